@@ -1,0 +1,148 @@
+//! The functions that guards and computed names can call.
+
+use dashu_int::ops::{BitTest, PowerOfTwo, RemEuclid};
+use dashu_int::{IBig, UBig};
+
+use crate::datum::{Datum, Sort};
+use crate::types::{Class, TypeKind};
+
+/// The longest list that `range` makes.
+const MAX_RANGE: u32 = 1 << 16;
+
+/// A function of its arguments alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Builtin {
+    Bits,
+    Lanes,
+    Element,
+    Like,
+    AddressSpace,
+    Field,
+    Fields,
+    Contains,
+    Replace,
+    Aggregate,
+    Vector,
+    Integer,
+    Floating,
+    Pointer,
+    Log2,
+    PowerOfTwo,
+    Mod,
+    Length,
+    Range,
+    OneOf,
+    If,
+}
+
+/// A function that looks at the module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Query {
+    Type,
+    Constant,
+    Undefined,
+    Unsigned,
+    String,
+    Reachable,
+    FallsThrough,
+    Index,
+    ModuleFlag,
+    Arch,
+    Selected,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Function {
+    Builtin(Builtin),
+    Query(Query),
+}
+
+/// Each function's name, parameters and result.
+pub(crate) const FUNCTIONS: &[(&str, Function, &[Sort], Sort)] = {
+    use Function::{Builtin as B, Query as Q};
+    use Sort::*;
+    &[
+        ("bits", B(Builtin::Bits), &[Type], Int),
+        ("lanes", B(Builtin::Lanes), &[Type], Int),
+        ("element", B(Builtin::Element), &[Type], Type),
+        ("like", B(Builtin::Like), &[Type, Type], Type),
+        ("addrspace", B(Builtin::AddressSpace), &[Type], Int),
+        ("field", B(Builtin::Field), &[Type, List], Type),
+        ("fields", B(Builtin::Fields), &[Type], Int),
+        ("contains", B(Builtin::Contains), &[Type, Type], Bool),
+        ("replace", B(Builtin::Replace), &[Type, Type, Type], Type),
+        ("aggregate", B(Builtin::Aggregate), &[Type], Bool),
+        ("vector", B(Builtin::Vector), &[Type], Bool),
+        ("integer", B(Builtin::Integer), &[Type], Bool),
+        ("floating", B(Builtin::Floating), &[Type], Bool),
+        ("pointer", B(Builtin::Pointer), &[Type], Bool),
+        ("log2", B(Builtin::Log2), &[Int], Int),
+        ("power_of_two", B(Builtin::PowerOfTwo), &[Int], Bool),
+        ("mod", B(Builtin::Mod), &[Int, Int], Int),
+        ("length", B(Builtin::Length), &[List], Int),
+        ("range", B(Builtin::Range), &[Int, Int], List),
+        ("one_of", B(Builtin::OneOf), &[Any, List], Bool),
+        ("if", B(Builtin::If), &[Bool, Any, Any], Any),
+        ("type", Q(Query::Type), &[Value], Type),
+        ("constant", Q(Query::Constant), &[Value], Bool),
+        ("undefined", Q(Query::Undefined), &[Value], Bool),
+        ("unsigned", Q(Query::Unsigned), &[Value], Int),
+        ("string", Q(Query::String), &[Value], Text),
+        ("reachable", Q(Query::Reachable), &[Value], Bool),
+        ("falls_through", Q(Query::FallsThrough), &[Value], Bool),
+        ("index", Q(Query::Index), &[Type], Type),
+        ("module_flag", Q(Query::ModuleFlag), &[Text], Int),
+        ("arch", Q(Query::Arch), &[], Text),
+        ("selected", Q(Query::Selected), &[], Bool),
+    ]
+};
+
+impl Builtin {
+    /// `None` where the function has no answer, such as the width of a pointer.
+    pub fn apply(self, arguments: &[Datum]) -> Option<Datum> {
+        let ty = |index: usize| arguments[index].as_type();
+        let is = |class: Class| Some(Datum::Bool(class.admits(ty(0)?)));
+        let natural = || UBig::try_from(arguments[0].as_int()?.clone()).ok();
+        match self {
+            Self::Bits => ty(0)?.bits().map(Datum::int),
+            Self::Lanes => ty(0)?.lanes().map(Datum::int),
+            Self::Element => Some(match ty(0)?.kind() {
+                TypeKind::Array { element, .. } => element.clone().into(),
+                _ => ty(0)?.scalar().clone().into(),
+            }),
+            Self::Like => {
+                Some(ty(0)?.with_scalar(ty(1).filter(|ty| Class::SCALAR.admits(ty))?.clone()).into())
+            }
+            Self::AddressSpace => ty(0)?.address_space().map(Datum::int),
+            Self::Field => {
+                let field = arguments[1].as_list().iter().try_fold(ty(0)?, |ty, index| ty.field(index.to()?));
+                field.cloned().map(Datum::Type)
+            }
+            Self::Fields => ty(0)?.field_count().map(Datum::int),
+            Self::Contains => Some(ty(0)?.contains(ty(1)?).into()),
+            Self::Replace => ty(0)?.replace(ty(1)?, ty(2)?).map(Datum::Type),
+            Self::Aggregate => is(Class::AGGREGATE),
+            Self::Vector => is(Class::VECTOR),
+            Self::Integer => is(Class::INTS),
+            Self::Floating => is(Class::FLOATS),
+            Self::Pointer => is(Class::PTRS),
+            Self::Log2 => natural()?.bit_len().checked_sub(1).map(Datum::int),
+            Self::PowerOfTwo => Some(natural()?.is_power_of_two().into()),
+            Self::Mod => {
+                let divisor = arguments[1].as_int().filter(|divisor| **divisor > IBig::ZERO)?;
+                Some(Datum::int(arguments[0].as_int()?.rem_euclid(divisor)))
+            }
+            Self::Length => (arguments[0] != Datum::Absent).then(|| Datum::int(arguments[0].as_list().len())),
+            Self::Range => {
+                let (start, end): (u32, u32) = (arguments[0].to()?, arguments[1].to()?);
+                (end.saturating_sub(start) <= MAX_RANGE)
+                    .then(|| Datum::List((start..end).map(Datum::int).collect()))
+            }
+            Self::OneOf => {
+                let equal = |choice: &Datum| choice.compare(&arguments[0]).is_some_and(|order| order.is_eq());
+                Some(arguments[1].as_list().iter().any(equal).into())
+            }
+            Self::If => Some(arguments[if arguments[0].is_true() { 1 } else { 2 }].clone()),
+        }
+    }
+}

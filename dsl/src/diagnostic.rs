@@ -1,0 +1,84 @@
+//! Messages about pattern files, drawn as rustc draws its own.
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+use crate::source::{Source, Span};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    pub message: String,
+    /// The first is the place of the problem; the others explain it.
+    pub labels: Vec<(Span, String)>,
+    pub help: Option<String>,
+}
+
+impl Diagnostic {
+    pub fn error(span: Span, message: impl Into<String>) -> Self {
+        let labels = vec![(span, String::new())];
+        Self { severity: Severity::Error, message: message.into(), labels, help: None }
+    }
+
+    pub fn warning(span: Span, message: impl Into<String>) -> Self {
+        Self { severity: Severity::Warning, ..Self::error(span, message) }
+    }
+
+    pub fn span(&self) -> Span {
+        self.labels[0].0
+    }
+
+    pub fn label(mut self, span: Span, text: impl Into<String>) -> Self {
+        self.labels.push((span, text.into()));
+        self
+    }
+
+    pub fn help(mut self, text: impl Into<String>) -> Self {
+        self.help = Some(text.into());
+        self
+    }
+
+    /// Offers the known name nearest to `name` as the help, if one is near.
+    pub fn suggest<S: AsRef<str>>(mut self, name: &str, known: impl IntoIterator<Item = S>) -> Self {
+        self.help = did_you_mean(name, known).or(self.help);
+        self
+    }
+
+    /// The message with its source lines. `sources` is indexed by [`crate::FileId`].
+    pub fn render(&self, sources: &[Source], colour: bool) -> String {
+        let level = match self.severity {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+        };
+        let mut group = Group::with_title(level.primary_title(&self.message));
+        for labels in self.labels.chunk_by(|a, b| a.0.file == b.0.file) {
+            let source = &sources[labels[0].0.file.index()];
+            let annotations = labels.iter().map(|label| {
+                let primary = std::ptr::eq(label, &self.labels[0]);
+                let kind = if primary { AnnotationKind::Primary } else { AnnotationKind::Context };
+                kind.span(label.0.range()).label((!label.1.is_empty()).then_some(label.1.as_str()))
+            });
+            group = group.element(Snippet::source(&source.text).path(&source.name).annotations(annotations));
+        }
+        let group = group.elements(self.help.iter().map(|help| Level::HELP.message(help)));
+        if colour { Renderer::styled() } else { Renderer::plain() }.render(&[group])
+    }
+}
+
+/// "did you mean `x`?" for the known name nearest to `name`, if one is near enough to be a slip.
+pub fn did_you_mean<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) -> Option<String> {
+    let reach = name.len().div_ceil(3);
+    let name = name.to_lowercase();
+    known
+        .into_iter()
+        .filter(|candidate| candidate.as_ref().len().abs_diff(name.len()) <= reach)
+        .map(|candidate| (strsim::damerau_levenshtein(&name, &candidate.as_ref().to_lowercase()), candidate))
+        .filter(|(distance, _)| *distance <= reach)
+        .min_by(|a, b| (a.0, a.1.as_ref()).cmp(&(b.0, b.1.as_ref())))
+        .map(|(_, nearest)| format!("did you mean `{}`?", nearest.as_ref()))
+}

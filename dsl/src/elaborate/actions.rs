@@ -1,0 +1,135 @@
+//! The right side of a directed rule.
+
+use super::names::{Closure, RULE};
+use super::{Elaborated, Elaborator, Mode};
+use crate::diagnostic::Diagnostic;
+use crate::op::{Op, Traits};
+use crate::rule::{Action, ActionKind, Level, NodeId, NodeKind, heads};
+use crate::syntax::{Form, Syntax};
+
+/// What kind of thing one alternative of a match has as its root.
+#[derive(Clone, Copy, PartialEq)]
+enum Root {
+    /// `None` if it can be any.
+    Instruction(Option<Op>),
+    Block,
+    Edge,
+}
+
+impl<'a, 's> Elaborator<'a, 's> {
+    pub(super) fn actions(&mut self, root: NodeId, written: &'a [Syntax<'s>]) -> Elaborated<Vec<Action>> {
+        let mut actions = Vec::new();
+        for syntax in written {
+            actions.push(Action { kind: self.action(Closure { syntax, frame: RULE })?, span: syntax.span });
+        }
+        let last = actions.len() - 1;
+        if let Some(early) =
+            actions[..last].iter().find(|action| !matches!(action.kind, ActionKind::Build(_)))
+        {
+            return Err(Diagnostic::error(early.span, "nothing can follow this action")
+                .label(actions[last].span, "but this does"));
+        }
+        let replacing = match actions[last].kind {
+            ActionKind::Build(_) => Some(last),
+            ActionKind::Terminate(_) | ActionKind::Exit(_) => {
+                last.checked_sub(1).filter(|&before| !matches!(written[before].form, Form::Named(..)))
+            }
+            ActionKind::Erase => None,
+            _ if last == 0 => None,
+            _ => {
+                return Err(Diagnostic::error(
+                    actions[last].span,
+                    "this action cannot be combined with others",
+                ));
+            }
+        };
+        if let Some(action) = replacing.map(|index| &mut actions[index])
+            && let ActionKind::Build(term) = action.kind
+        {
+            action.kind = ActionKind::Replace(term);
+        }
+        if self.errors.is_empty() {
+            heads(&self.nodes, root)
+                .into_iter()
+                .try_for_each(|head| self.check_root(head, &actions[last]))?;
+        }
+        Ok(actions)
+    }
+
+    fn action(&mut self, at: Closure<'a, 's>) -> Elaborated<ActionKind> {
+        let (at, _) = self.resolve(at);
+        Ok(match at.form() {
+            Form::Word("erase") => ActionKind::Erase,
+            Form::Word("inline") => ActionKind::Inline,
+            Form::Word("lanewise") => ActionKind::Lanewise,
+            Form::Word("fieldwise") => ActionKind::Fieldwise,
+            Form::Word("split") => ActionKind::Split,
+            Form::Exit(None) => ActionKind::Exit(None),
+            Form::Exit(Some(value)) => ActionKind::Exit(Some(self.node(at.with(value), Mode::Term)?)),
+            _ => {
+                let term = self.operands(&[at], Mode::Term)?[0];
+                let ends_block = |&head: &NodeId| matches!(self.root(head), Root::Instruction(Some(op)) if op.is(Traits::TERMINATOR));
+                let is_new = !matches!(at.form(), Form::Value(_));
+                if is_new && heads(&self.nodes, term).iter().all(ends_block) {
+                    ActionKind::Terminate(term)
+                } else {
+                    ActionKind::Build(term)
+                }
+            }
+        })
+    }
+
+    fn root(&self, head: NodeId) -> Root {
+        match self.kind(head) {
+            NodeKind::Block(_) => Root::Block,
+            NodeKind::Edge { .. } => Root::Edge,
+            NodeKind::Operation(operation) => Root::Instruction(operation.op),
+            _ => Root::Instruction(None),
+        }
+    }
+
+    /// Checks that the last action can be done to the root.
+    fn check_root(&self, head: NodeId, action: &Action) -> Elaborated<()> {
+        let machine = self.level == Level::Machine;
+        let branches = |term: NodeId| self.root(term) == Root::Instruction(Some(Op::Br));
+        let problem = match (action.kind, self.root(head)) {
+            (
+                ActionKind::Exit(_)
+                | ActionKind::Inline
+                | ActionKind::Lanewise
+                | ActionKind::Fieldwise
+                | ActionKind::Split,
+                _,
+            ) if machine => "this action is for LLVM IR, but the rule is at `level machine`",
+            (ActionKind::Split, Root::Edge)
+            | (ActionKind::Inline, Root::Instruction(None | Some(Op::Call | Op::Invoke))) => return Ok(()),
+            (ActionKind::Split, _) => "`split` needs an `edge` as the root",
+            (ActionKind::Inline, _) => "`inline` needs a call as the root",
+            (ActionKind::Erase, Root::Block | Root::Edge) if machine => return Ok(()),
+            (ActionKind::Terminate(term), Root::Block | Root::Edge) if machine && branches(term) => {
+                return Ok(());
+            }
+            (_, Root::Block | Root::Edge) if machine => {
+                "a block or an edge of Machine IR can be given `erase` or `br ^next`"
+            }
+            (_, Root::Edge) => "an edge of LLVM IR can only be given `split`",
+            (_, Root::Block) => {
+                "a block of LLVM IR can be matched by `illegal`, `warn` and guards, but not rewritten"
+            }
+            (ActionKind::Terminate(_) | ActionKind::Exit(_), _) => return Ok(()),
+            (ActionKind::Replace(term), _)
+                if self.root(term) == Root::Instruction(None)
+                    && self.nodes[term.index()].operation().is_some() =>
+            {
+                return Ok(());
+            }
+            (_, Root::Instruction(Some(op))) if op.is(Traits::TERMINATOR) && !machine => {
+                let error = Diagnostic::error(action.span, "this leaves the block without a terminator");
+                let error = error.label(self.nodes[head.index()].span, "the root ends its block");
+                return Err(error.help("end the rule with `br ^next`, `br exit`, `ret` or `unreachable`"));
+            }
+            _ => return Ok(()),
+        };
+        Err(Diagnostic::error(action.span, problem))
+    }
+}

@@ -1,0 +1,140 @@
+//! Which names a match is sure to bind, and how specific it is.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Elaborated, Elaborator};
+use crate::diagnostic::Diagnostic;
+use crate::expr::Expr;
+use crate::rule::{Callee, Node, NodeId, NodeKind, Specificity, VarId};
+
+#[derive(Clone, Default)]
+pub(super) struct Bound {
+    nodes: FxHashSet<NodeId>,
+    variables: FxHashSet<VarId>,
+    specificity: Specificity,
+}
+
+impl Bound {
+    pub(super) fn has_node(&self, node: NodeId) -> bool {
+        self.nodes.contains(&node)
+    }
+
+    pub(super) fn add_node(&mut self, node: NodeId) {
+        self.nodes.insert(node);
+    }
+
+    pub(super) fn add_variable(&mut self, variable: VarId) {
+        self.variables.insert(variable);
+    }
+
+    pub(super) fn variables(&self) -> impl Iterator<Item = VarId> {
+        self.variables.iter().copied()
+    }
+
+    pub(super) fn specificity(&self) -> Specificity {
+        self.specificity
+    }
+
+    /// Adds what matching `node` binds. `choices` remembers that for each set of alternatives.
+    fn add_match(&mut self, nodes: &[Node], id: NodeId, choices: &mut FxHashMap<NodeId, Bound>) {
+        if !self.nodes.insert(id) {
+            return;
+        }
+        let node = &nodes[id.index()];
+        node.ascriptions.iter().for_each(|(ty, _)| self.add_pattern(ty));
+        match &node.kind {
+            NodeKind::Either(alternatives) => {
+                if !choices.contains_key(&id) {
+                    let each = alternatives.iter().map(|&alternative| {
+                        let mut bound = Bound::default();
+                        bound.add_match(nodes, alternative, choices);
+                        bound
+                    });
+                    let common = each.reduce(Bound::intersection).unwrap_or_default();
+                    choices.insert(id, common);
+                }
+                return self.extend(&choices[&id]);
+            }
+            NodeKind::Number(number) => self.add_pattern(number),
+            NodeKind::Special(_) | NodeKind::Global(_) => self.specificity.details += 1,
+            NodeKind::Block(_) => self.specificity.operations += 1,
+            NodeKind::Edge { kind, .. } => {
+                self.specificity.operations += 1;
+                self.specificity.details += u32::from(kind.is_some());
+            }
+            NodeKind::Operation(operation) => {
+                self.specificity.operations += 1;
+                self.specificity.details +=
+                    operation.flags.bits().count_ones() + u32::from(operation.op.is_some());
+                self.specificity.details += match &operation.callee {
+                    Callee::Named(callee) if !matches!(callee.name, crate::Name::Glob(_)) => 2,
+                    Callee::Named(_) | Callee::Containing(_) => 1,
+                    _ => 0,
+                };
+                let properties = operation.properties.iter().map(|(_, value)| value);
+                properties.chain(&operation.more_flags).for_each(|pattern| self.add_pattern(pattern));
+            }
+            _ => {}
+        }
+        node.children().into_iter().for_each(|child| self.add_match(nodes, child, choices));
+    }
+
+    /// A variable alone states nothing; each fixed part of a type or a property is one detail.
+    fn add_pattern(&mut self, pattern: &Expr) {
+        pattern.binders(&mut |variable| self.add_variable(variable));
+        self.specificity.details += details(pattern);
+    }
+
+    fn intersection(mut self, other: Bound) -> Bound {
+        self.nodes.retain(|node| other.nodes.contains(node));
+        self.variables.retain(|variable| other.variables.contains(variable));
+        Bound { specificity: self.specificity.min(other.specificity), ..self }
+    }
+
+    fn extend(&mut self, other: &Bound) {
+        self.nodes.extend(&other.nodes);
+        self.variables.extend(&other.variables);
+        self.specificity.operations =
+            self.specificity.operations.saturating_add(other.specificity.operations);
+        self.specificity.details = self.specificity.details.saturating_add(other.specificity.details);
+    }
+}
+
+fn details(pattern: &Expr) -> u32 {
+    match pattern {
+        Expr::Any | Expr::Var(_) | Expr::Splice(_) => 0,
+        // `<4 x float>` says more than `<N x float>`, and `i32` more than `i{N}`.
+        Expr::Const(datum) if let Some(ty) = datum.as_type() => match ty.kind() {
+            crate::TypeKind::Vector { .. } | crate::TypeKind::Array { .. } => 4,
+            _ => 2,
+        },
+        Expr::Make(_, parts) => 1 + parts.iter().map(details).sum::<u32>(),
+        _ => 1,
+    }
+}
+
+impl Elaborator<'_, '_> {
+    /// Notes what matching `node` binds, then checks that every variable read so far is bound.
+    pub(super) fn settle_match(&mut self, node: NodeId) -> Elaborated<()> {
+        self.bound.add_match(&self.nodes, node, &mut FxHashMap::default());
+        self.check_needed()
+    }
+
+    pub(super) fn check_needed(&mut self) -> Elaborated<()> {
+        let unbound = self.needed.iter().find(|(variable, _)| !self.bound.variables.contains(variable));
+        let Some(&(variable, span)) = unbound else {
+            self.needed.clear();
+            return Ok(());
+        };
+        let name = &self.variables[variable.index()].name;
+        let mut known: Vec<&str> =
+            self.bound.variables().map(|known| &*self.variables[known.index()].name).collect();
+        known.sort_unstable();
+        known.dedup();
+        let error = Diagnostic::error(span, format!("`{name}` is not bound by the match"));
+        Err(match known.len() {
+            0 => error.help(format!("bind it in the match, as in `%x: {name}`")),
+            _ => error.help(format!("the match binds `{}`", known.join("`, `"))),
+        })
+    }
+}

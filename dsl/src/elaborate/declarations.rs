@@ -1,0 +1,194 @@
+//! What items declare for other items: facts, `def`s, source operations and models.
+
+use std::cell::Cell;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::builtin::FUNCTIONS;
+use crate::datum::{Datum, Sort};
+use crate::diagnostic::Diagnostic;
+use crate::load::Program;
+use crate::op::Op;
+use crate::rule::{Fact, FactId, Glob, RuleSet};
+use crate::source::FileId;
+use crate::syntax::{Form, Item, ItemKind, Syntax, Word};
+use crate::types::Type;
+use crate::typing::ModelTypes;
+
+const FACT_SORTS: [(&str, Sort); 5] = [
+    ("bool", Sort::Bool),
+    ("integer", Sort::Int),
+    ("int", Sort::Int),
+    ("version", Sort::Version),
+    ("string", Sort::Text),
+];
+
+pub(super) struct Declarations<'a, 's> {
+    facts: Vec<(Fact, Cell<bool>)>,
+    defs: FxHashMap<(FileId, &'s str), &'a Item<'s>>,
+    /// Each `op` item of a name adds spellings.
+    source_ops: FxHashMap<&'s str, Vec<&'a Item<'s>>>,
+    /// For each file, the files whose `def`s it sees, nearest first.
+    visible: Vec<Vec<FileId>>,
+    pub(super) models: Vec<(Glob, Arc<ModelTypes>)>,
+}
+
+impl<'a, 's> Declarations<'a, 's> {
+    pub(super) fn collect(program: &'a Program<'s>, rules: &RuleSet, errors: &mut Vec<Diagnostic>) -> Self {
+        let mut declarations = Declarations {
+            facts: Vec::new(),
+            defs: FxHashMap::default(),
+            source_ops: FxHashMap::default(),
+            visible: visible_files(program, rules.sources.len()),
+            models: Vec::new(),
+        };
+        for item in program.items.iter().map(|placed| &placed.item) {
+            let declared = match (&item.kind, item.name) {
+                (ItemKind::Fact { sort, default }, Some(name)) => {
+                    declarations.add_fact(item, name, *sort, default)
+                }
+                (ItemKind::Def { source, .. }, Some(name)) => declarations.add_def(item, name, *source),
+                _ => Ok(()),
+            };
+            errors.extend(declared.err());
+        }
+        declarations
+    }
+
+    fn add_fact(
+        &mut self,
+        item: &Item<'_>,
+        name: Word<'_>,
+        sort: Option<Word<'_>>,
+        default: &Syntax<'_>,
+    ) -> Result<(), Diagnostic> {
+        let written = sort.map(|sort| {
+            FACT_SORTS.iter().find(|row| row.0 == sort.text).map(|row| row.1).ok_or_else(|| {
+                Diagnostic::error(sort.span, format!("a fact cannot be of type `{}`", sort.text))
+                    .help("the types are `bool`, `integer`, `version` and `string`")
+                    .suggest(sort.text, FACT_SORTS.map(|row| row.0))
+            })
+        });
+        let (natural, text) = match &default.form {
+            Form::Word(word @ ("true" | "false")) => (Sort::Bool, word.to_string()),
+            Form::Number(number) if number.contains('.') => (Sort::Version, number.to_string()),
+            Form::Number(number) => (Sort::Int, number.to_string()),
+            Form::Negate(inner) if let Form::Number(number) = inner.form => (Sort::Int, format!("-{number}")),
+            Form::String(text) => (Sort::Text, text.clone()),
+            _ => (Sort::Any, String::new()),
+        };
+        let sort = written.transpose()?.unwrap_or(natural);
+        let value = sort.parse(&text).filter(|_| sort == natural || sort == Sort::Version);
+        let fact = Fact {
+            name: name.text.into(),
+            sort,
+            default: value.clone().unwrap_or(Datum::Absent),
+            reason: item.reason.clone(),
+            span: name.span,
+            used: false,
+        };
+        // A fact with a bad default is still declared, so that its uses are not errors too.
+        match self.facts.iter_mut().map(|entry| &mut entry.0).find(|known| known.name == name.text) {
+            None => self.facts.push((fact, Cell::new(false))),
+            Some(known) if known.span.file == name.span.file => return Err(declared_twice(name, known.span)),
+            Some(known) => {
+                // Another file can give a fact a new default, but not a new type.
+                let default =
+                    known.sort.parse(&text).filter(|_| known.sort == sort || known.sort == Sort::Version);
+                known.default = default.ok_or_else(|| {
+                    Diagnostic::error(
+                        name.span,
+                        format!("`{}` is already {}", name.text, known.sort.describe()),
+                    )
+                    .label(known.span, "declared here")
+                })?;
+            }
+        }
+        let wanted =
+            if sort == Sort::Any { "`true`, `false`, a number or a string" } else { sort.describe() };
+        value
+            .map(drop)
+            .ok_or_else(|| Diagnostic::error(default.span, format!("the default must be {wanted}")))
+    }
+
+    fn add_def(&mut self, item: &'a Item<'s>, name: Word<'s>, source: bool) -> Result<(), Diagnostic> {
+        if Op::named(name.text).is_some() || Type::named(name.text).is_some() {
+            return Err(Diagnostic::error(name.span, format!("`{}` is a name of LLVM's", name.text)));
+        }
+        if source {
+            self.source_ops.entry(name.text).or_default().push(item);
+            return Ok(());
+        }
+        let earlier = self.defs.insert((item.span.file, name.text), item).and_then(|earlier| earlier.name);
+        earlier.map_or(Ok(()), |earlier| Err(declared_twice(name, earlier.span)))
+    }
+
+    /// Looks up a fact, and notes that it is used.
+    pub(super) fn fact(&self, name: &str) -> Option<(FactId, Sort)> {
+        let index = self.facts.iter().position(|(fact, _)| fact.name == name)?;
+        self.facts[index].1.set(true);
+        Some((FactId::new(index), self.facts[index].0.sort))
+    }
+
+    pub(super) fn def(&self, name: &'s str, from: FileId) -> Option<&'a Item<'s>> {
+        self.visible[from.index()].iter().find_map(|&file| self.defs.get(&(file, name)).copied())
+    }
+
+    pub(super) fn source_op(&self, name: &str) -> Option<&[&'a Item<'s>]> {
+        self.source_ops.get(name).map(Vec::as_slice)
+    }
+
+    /// The types that the models of a name agree on. `name` has `*` for each computed part.
+    pub(super) fn model(&self, name: &str) -> Option<Arc<ModelTypes>> {
+        let mut found = self.models.iter().filter(|(glob, _)| glob.matches(name)).map(|(_, types)| types);
+        let first = found.next()?;
+        found.all(|other| other == first).then(|| first.clone())
+    }
+
+    /// The names that can stand for an operation in `file`, for suggestions.
+    pub(super) fn operation_names(&self, file: FileId) -> impl Iterator<Item = &str> {
+        let ops = Op::ALL.iter().filter(|&&op| op != Op::Machine).map(|op| op.name());
+        ops.chain(self.source_ops.keys().copied()).chain(self.def_names(file))
+    }
+
+    /// The names that can stand in a guard in `file`, for suggestions.
+    pub(super) fn guard_names(&self, file: FileId) -> impl Iterator<Item = &str> {
+        let facts = self.facts.iter().map(|(fact, _)| fact.name.as_str());
+        facts.chain(FUNCTIONS.iter().map(|row| row.0)).chain(self.def_names(file))
+    }
+
+    fn def_names(&self, file: FileId) -> impl Iterator<Item = &str> {
+        self.defs.keys().filter(move |key| self.visible[file.index()].contains(&key.0)).map(|key| key.1)
+    }
+
+    pub(super) fn into_facts(self) -> Vec<Fact> {
+        self.facts.into_iter().map(|(fact, used)| Fact { used: used.get(), ..fact }).collect()
+    }
+}
+
+pub(super) fn declared_twice(name: Word<'_>, earlier: crate::Span) -> Diagnostic {
+    Diagnostic::error(name.span, format!("`{}` is declared twice", name.text))
+        .label(earlier, "first declared here")
+}
+
+fn visible_files(program: &Program<'_>, count: usize) -> Vec<Vec<FileId>> {
+    let mut imports = vec![Vec::new(); count];
+    for placed in &program.items {
+        imports[placed.item.span.file.index()].extend(placed.imported);
+    }
+    let visible_from = |file: usize| {
+        let (mut visible, mut next) = (vec![FileId::new(file)], 0);
+        while let Some(&file) = visible.get(next) {
+            for &imported in &imports[file.index()] {
+                if !visible.contains(&imported) {
+                    visible.push(imported);
+                }
+            }
+            next += 1;
+        }
+        visible.push(FileId::new(0));
+        visible
+    };
+    (0..count).map(visible_from).collect()
+}

@@ -1,0 +1,432 @@
+//! Syntax as a guard, a type or a computed part.
+
+use dashu_int::IBig;
+
+use super::names::{Closure, Meaning, Usage};
+use super::operation::wrong_count;
+use super::{Elaborated, Elaborator, Mode};
+use crate::builtin::{FUNCTIONS, Function};
+use crate::datum::{Datum, Sort};
+use crate::diagnostic::Diagnostic;
+use crate::expr::{Expr, Operator, Search, Shape, Variables};
+use crate::property::Property;
+use crate::rule::{Guard, Level, NodeId, NodeKind};
+use crate::source::Span;
+use crate::syntax::{Form, Part, Syntax};
+use crate::types::{Float, Type};
+
+const SEARCHES: [&str; 6] = ["count", "follows", "precedes", "is", "starts_with", "ends_with"];
+
+/// Whether an expression is compared with something, and so can bind, or is computed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Position {
+    Pattern,
+    Value,
+}
+
+type Sorted = Elaborated<(Expr, Sort)>;
+
+impl<'a, 's> Elaborator<'a, 's> {
+    pub(super) fn guard(&mut self, at: Closure<'a, 's>) -> Elaborated<Guard> {
+        let parts = if let Form::And(parts) = at.form() { parts } else { std::slice::from_ref(at.syntax) };
+        let clause =
+            |part: &'a Syntax<'s>| Ok((self.expect(at.with(part), Position::Value, Sort::Bool)?, part.span));
+        let clauses = parts.iter().map(clause).collect::<Elaborated<_>>()?;
+        self.check_needed()?;
+        Ok(Guard { clauses })
+    }
+
+    pub(super) fn type_pattern(&mut self, at: Closure<'a, 's>) -> Elaborated<Expr> {
+        self.expect(at, Position::Pattern, Sort::Type)
+    }
+
+    /// An expression of the given sort.
+    pub(super) fn expect(
+        &mut self,
+        at: Closure<'a, 's>,
+        position: Position,
+        wanted: Sort,
+    ) -> Elaborated<Expr> {
+        let (expr, found) = self.expression(at, position, wanted)?;
+        if found == wanted || found == Sort::Any || matches!(wanted, Sort::Any | Sort::List) {
+            return Ok(expr);
+        }
+        Err(Diagnostic::error(
+            at.span(),
+            format!("expected {}, found {}", wanted.describe(), found.describe()),
+        ))
+    }
+
+    /// `hint` is the sort that a new variable gets, and says what an unknown name was meant to be.
+    pub(super) fn expression(&mut self, at: Closure<'a, 's>, position: Position, hint: Sort) -> Sorted {
+        let (at, substituted) = self.resolve(at);
+        let (expr, sort) = self.step(at.syntax, |this| match at.form() {
+            Form::Word(word) => this.word(word, at, position, hint, substituted),
+            _ => this.compound(at, position, hint),
+        })?;
+        // A struct pattern must still match a named struct, and a splice must stay one.
+        let folds = !matches!(
+            expr,
+            Expr::Make(Shape::Struct { .. }, _) | Expr::OneOf(_) | Expr::Splice(_) | Expr::Query(..)
+        );
+        let operands = expr.operands();
+        if folds && !operands.is_empty() && operands.iter().all(|operand| operand.constant().is_some()) {
+            return match expr.evaluate(&mut Variables(Vec::new())) {
+                Datum::Absent if sort == Sort::Type => {
+                    Err(Diagnostic::error(at.span(), "there is no such type"))
+                }
+                value => Ok((Expr::Const(value), sort)),
+            };
+        }
+        Ok((expr, sort))
+    }
+
+    fn each(
+        &mut self,
+        parts: &'a [Syntax<'s>],
+        at: Closure<'a, 's>,
+        position: Position,
+        sort: Sort,
+    ) -> Elaborated<Vec<Expr>> {
+        parts.iter().map(|part| self.expect(at.with(part), position, sort)).collect()
+    }
+
+    fn compound(&mut self, at: Closure<'a, 's>, position: Position, hint: Sort) -> Sorted {
+        let constant = |datum: Datum| Ok((Expr::Const(datum.clone()), datum.sort()));
+        match at.form() {
+            Form::Number(text) => constant(number(text)),
+            Form::String(text) => constant(Datum::text(text)),
+            Form::Value(name) => Ok((Expr::Number(self.bound_value(name, at)?), Sort::Any)),
+            Form::Computed(inner) => self.expression(at.with(inner), Position::Value, hint),
+            Form::Template(parts) => match &parts[..] {
+                [Part::Text(i), Part::Computed(bits)] if i == "i" && hint != Sort::Text => Ok((
+                    Expr::Make(Shape::Int, vec![self.expect(at.with(bits), position, Sort::Int)?]),
+                    Sort::Type,
+                )),
+                _ => Ok((self.spelling(parts, at)?, Sort::Text)),
+            },
+            Form::Shape(shape, parts) => {
+                let counts = if matches!(shape, Shape::Struct { .. }) { 0 } else { 1 };
+                let (numbers, types) = parts.split_at(counts.min(parts.len()));
+                let parts = [
+                    self.each(numbers, at, position, Sort::Int)?,
+                    self.each(types, at, position, Sort::Type)?,
+                ];
+                Ok((Expr::Make(*shape, parts.concat()), Sort::Type))
+            }
+            Form::List(parts) if parts.is_empty() => constant(Datum::List([].into())),
+            Form::List(parts) => Ok((Expr::List(self.each(parts, at, position, Sort::Any)?), Sort::List)),
+            Form::Rest(None) if position == Position::Pattern => {
+                Ok((Expr::Splice(Box::new(Expr::Any)), Sort::Any))
+            }
+            Form::Rest(Some(list)) => {
+                Ok((Expr::Splice(Box::new(self.expect(at.with(list), position, Sort::List)?)), Sort::Any))
+            }
+            Form::Either(choices) if position == Position::Pattern => {
+                Ok((Expr::OneOf(self.each(choices, at, position, hint)?), hint))
+            }
+            Form::Either(_) => Err(Diagnostic::error(at.span(), "`|` is for alternatives in a match")
+                .help("in a guard, write `||`")),
+            Form::Not(inner) => Ok((
+                Expr::Not(Box::new(self.expect(at.with(inner), Position::Value, Sort::Bool)?)),
+                Sort::Bool,
+            )),
+            Form::And(parts) => {
+                Ok((Expr::And(self.each(parts, at, Position::Value, Sort::Bool)?), Sort::Bool))
+            }
+            Form::Or(parts) => Ok((Expr::Or(self.each(parts, at, Position::Value, Sort::Bool)?), Sort::Bool)),
+            Form::Negate(inner) => match self.expression(at.with(inner), Position::Value, Sort::Int)? {
+                (Expr::Const(Datum::Decimal(text)), _) => constant(Datum::Decimal(
+                    text.strip_prefix('-').map_or(format!("-{text}"), Into::into).into(),
+                )),
+                (value, Sort::Int | Sort::Any) => Ok((
+                    Expr::Binary(Operator::Sub, Box::new([Expr::Const(Datum::int(0)), value])),
+                    Sort::Int,
+                )),
+                (_, sort) => Err(Diagnostic::error(at.span(), format!("cannot negate {}", sort.describe()))),
+            },
+            Form::Binary(operator, left, right) => self.binary(*operator, [at.with(left), at.with(right)]),
+            Form::Apply(apply)
+                if let (Some(name), Some(arguments)) = (apply.head.word(), &apply.arguments) =>
+            {
+                let arguments: Vec<_> = arguments.iter().map(|argument| at.with(argument)).collect();
+                self.call(name, at.with(&apply.head), Some(&arguments), (position, hint), at.span())
+            }
+            Form::Named(..) => {
+                Err(Diagnostic::error(at.span(), "`=` names a part of a match")
+                    .help("to compare, write `==`"))
+            }
+            _ if hint == Sort::Bool => Err(Diagnostic::error(at.span(), "a match is not a condition")
+                .help("ask for it with `is(%x, MATCH)`, `follows(MATCH)` or `count(MATCH) > 0`")),
+            _ => Err(Diagnostic::error(
+                at.span(),
+                format!("expected {}", if hint == Sort::Any { "a constant" } else { hint.describe() }),
+            )),
+        }
+    }
+
+    /// `substituted` says that the word comes from a `for` or an argument, where any word is text.
+    fn word(
+        &mut self,
+        word: &'s str,
+        at: Closure<'a, 's>,
+        position: Position,
+        hint: Sort,
+        substituted: bool,
+    ) -> Sorted {
+        let variable = match self.lookup(word, at.frame) {
+            Some(Meaning::Var(variable)) => variable,
+            _ if let Some(ty) = self.named_type(word) => return Ok((Expr::Const(ty.into()), Sort::Type)),
+            _ if substituted && hint == Sort::Text => {
+                return Ok((Expr::Const(Datum::text(word)), Sort::Text));
+            }
+            _ if word == "_" && position == Position::Pattern => return Ok((Expr::Any, Sort::Any)),
+            _ if matches!(word, "true" | "false") => {
+                return Ok((Expr::Const(Datum::Bool(word == "true")), Sort::Bool));
+            }
+            _ if matches!(word, "inf" | "nan") => {
+                return Ok((Expr::Const(Datum::Decimal(word.into())), Sort::Decimal));
+            }
+            _ if let Some((fact, sort)) = self.declarations.fact(word) => {
+                return Ok((Expr::Fact(fact), sort));
+            }
+            _ if self.is_function(word, at) => return self.call(word, at, None, (position, hint), at.span()),
+            _ if substituted || Property::is_word(word) => {
+                return Ok((Expr::Const(Datum::text(word)), Sort::Text));
+            }
+            _ if word.starts_with(char::is_uppercase) => {
+                self.declare_variable(word, at.span(), hint, at.frame)
+            }
+            _ => return Err(self.unknown_word(word, at, hint)),
+        };
+        if position == Position::Value {
+            self.needed.push((variable, at.span()));
+        }
+        Ok((Expr::Var(variable), self.variables[variable.index()].sort))
+    }
+
+    /// Machine IR spells a scalar `s32` and a pointer `p1`.
+    fn named_type(&self, word: &str) -> Option<Type> {
+        match (self.level, word.split_at_checked(1)) {
+            (Level::Machine, Some(("s", bits))) => Type::named(&format!("i{bits}")),
+            (Level::Machine, Some(("p", space))) if let Ok(space) = space.parse() => Some(Type::ptr(space)),
+            _ => Type::named(word),
+        }
+    }
+
+    fn is_function(&self, word: &'s str, at: Closure<'a, 's>) -> bool {
+        let takes_nothing = FUNCTIONS.iter().any(|row| row.0 == word && row.2.is_empty());
+        takes_nothing || self.declarations.def(word, self.file(at.frame)).is_some()
+    }
+
+    fn unknown_word(&self, word: &str, at: Closure<'a, 's>, hint: Sort) -> Diagnostic {
+        if hint == Sort::Type {
+            let mangled =
+                [("f16", "half"), ("bf16", "bfloat"), ("f32", "float"), ("f64", "double"), ("bool", "i1")];
+            let error = Diagnostic::error(at.span(), format!("unknown type `{word}`"))
+                .help("types are spelt as in LLVM IR, and a variable starts with a capital");
+            return match mangled.iter().find(|row| row.0 == word) {
+                Some((_, name)) => error.help(format!("did you mean `{name}`?")),
+                None => error.suggest(
+                    word,
+                    Float::ALL.map(Float::name).into_iter().chain(["ptr", "i8", "i16", "i32", "i64"]),
+                ),
+            };
+        }
+        let known = self.declarations.guard_names(self.file(at.frame)).chain(self.names(at.frame));
+        Diagnostic::error(at.span(), format!("unknown fact `{word}`"))
+            .help(format!(
+                "declare it, as in `fact {word} = {}`",
+                if hint == Sort::Bool { "false" } else { "0" }
+            ))
+            .suggest(word, known)
+    }
+
+    /// The name that the parts spell: a constant if all of them are.
+    pub(super) fn spelling(&mut self, parts: &'a [Part<'s>], at: Closure<'a, 's>) -> Elaborated<Expr> {
+        let (mut spelt, mut text) = (Vec::new(), String::new());
+        for part in parts {
+            match part {
+                Part::Text(fixed) => text.push_str(fixed),
+                Part::Computed(syntax) => {
+                    let known = self.variables.len();
+                    let (value, _) = self.expression(at.with(syntax), Position::Value, Sort::Text)?;
+                    // A variable that first appears in a name gets its sort where it is bound.
+                    self.variables[known..].iter_mut().for_each(|variable| variable.sort = Sort::Any);
+                    if value.constant().and_then(|constant| constant.spell(&mut text)).is_none() {
+                        spelt.extend([Expr::Const(Datum::text(&std::mem::take(&mut text))), value]);
+                    }
+                }
+            }
+        }
+        let last = Expr::Const(Datum::text(&text));
+        Ok(if spelt.is_empty() { last } else { Expr::Spell([spelt, vec![last]].concat()) })
+    }
+
+    /// `f` in `[..f]`.
+    pub(super) fn flags_variable(&mut self, at: Closure<'a, 's>, mode: Mode) -> Elaborated<Expr> {
+        if let Some(word) = at.syntax.word().filter(|word| !self.names(at.frame).any(|known| known == *word))
+        {
+            if mode == Mode::Term {
+                let error = Diagnostic::error(at.span(), format!("`{word}` is not bound by the match"));
+                return Err(error.help(format!("bind it in the match, as in `fadd[..{word}](%a, %b)`")));
+            }
+            return Ok(Expr::Var(self.declare_variable(word, at.span(), Sort::Flags, at.frame)));
+        }
+        self.expect(at, if mode == Mode::Match { Position::Pattern } else { Position::Value }, Sort::Flags)
+    }
+
+    fn binary(&mut self, operator: Operator, sides: [Closure<'a, 's>; 2]) -> Sorted {
+        let (mut left, left_sort) = self.expression(sides[0], Position::Value, Sort::Any)?;
+        let hint = if left_sort == Sort::Type { Sort::Type } else { Sort::Any };
+        let (mut right, right_sort) = self.expression(sides[1], Position::Value, hint)?;
+        let numeric = |sort: Sort| matches!(sort, Sort::Int | Sort::Decimal | Sort::Version);
+        let sort = if left_sort == Sort::Any { right_sort } else { left_sort };
+        let agree = [sort, Sort::Any].contains(&right_sort)
+            || operator.is_comparison() && (numeric(sort) && numeric(right_sort) || sort == Sort::List);
+        let defined = match operator {
+            Operator::Eq | Operator::Ne => true,
+            _ if operator.is_comparison() => numeric(sort) || sort == Sort::Any,
+            _ => matches!(
+                (operator, sort),
+                (_, Sort::Int | Sort::Any) | (Operator::Add, Sort::Text) | (Operator::And, Sort::Flags)
+            ),
+        };
+        if !agree || !defined {
+            let verb = if operator.is_comparison() { "compare" } else { "combine" };
+            let message =
+                format!("cannot {verb} {} with {} in this way", left_sort.describe(), right_sort.describe());
+            let error = Diagnostic::error(sides[0].span().to(sides[1].span()), message);
+            return Err(if (operator, sort) == (Operator::And, Sort::Bool) {
+                error.help("write `&&`")
+            } else {
+                error
+            });
+        }
+        if !operator.is_comparison() {
+            return Ok((Expr::Binary(operator, Box::new([left, right])), sort));
+        }
+        match (&mut left, &mut right) {
+            (&mut Expr::Number(a), &mut Expr::Number(b))
+                if matches!(operator, Operator::Eq | Operator::Ne) =>
+            {
+                let same = Expr::Identical(a, b);
+                return Ok((
+                    if operator == Operator::Eq { same } else { Expr::Not(Box::new(same)) },
+                    Sort::Bool,
+                ));
+            }
+            (Expr::Search(Search::Count { enough }, _), Expr::Const(limit))
+            | (Expr::Const(limit), Expr::Search(Search::Count { enough }, _)) => {
+                *enough = limit.to::<u32>().map_or(usize::MAX, |limit| limit as usize + 1);
+            }
+            _ => {}
+        }
+        Ok((Expr::Binary(operator, Box::new([left, right])), Sort::Bool))
+    }
+
+    fn call(
+        &mut self,
+        name: &'s str,
+        head: Closure<'a, 's>,
+        arguments: Option<&[Closure<'a, 's>]>,
+        (position, hint): (Position, Sort),
+        span: Span,
+    ) -> Sorted {
+        let file = self.file(head.frame);
+        if let Some(def) = self.declarations.def(name, file) {
+            return self.expand(def, arguments, (Usage::Guard, span), |this, body, mut demands| {
+                let (body, sort) = this.expression(body, position, hint)?;
+                if demands.is_empty() || sort != Sort::Bool {
+                    return Ok((body, sort));
+                }
+                demands.push(body);
+                Ok((Expr::And(demands), sort))
+            });
+        }
+        let arguments = arguments.unwrap_or_default();
+        if SEARCHES.contains(&name) {
+            return self.search(name, arguments, span);
+        }
+        let Some(&(_, function, parameters, sort)) = FUNCTIONS.iter().find(|row| row.0 == name) else {
+            let error = Diagnostic::error(head.span(), format!("unknown function `{name}`"));
+            return Err(match crate::Op::named(name) {
+                Some(_) => {
+                    error.help("ask for a match with `is(%x, MATCH)`, `follows(MATCH)` or `count(MATCH) > 0`")
+                }
+                None => error.suggest(name, self.declarations.guard_names(file).chain(SEARCHES)),
+            });
+        };
+        if arguments.len() != parameters.len() {
+            return Err(Diagnostic::error(span, wrong_count(name, parameters.len(), arguments.len())));
+        }
+        let (mut value, mut others) = (None, Vec::new());
+        for (&argument, &parameter) in arguments.iter().zip(parameters) {
+            match (parameter, argument.form()) {
+                (Sort::Value, _) => value = Some(self.guard_value(argument)?),
+                (Sort::Type, Form::Value(_)) => others.push(Expr::Query(
+                    crate::Query::Type,
+                    Some(self.guard_value(argument)?),
+                    Vec::new(),
+                )),
+                _ => others.push(self.expect(argument, Position::Value, parameter)?),
+            }
+        }
+        Ok(match function {
+            Function::Builtin(builtin) => (Expr::Builtin(builtin, others), sort),
+            Function::Query(query) => (Expr::Query(query, value, others), sort),
+        })
+    }
+
+    fn search(&mut self, name: &str, arguments: &[Closure<'a, 's>], span: Span) -> Sorted {
+        let (search, pattern) = match (name, arguments) {
+            ("count", &[pattern]) => (Search::Count { enough: usize::MAX }, pattern),
+            ("follows", &[pattern]) => (Search::Follows, pattern),
+            ("precedes", &[pattern]) => (Search::Precedes, pattern),
+            ("is", &[value, pattern]) => (Search::Is(self.guard_value(value)?), pattern),
+            ("starts_with", &[block, pattern]) => (Search::StartsWith(self.guard_value(block)?), pattern),
+            ("ends_with", &[block, pattern]) => (Search::EndsWith(self.guard_value(block)?), pattern),
+            _ => {
+                let wanted = if matches!(name, "count" | "follows" | "precedes") { 1 } else { 2 };
+                return Err(Diagnostic::error(span, wrong_count(name, wanted, arguments.len())));
+            }
+        };
+        Ok((
+            Expr::Search(search, self.search_pattern(pattern)?),
+            if name == "count" { Sort::Int } else { Sort::Bool },
+        ))
+    }
+
+    /// A match inside a guard or a scope. It sees the names bound so far, and keeps its own to itself.
+    pub(super) fn search_pattern(&mut self, at: Closure<'a, 's>) -> Elaborated<NodeId> {
+        let (names, bound) = (self.bindings(at.frame).len(), self.bound.clone());
+        let needed = std::mem::take(&mut self.needed);
+        let node = self.node(at, Mode::Match)?;
+        self.settle_match(node)?;
+        self.bindings(at.frame).truncate(names);
+        (self.bound, self.needed) = (bound, needed);
+        Ok(node)
+    }
+
+    pub(super) fn guard_value(&mut self, at: Closure<'a, 's>) -> Elaborated<NodeId> {
+        let (at, _) = self.resolve(at);
+        let node = match at.form() {
+            Form::Value(name) => Some(self.bound_value(name, at)?),
+            _ => None,
+        };
+        let node = node.filter(|&node| !matches!(self.kind(node), NodeKind::Rest));
+        node.ok_or_else(|| Diagnostic::error(at.span(), "expected the name of a matched value, such as `%x`"))
+    }
+}
+
+fn number(text: &str) -> Datum {
+    let parsed = match text.strip_prefix("0x") {
+        Some(digits) => IBig::from_str_radix(digits, 16),
+        None => text.parse(),
+    };
+    match parsed {
+        Ok(value) => Datum::Int(value),
+        Err(_) if text.matches('.').count() > 1 => Sort::Version.parse(text).into(),
+        Err(_) => Datum::Decimal(text.into()),
+    }
+}

@@ -1,0 +1,399 @@
+//! One item to its rules: an instance for each row of its `for`.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::declarations::{Declarations, declared_twice};
+use super::expression::Position;
+use super::names::{Closure, Meaning, RULE};
+use super::type_check::Terms;
+use super::{Elaborated, Elaborator, Mode};
+use crate::datum::{Datum, Sort};
+use crate::diagnostic::Diagnostic;
+use crate::expr::Expr;
+use crate::load::Placed;
+use crate::op::{Op, Traits};
+use crate::rule::*;
+use crate::source::{FileId, Span};
+use crate::syntax::{Form, Item, ItemKind, Syntax};
+use crate::typing::ModelTypes;
+
+const EFFECTS: [&str; 4] = ["pure", "allocates", "writes", "aliases"];
+
+/// Rules in different files can share a name; two in one file are a slip.
+pub(super) fn duplicate_name<'s>(
+    item: &Item<'s>,
+    seen: &mut FxHashMap<(FileId, &'s str), Span>,
+) -> Option<Diagnostic> {
+    let is_rule =
+        matches!(item.kind, ItemKind::Directed { .. } | ItemKind::Equality(_) | ItemKind::Illegal { .. });
+    let name = item.name.filter(|_| is_rule)?;
+    seen.insert((item.span.file, name.text), name.span).map(|earlier| declared_twice(name, earlier))
+}
+
+/// Adds what an item declares to `set`. Of a `for`, only the first instance that is wrong is reported.
+pub(super) fn elaborate<'a, 's>(
+    placed: &'a Placed<'s>,
+    declarations: &mut Declarations<'a, 's>,
+    set: &mut RuleSet,
+) -> Result<(), Vec<Diagnostic>> {
+    let item = &placed.item;
+    if matches!(item.kind, ItemKind::Fact { .. } | ItemKind::Stage | ItemKind::Level | ItemKind::Def { .. }) {
+        return Ok(());
+    }
+    let header = Arc::new(Header {
+        name: item.name.map_or_else(
+            || format!("{}:{}", set.sources[item.span.file.index()].name, item.line),
+            |name| name.text.into(),
+        ),
+        named: item.name.is_some(),
+        reason: item.reason.clone(),
+        span: item.span,
+        level: placed.level,
+        stage: placed.stage,
+        assume: item.assume.clone(),
+    });
+    let mut models = Vec::new();
+    let mut outer = Elaborator::new(declarations, item.span.file, placed.level);
+    for row in outer.rows(&item.loops, item.span.file).map_err(|error| vec![error])? {
+        let cell = |binding: &super::names::Binding<'_, '_>| match binding.meaning {
+            Meaning::Syntax(cell) => format!("{} = {}", binding.name, set.text(cell.span())),
+            _ => String::new(),
+        };
+        let instance = row.iter().map(cell).collect::<Vec<_>>().join(", ");
+        let mut elaborator = outer.clone();
+        elaborator.frames[RULE.index()].bindings = row;
+        let mut output = Output { header: &header, instance: &instance, set, models: &mut models };
+        let result = elaborator.item(placed, &mut output);
+        let mut errors = elaborator.errors;
+        errors.extend(result.err());
+        if !errors.is_empty() {
+            let with_instance = |error: Diagnostic| match item.loops.first() {
+                Some(first) => error.label(first.names[0].span, format!("with {instance}")),
+                None => error,
+            };
+            return Err(errors.into_iter().map(with_instance).collect());
+        }
+    }
+    declarations.models.extend(models);
+    Ok(())
+}
+
+struct Output<'o> {
+    header: &'o Arc<Header>,
+    instance: &'o str,
+    set: &'o mut RuleSet,
+    models: &'o mut Vec<(Glob, Arc<ModelTypes>)>,
+}
+
+/// The left side of a rule.
+struct Left {
+    root: NodeId,
+    scope: Option<Scope>,
+    guard: Option<Guard>,
+    specificity: Specificity,
+}
+
+impl<'a, 's> Elaborator<'a, 's> {
+    fn item(&mut self, placed: &'a Placed<'s>, out: &mut Output<'_>) -> Elaborated<()> {
+        let item = &placed.item;
+        let at = |syntax| Closure { syntax, frame: RULE };
+        let (scope, guard) = (item.scope.as_ref(), item.guard.as_ref());
+        match &item.kind {
+            ItemKind::Import { .. } => {
+                let guard = guard.map(|guard| self.guard(at(guard))).transpose()?;
+                if let Some(span) = self.nodes.first().map(|node| node.span) {
+                    return Err(Diagnostic::error(
+                        span,
+                        "the guard of an `import` sees facts, not instructions",
+                    ));
+                }
+                out.set.imports.extend(placed.imported.map(|file| Import {
+                    file,
+                    by: Some(item.span.file),
+                    guard,
+                }));
+            }
+            ItemKind::Effects { callee, effects } => {
+                out.set.effects.extend(self.effects(at(callee), effects, item.span)?)
+            }
+            ItemKind::Model { call, meaning } => self.model(at(call), at(meaning), out)?,
+            ItemKind::Equality(sides) => self.equality(item, sides, out)?,
+            ItemKind::Cost { pattern, price } => {
+                let left = self.left(at(pattern), scope, guard)?;
+                let amount = self.expect(at(price), Position::Value, Sort::Int)?;
+                if amount.constant().is_some_and(|amount| amount.to::<u32>().is_none()) {
+                    return Err(Diagnostic::error(
+                        price.span,
+                        format!("a cost is a number from 0 to {}", u32::MAX),
+                    ));
+                }
+                self.finish(left, RuleKind::Cost(amount), Terms::default(), out)?;
+            }
+            ItemKind::Illegal { pattern, why, fatal } => {
+                let left = self.left(at(pattern), scope, guard)?;
+                self.finish(
+                    left,
+                    RuleKind::Illegal { why: why.clone(), fatal: *fatal },
+                    Terms::default(),
+                    out,
+                )?;
+            }
+            ItemKind::Directed { pattern, actions } => {
+                let left = self.left(at(pattern), scope, guard)?;
+                let first_node = self.nodes.len();
+                let actions = self.actions(left.root, actions)?;
+                let all = actions.iter().filter_map(|action| action.kind.term()).collect();
+                let replacement = match actions.last().map(|action| action.kind) {
+                    Some(ActionKind::Replace(term)) => Some(term),
+                    _ => None,
+                };
+                self.finish(left, RuleKind::Directed(actions), Terms { all, replacement, first_node }, out)?;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn left(
+        &mut self,
+        pattern: Closure<'a, 's>,
+        scope: Option<&'a crate::syntax::Scope<'s>>,
+        guard: Option<&'a Syntax<'s>>,
+    ) -> Elaborated<Left> {
+        let root = self.node(pattern, Mode::Match)?;
+        self.settle_match(root)?;
+        let not_a_root = |head: &NodeId| {
+            matches!(
+                self.kind(*head),
+                NodeKind::Number(_) | NodeKind::Special(_) | NodeKind::Rest | NodeKind::Global(_)
+            )
+        };
+        if let Some(head) = heads(&self.nodes, root).into_iter().find(not_a_root) {
+            let error = Diagnostic::error(
+                self.nodes[head.index()].span,
+                "the root of a match must be an instruction",
+            );
+            return Err(error.help("to match any instruction with this operand, write `_(.., OPERAND, ..)`"));
+        }
+        if let Some(pseudo) = self
+            .nodes
+            .iter()
+            .find(|node| node.operation().and_then(|it| it.op).is_some_and(|op| op.is(Traits::PSEUDO)))
+        {
+            return Err(Diagnostic::error(pseudo.span, "this can be built but not matched"));
+        }
+        let specificity = self.bound.specificity();
+        let scope = scope.map(|scope| {
+            let part = |(syntax, wanted): &'a (Syntax<'s>, bool)| {
+                Ok((self.search_pattern(pattern.with(syntax))?, *wanted))
+            };
+            let contains = scope.contains.iter().map(part).collect::<Elaborated<_>>()?;
+            Ok(Scope { kernel: scope.kernel, contains, span: scope.span })
+        });
+        let scope = scope.transpose()?;
+        let guard = guard.and_then(|guard| {
+            let found = self.guard(pattern.with(guard));
+            self.needed.clear();
+            found.map_err(|error| self.errors.push(error)).ok()
+        });
+        self.promised_variables = self.bound.variables().collect();
+        Ok(Left { root, scope, guard, specificity })
+    }
+
+    /// Checks the rule and adds it, unless its guard is false for this instance.
+    fn finish(
+        &mut self,
+        left: Left,
+        kind: RuleKind,
+        mut terms: Terms,
+        out: &mut Output<'_>,
+    ) -> Elaborated<()> {
+        self.check_needed()?;
+        let is_false = |(clause, _): &(Expr, Span)| clause.constant() == Some(&Datum::Bool(false));
+        let excluded = !out.instance.is_empty()
+            && left.guard.as_ref().is_some_and(|guard| guard.clauses.iter().any(is_false));
+        if excluded || !self.errors.is_empty() {
+            return Ok(());
+        }
+        if terms.all.is_empty() {
+            terms.first_node = self.nodes.len();
+        }
+        let typing = self.check_types(left.root, &terms)?;
+        if let RuleKind::Model { callee, .. } = &kind {
+            let positions =
+                [self.nodes[heads(&self.nodes, left.root)[0].index()].children(), vec![left.root]].concat();
+            out.models.push((callee.clone(), Arc::new(typing.model_types(&positions))));
+        }
+        let unused = self.frames[RULE.index()].bindings.iter().filter(|binding| !binding.used);
+        out.set.rules.push(Rule {
+            header: out.header.clone(),
+            instance: out.instance.into(),
+            kind,
+            unused: unused.map(|binding| (binding.name.into(), binding.span)).collect(),
+            nodes: std::mem::take(&mut self.nodes),
+            variables: std::mem::take(&mut self.variables),
+            root: left.root,
+            scope: left.scope,
+            guard: left.guard,
+            specificity: left.specificity,
+        });
+        Ok(())
+    }
+
+    /// A direction is left out if its side does not say enough to build the other, as `0` does not
+    /// for `mul(%x, 0)`. One direction must remain.
+    fn equality(
+        &mut self,
+        item: &'a Item<'s>,
+        sides: &'a [Syntax<'s>; 2],
+        out: &mut Output<'_>,
+    ) -> Elaborated<()> {
+        if let Some(scope) = &item.scope {
+            return Err(Diagnostic::error(scope.span, "an equality holds everywhere, so it has no scope"));
+        }
+        if self.level == Level::Machine {
+            return Err(Diagnostic::error(item.span, "equalities are for LLVM IR")
+                .help("at `level machine`, write `=>`"));
+        }
+        let mut backward = self.clone();
+        let forward = self.direction(item, [&sides[0], &sides[1]], false, out);
+        if backward.direction(item, [&sides[1], &sides[0]], true, out).is_ok() && backward.errors.is_empty() {
+            self.errors.clear();
+            return Ok(());
+        }
+        forward
+    }
+
+    fn direction(
+        &mut self,
+        item: &'a Item<'s>,
+        sides: [&'a Syntax<'s>; 2],
+        reversed: bool,
+        out: &mut Output<'_>,
+    ) -> Elaborated<()> {
+        let [from, to] = sides.map(|syntax| Closure { syntax, frame: RULE });
+        // The guard may read a type that only the other side writes, so it comes after both.
+        let mut left = self.left(from, None, None)?;
+        let first_node = self.nodes.len();
+        if heads(&self.nodes, left.root).iter().any(|&head| self.nodes[head.index()].operation().is_none()) {
+            return Err(Diagnostic::error(from.span(), "one side of an equality must be an operation"));
+        }
+        let term = self.node(to, Mode::Term)?;
+        let ascriptions = self.nodes[term.index()].ascriptions.clone();
+        self.nodes[left.root.index()].ascriptions.extend(ascriptions);
+        let ends_block = |node: &&Node| {
+            node.operation().and_then(|it| it.op).is_some_and(|op| op.is(Traits::TERMINATOR) || op == Op::Phi)
+        };
+        if let Some(node) = self.nodes.iter().find(ends_block) {
+            return Err(Diagnostic::error(node.span, "an equality cannot change control flow")
+                .help("write a directed rule, with `=>`"));
+        }
+        let known = self.nodes.len();
+        left.guard = item.guard.as_ref().map(|guard| self.guard(from.with(guard))).transpose()?;
+        if let Some(node) = self.nodes.get(known) {
+            let error =
+                Diagnostic::error(node.span, "the guard of an equality cannot look at other instructions");
+            return Err(error.help("a value that is needed elsewhere is already counted as free"));
+        }
+        let terms = Terms { all: vec![term], replacement: Some(term), first_node };
+        self.finish(left, RuleKind::Equality { to: term, reversed }, terms, out)
+    }
+
+    fn model(
+        &mut self,
+        call: Closure<'a, 's>,
+        meaning: Closure<'a, 's>,
+        out: &mut Output<'_>,
+    ) -> Elaborated<()> {
+        let left = self.left(call, None, None)?;
+        let value_of = |node: NodeId| {
+            heads(&self.nodes, node).pop().filter(|&head| matches!(self.kind(head), NodeKind::Any))
+        };
+        let parts = self.nodes[left.root.index()].operation().and_then(|operation| match &operation.callee {
+            Callee::Named(callee) => Some((
+                callee.name.outline(),
+                operation.operands.iter().map(|&it| value_of(it)).collect::<Option<Vec<_>>>()?,
+            )),
+            _ => None,
+        });
+        let Some((name, parameters)) = parts else {
+            return Err(Diagnostic::error(
+                call.span(),
+                "a model is of a call with named operands, such as `@f(%a, %b)`",
+            ));
+        };
+        let first_node = self.nodes.len();
+        let meaning = self.node(meaning, Mode::Term)?;
+        let commutative = parameters.len() >= 2 && self.commutes(first_node, [parameters[0], parameters[1]]);
+        let kind = RuleKind::Model { meaning, callee: Glob::new(&name), commutative };
+        self.finish(left, kind, Terms { all: vec![meaning], replacement: Some(meaning), first_node }, out)
+    }
+
+    /// Whether the term from `first_node` on uses the two values only as the operands of one commutative operation.
+    fn commutes(&self, first_node: usize, pair: [NodeId; 2]) -> bool {
+        let mut users =
+            self.nodes[first_node..].iter().filter(|node| node.children().iter().any(|it| pair.contains(it)));
+        let (Some(only), None) = (users.next().and_then(Node::operation), users.next()) else { return false };
+        let commutative = match &only.callee {
+            Callee::Named(callee) => callee.intrinsic.is_some_and(|known| known.commutative),
+            _ => only.op.is_some_and(|op| op.is(Traits::COMMUTATIVE)) && only.properties.is_empty(),
+        };
+        commutative
+            && pair.iter().all(|value| only.operands[..2].contains(value))
+            && !only.operands[2..].iter().any(|it| pair.contains(it))
+    }
+
+    fn effects(
+        &mut self,
+        callees: Closure<'a, 's>,
+        written: &'a [Syntax<'s>],
+        span: Span,
+    ) -> Elaborated<Vec<EffectsDeclaration>> {
+        let mut effects = Effects::default();
+        for syntax in written {
+            let (at, _) = self.resolve(callees.with(syntax));
+            let (word, arguments) = match at.form() {
+                Form::Apply(apply) => (apply.head.word(), apply.arguments.as_deref().unwrap_or_default()),
+                _ => (at.syntax.word(), &[][..]),
+            };
+            let position = |argument: &'a Syntax<'s>| {
+                let position = self
+                    .expect(at.with(argument), Position::Value, Sort::Int)?
+                    .constant()
+                    .and_then(Datum::to);
+                position.ok_or_else(|| {
+                    Diagnostic::error(argument.span, "expected the position of an argument, from 0")
+                })
+            };
+            match (word, &arguments.iter().map(position).collect::<Elaborated<Vec<u32>>>()?[..]) {
+                (Some("pure"), []) => {}
+                (Some("allocates"), []) => effects.allocates = true,
+                (Some("writes"), positions @ [_, ..]) => effects.writes.extend(positions),
+                (Some("aliases"), &[position]) => effects.aliases = Some(position),
+                _ => {
+                    let error = Diagnostic::error(at.span(), "unknown effect")
+                        .help("the effects are `pure`, `allocates`, `writes(N)` and `aliases(N)`");
+                    return Err(error.suggest(
+                        word.unwrap_or_default(),
+                        EFFECTS.iter().filter(|known| Some(**known) != word),
+                    ));
+                }
+            }
+        }
+        let names = if let Form::Either(names) = callees.form() {
+            names
+        } else {
+            std::slice::from_ref(callees.syntax)
+        };
+        let declaration = |name: &'a Syntax<'s>| match self.resolve(callees.with(name)).0 {
+            at if let Form::Callee(parts) = at.form() => {
+                let callee = Glob::new(&self.name(parts, at)?.outline());
+                self.check_needed().map(|()| EffectsDeclaration { callee, effects: effects.clone(), span })
+            }
+            at => Err(Diagnostic::error(at.span(), "expected the name of a function, such as `@malloc`")),
+        };
+        names.iter().map(declaration).collect()
+    }
+}

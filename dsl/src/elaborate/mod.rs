@@ -1,0 +1,128 @@
+//! Syntax to typed rules: names are resolved, `for` and `def` are expanded, and types are checked.
+
+mod actions;
+mod bindings;
+mod declarations;
+mod expression;
+mod item;
+mod names;
+mod node;
+mod operation;
+mod type_check;
+
+use rustc_hash::FxHashMap;
+
+use crate::diagnostic::Diagnostic;
+use crate::load::Program;
+use crate::parse::MAX_NESTING;
+use crate::rule::{Import, Level, Node, NodeId, NodeKind, RuleSet, VarId, Variable};
+use crate::source::{FileId, Span};
+use crate::syntax::{ItemKind, Syntax};
+use bindings::Bound;
+use declarations::Declarations;
+use names::Frame;
+
+/// The nodes of one rule once its `def`s are expanded. Matching recurses once for each.
+const MAX_RULE_NODES: usize = 2048;
+/// The parts of one rule that are elaborated, guards included. A few `def`s can double each other.
+const MAX_RULE_STEPS: usize = 100_000;
+
+type Elaborated<T> = Result<T, Diagnostic>;
+
+pub(crate) fn elaborate(program: &Program<'_>, rules: &mut RuleSet, errors: &mut Vec<Diagnostic>) {
+    let mut declarations = Declarations::collect(program, rules, errors);
+    rules.imports.extend(program.roots.iter().map(|&file| Import { file, by: None, guard: None }));
+
+    // Models come first, because they give calls their types wherever those are written.
+    let (models, others): (Vec<_>, Vec<_>) =
+        program.items.iter().partition(|placed| matches!(placed.item.kind, ItemKind::Model { .. }));
+    let mut names = FxHashMap::default();
+    for placed in models.into_iter().chain(others) {
+        errors.extend(item::duplicate_name(&placed.item, &mut names));
+        if let Err(found) = item::elaborate(placed, &mut declarations, rules) {
+            errors.extend(found);
+        }
+    }
+    rules.facts = declarations.into_facts();
+}
+
+/// Whether syntax describes what is there or what to build.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Mode {
+    Match,
+    Term,
+}
+
+/// The state of one rule under construction.
+#[derive(Clone)]
+struct Elaborator<'a, 's> {
+    declarations: &'a Declarations<'a, 's>,
+    level: Level,
+    nodes: Vec<Node>,
+    variables: Vec<Variable>,
+    /// The first is the rule's own. Each use of a `def` adds one, so its names are its own.
+    frames: Vec<Frame<'a, 's>>,
+    /// What is sure to have a value at the point reached.
+    bound: Bound,
+    /// The variables that the match binds.
+    promised_variables: Vec<VarId>,
+    /// Variables that are read, and so must turn out to be bound.
+    needed: Vec<(VarId, Span)>,
+    /// Errors that do not stop the search for more.
+    errors: Vec<Diagnostic>,
+    /// The bodies of the `def`s being expanded.
+    expanding: Vec<Span>,
+    depth: usize,
+    steps: usize,
+}
+
+impl<'a, 's> Elaborator<'a, 's> {
+    fn new(declarations: &'a Declarations<'a, 's>, file: FileId, level: Level) -> Self {
+        Elaborator {
+            declarations,
+            level,
+            nodes: Vec::new(),
+            variables: Vec::new(),
+            frames: vec![Frame::new(file)],
+            bound: Bound::default(),
+            promised_variables: Vec::new(),
+            needed: Vec::new(),
+            errors: Vec::new(),
+            expanding: Vec::new(),
+            depth: 0,
+            steps: 0,
+        }
+    }
+
+    fn push(&mut self, kind: NodeKind, span: Span) -> NodeId {
+        self.nodes.push(Node { kind, ascriptions: Vec::new(), span });
+        NodeId::new(self.nodes.len() - 1)
+    }
+
+    fn kind(&self, node: NodeId) -> &NodeKind {
+        &self.nodes[node.index()].kind
+    }
+
+    /// Runs one step of the elaboration of `syntax` within the limits on size and depth.
+    fn step<T>(
+        &mut self,
+        syntax: &Syntax<'_>,
+        work: impl FnOnce(&mut Self) -> Elaborated<T>,
+    ) -> Elaborated<T> {
+        self.steps += 1;
+        // A name or a type on a node is a step of its own, but no deeper in the text.
+        if self.depth > 3 * MAX_NESTING {
+            let message =
+                format!("with its `def`s expanded, this pattern is nested more than {MAX_NESTING} deep");
+            return Err(Diagnostic::error(syntax.span, message));
+        }
+        if self.nodes.len() > MAX_RULE_NODES || self.steps > MAX_RULE_STEPS {
+            let message = format!("with its `def`s expanded, this rule has more than {MAX_RULE_NODES} parts");
+            return Err(Diagnostic::error(syntax.span, message).help("split it into several rules"));
+        }
+        self.depth += 1;
+        let result = work(self);
+        self.depth -= 1;
+        result
+    }
+}

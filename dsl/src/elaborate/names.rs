@@ -1,0 +1,380 @@
+//! What names stand for: values, variables, the rows of a `for` and the parameters of a `def`.
+
+use super::{Elaborated, Elaborator, Mode};
+use crate::datum::Sort;
+use crate::diagnostic::Diagnostic;
+use crate::expr::{Expr, Operator};
+use crate::rule::{NodeId, NodeKind, VarId, Variable};
+use crate::source::{FileId, Span};
+use crate::syntax::{Form, Item, ItemKind, Loop, Syntax};
+use crate::{Query, id};
+
+/// The instances of one item. Nested `for`s multiply.
+const MAX_INSTANCES: usize = 10_000;
+
+id! {
+    /// An index into [`Elaborator::frames`].
+    pub(super) struct FrameId
+}
+
+pub(super) const RULE: FrameId = FrameId::new(0);
+
+/// Syntax, with the frame that gives its names their meaning.
+#[derive(Clone, Copy)]
+pub(super) struct Closure<'a, 's> {
+    pub(super) syntax: &'a Syntax<'s>,
+    pub(super) frame: FrameId,
+}
+
+impl<'a, 's> Closure<'a, 's> {
+    /// A part of this syntax.
+    pub(super) fn with(self, syntax: &'a Syntax<'s>) -> Self {
+        Closure { syntax, frame: self.frame }
+    }
+
+    pub(super) fn span(self) -> Span {
+        self.syntax.span
+    }
+
+    pub(super) fn form(self) -> &'a Form<'s> {
+        &self.syntax.form
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Meaning<'a, 's> {
+    Node(NodeId),
+    Var(VarId),
+    Syntax(Closure<'a, 's>),
+}
+
+#[derive(Clone)]
+pub(super) struct Binding<'a, 's> {
+    pub(super) name: &'s str,
+    pub(super) meaning: Meaning<'a, 's>,
+    pub(super) span: Span,
+    pub(super) used: bool,
+}
+
+#[derive(Clone)]
+pub(super) struct Frame<'a, 's> {
+    pub(super) file: FileId,
+    /// The cells of a `for` see the `for`s before theirs, and share values and variables with the rule.
+    shares_with_rule: bool,
+    pub(super) bindings: Vec<Binding<'a, 's>>,
+}
+
+impl Frame<'_, '_> {
+    pub(super) fn new(file: FileId) -> Self {
+        Frame { file, shares_with_rule: false, bindings: Vec::new() }
+    }
+}
+
+/// How a `def` is used, which says what its `%` arguments are.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Usage {
+    Node(Mode),
+    Guard,
+}
+
+impl<'a, 's> Elaborator<'a, 's> {
+    pub(super) fn lookup(&mut self, name: &str, frame: FrameId) -> Option<Meaning<'a, 's>> {
+        let own = self.frames[frame.index()].bindings.iter().any(|binding| binding.name == name);
+        let frame = if own { frame } else { self.home(frame) };
+        let visible = |binding: &Binding<'_, '_>| own || !matches!(binding.meaning, Meaning::Syntax(_));
+        let binding =
+            self.frames[frame.index()].bindings.iter_mut().rfind(|it| it.name == name && visible(it))?;
+        binding.used = true;
+        Some(binding.meaning)
+    }
+
+    /// The frame that holds the values and variables named in `frame`.
+    fn home(&self, frame: FrameId) -> FrameId {
+        if self.frames[frame.index()].shares_with_rule { RULE } else { frame }
+    }
+
+    pub(super) fn bindings(&mut self, frame: FrameId) -> &mut Vec<Binding<'a, 's>> {
+        let home = self.home(frame);
+        &mut self.frames[home.index()].bindings
+    }
+
+    pub(super) fn declare(&mut self, name: &'s str, span: Span, meaning: Meaning<'a, 's>, frame: FrameId) {
+        self.bindings(frame).push(Binding { name, meaning, span, used: false });
+    }
+
+    pub(super) fn declare_variable(
+        &mut self,
+        name: &'s str,
+        span: Span,
+        sort: Sort,
+        frame: FrameId,
+    ) -> VarId {
+        let variable = VarId::new(self.variables.len());
+        self.variables.push(Variable { name: name.into(), sort });
+        self.declare(name, span, Meaning::Var(variable), frame);
+        variable
+    }
+
+    pub(super) fn names(&self, frame: FrameId) -> impl Iterator<Item = &'s str> {
+        self.frames[self.home(frame).index()].bindings.iter().map(|binding| binding.name)
+    }
+
+    pub(super) fn file(&self, frame: FrameId) -> FileId {
+        self.frames[frame.index()].file
+    }
+
+    fn new_frame(&mut self, file: FileId) -> FrameId {
+        self.frames.push(Frame::new(file));
+        FrameId::new(self.frames.len() - 1)
+    }
+
+    /// Follows names that stand for syntax, through `{…}` too. The flag says that it followed one.
+    pub(super) fn resolve(&mut self, mut closure: Closure<'a, 's>) -> (Closure<'a, 's>, bool) {
+        let mut followed = false;
+        loop {
+            let word = match closure.form() {
+                Form::Computed(inner) => inner.word(),
+                _ => closure.syntax.word(),
+            };
+            match word.and_then(|word| self.lookup(word, closure.frame)) {
+                Some(Meaning::Syntax(next)) => (closure, followed) = (next, true),
+                _ => return (closure, followed),
+            }
+        }
+    }
+
+    /// The value that `%x` or `^b` names, which must be sure to have one.
+    pub(super) fn bound_value(&mut self, name: &str, at: Closure<'a, 's>) -> Elaborated<NodeId> {
+        match self.lookup(name, at.frame) {
+            Some(Meaning::Node(node)) if self.bound.has_node(node) => Ok(node),
+            Some(_) => Err(Diagnostic::error(
+                at.span(),
+                format!("`{name}` is not bound by every alternative of the match"),
+            )),
+            None => {
+                let known: Vec<_> = self.names(at.frame).filter(|known| known[..1] == name[..1]).collect();
+                let listed = format!("the match binds `{}`", known.join("`, `"));
+                let error = Diagnostic::error(at.span(), format!("`{name}` is not bound by the match"));
+                Err(match known.len() {
+                    0 => error,
+                    // Short names are all near each other.
+                    _ if name.len() <= 3 => error.help(listed),
+                    _ => error.help(listed).suggest(name, known),
+                })
+            }
+        }
+    }
+
+    /// Expands a `def` or one `op` item. `body` elaborates the body, and is told what the types of the
+    /// parameters demand of a guard.
+    pub(super) fn expand<T>(
+        &mut self,
+        def: &'a Item<'s>,
+        arguments: Option<&[Closure<'a, 's>]>,
+        (usage, span): (Usage, Span),
+        body: impl FnOnce(&mut Self, Closure<'a, 's>, Vec<Expr>) -> Elaborated<T>,
+    ) -> Elaborated<T> {
+        let values = self.arguments(def, arguments, usage, span)?;
+        self.instantiate(def, &values, (usage, span), &[], body)
+    }
+
+    /// What each parameter of `def` stands for at one use. A `%` argument is elaborated here, once.
+    pub(super) fn arguments(
+        &mut self,
+        def: &'a Item<'s>,
+        arguments: Option<&[Closure<'a, 's>]>,
+        usage: Usage,
+        span: Span,
+    ) -> Elaborated<Vec<Meaning<'a, 's>>> {
+        let parameters = parameters(def);
+        let arguments = match arguments {
+            // As with an opcode, no parentheses means any operands.
+            None if matches!(usage, Usage::Node(_)) => {
+                return Ok(parameters
+                    .iter()
+                    .map(|_| Meaning::Node(self.push(NodeKind::Any, span)))
+                    .collect());
+            }
+            given => given.unwrap_or_default(),
+        };
+        if arguments.len() != parameters.len() {
+            let name = def.name.map_or("", |name| name.text);
+            let error = Diagnostic::error(
+                span,
+                super::operation::wrong_count(name, parameters.len(), arguments.len()),
+            );
+            return Err(error.label(def.name.map_or(def.span, |name| name.span), "declared here"));
+        }
+        let meaning = |(parameter, &argument): (&Syntax<'s>, _)| match (&parameter.form, usage) {
+            (Form::Word(_), _) => Ok(Meaning::Syntax(argument)),
+            (_, Usage::Node(mode)) => self.node(argument, mode).map(Meaning::Node),
+            (_, Usage::Guard) => self.guard_value(argument).map(Meaning::Node),
+        };
+        parameters.iter().zip(arguments).map(meaning).collect()
+    }
+
+    pub(super) fn instantiate<T>(
+        &mut self,
+        def: &'a Item<'s>,
+        values: &[Meaning<'a, 's>],
+        (usage, span): (Usage, Span),
+        row: &[Binding<'a, 's>],
+        body: impl FnOnce(&mut Self, Closure<'a, 's>, Vec<Expr>) -> Elaborated<T>,
+    ) -> Elaborated<T> {
+        let ItemKind::Def { body: syntax, .. } = &def.kind else {
+            unreachable!("only a `def` or an `op` expands")
+        };
+        if self.expanding.contains(&syntax.span) {
+            let name = def.name.map_or("", |name| name.text);
+            return Err(Diagnostic::error(span, format!("`{name}` is defined in terms of itself")));
+        }
+        if parameters(def).len() != values.len() {
+            return Err(Diagnostic::error(
+                def.span,
+                "every `op` item of one name must have as many operands",
+            ));
+        }
+        let frame = self.new_frame(def.span.file);
+        self.frames[frame.index()].bindings.extend_from_slice(row);
+        let mut demands = Vec::new();
+        for (parameter, &value) in parameters(def).iter().zip(values) {
+            let (name, meaning) = match (&parameter.form, value) {
+                (Form::Word(name) | Form::Value(name), _) => (*name, value),
+                (Form::Typed(name, ty), Meaning::Node(node)) if let Form::Value(name) = name.form => (
+                    name,
+                    Meaning::Node(self.typed_argument(
+                        node,
+                        Closure { syntax: ty, frame },
+                        usage,
+                        &mut demands,
+                    )?),
+                ),
+                _ => {
+                    return Err(Diagnostic::error(
+                        parameter.span,
+                        "a parameter is `%x`, `%x: TYPE`, `^b` or a plain name",
+                    ));
+                }
+            };
+            self.declare(name, parameter.span, meaning, frame);
+        }
+        self.expanding.push(syntax.span);
+        let result = body(self, Closure { syntax, frame }, demands);
+        self.expanding.pop();
+        result.map_err(|error| match error.labels.len() {
+            1 if self.expanding.is_empty() && error.span() != span => error.label(span, "in this use"),
+            _ => error,
+        })
+    }
+
+    fn typed_argument(
+        &mut self,
+        node: NodeId,
+        ty: Closure<'a, 's>,
+        usage: Usage,
+        demands: &mut Vec<Expr>,
+    ) -> Elaborated<NodeId> {
+        let Usage::Node(mode) = usage else {
+            // A guard binds nothing, so a new variable is bound by the match and any other type is tested.
+            let fresh = self.variables.len();
+            match self.type_pattern(ty)? {
+                Expr::Var(variable) if variable.index() >= fresh => {
+                    self.nodes[node.index()].ascriptions.push((Expr::Var(variable), ty.span()));
+                    self.bound.add_variable(variable);
+                }
+                wanted => {
+                    wanted.binders(&mut |variable| self.needed.push((variable, ty.span())));
+                    let found = Expr::Query(Query::Type, Some(node), Vec::new());
+                    demands.push(Expr::Binary(Operator::Eq, Box::new([found, wanted])));
+                }
+            }
+            return Ok(node);
+        };
+        self.ascribe(node, ty, mode, false)
+    }
+
+    /// The bindings of each instance of an item, with the last `for` changing fastest.
+    pub(super) fn rows(
+        &mut self,
+        loops: &'a [Loop<'s>],
+        file: FileId,
+    ) -> Elaborated<Vec<Vec<Binding<'a, 's>>>> {
+        let for_rule = self.steps == 0;
+        let mut rows = vec![Vec::new()];
+        for Loop { names, rows: table } in loops {
+            let mut longer = Vec::new();
+            for row in rows {
+                let frame = self.new_frame(file);
+                self.frames[frame.index()] =
+                    Frame { file, shares_with_rule: for_rule, bindings: row.clone() };
+                for element in self.elements(Closure { syntax: table, frame })? {
+                    let cells = if names.len() == 1 { vec![element] } else { self.elements(element)? };
+                    if cells.len() != names.len() {
+                        let message = format!(
+                            "this row has {} values, but the `for` names {}",
+                            cells.len(),
+                            names.len()
+                        );
+                        return Err(Diagnostic::error(element.span(), message));
+                    }
+                    let bind = |(name, cell): (&crate::syntax::Word<'s>, _)| Binding {
+                        name: name.text,
+                        meaning: Meaning::Syntax(cell),
+                        span: name.span,
+                        used: false,
+                    };
+                    longer.push(
+                        row.iter()
+                            .cloned()
+                            .chain(names.iter().zip(cells).filter(|(name, _)| name.text != "_").map(bind))
+                            .collect(),
+                    );
+                }
+                if longer.len() > MAX_INSTANCES {
+                    return Err(Diagnostic::error(
+                        table.span,
+                        format!("this `for` makes more than {MAX_INSTANCES} rules"),
+                    ));
+                }
+            }
+            rows = longer;
+        }
+        Ok(rows)
+    }
+
+    /// The elements of a list. Anything else is a list of itself.
+    fn elements(&mut self, list: Closure<'a, 's>) -> Elaborated<Vec<Closure<'a, 's>>> {
+        let (list, _) = self.resolve(list);
+        self.step(list.syntax, |this| match list.form() {
+            Form::List(parts) => {
+                let mut elements = Vec::new();
+                for part in parts {
+                    match &part.form {
+                        Form::Rest(Some(inner)) => elements.extend(this.elements(list.with(inner))?),
+                        _ => elements.push(list.with(part)),
+                    }
+                }
+                Ok(elements)
+            }
+            Form::Word(name) => match this.declarations.def(name, this.file(list.frame)) {
+                Some(def) => this
+                    .expand(def, Some(&[]), (Usage::Guard, list.span()), |this, body, _| this.elements(body)),
+                // `(half)` is a list of one. A bare word is meant to name a list.
+                None if list.span().range().len() > name.len() || !this.expanding.is_empty() => {
+                    Ok(vec![list])
+                }
+                None => Err(Diagnostic::error(list.span(), format!("unknown list `{name}`"))
+                    .help("a list is `(a, b, …)` or the name of a `def`")
+                    .suggest(name, this.declarations.guard_names(this.file(list.frame)))),
+            },
+            _ => Ok(vec![list]),
+        })
+    }
+}
+
+fn parameters<'a, 's>(def: &'a Item<'s>) -> &'a [Syntax<'s>] {
+    match &def.kind {
+        ItemKind::Def { parameters: Some(parameters), .. } => parameters,
+        _ => &[],
+    }
+}

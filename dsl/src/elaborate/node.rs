@@ -1,0 +1,208 @@
+//! Syntax as a match or a term.
+
+use super::expression::Position;
+use super::names::{Closure, Meaning, Usage};
+use super::{Elaborated, Elaborator, Mode};
+use crate::datum::{Datum, Sort};
+use crate::diagnostic::Diagnostic;
+use crate::expr::Expr;
+use crate::rule::{Level, NodeId, NodeKind, Special};
+use crate::source::Span;
+use crate::syntax::{Form, Item, Word};
+use crate::types::TypeKind;
+
+impl<'a, 's> Elaborator<'a, 's> {
+    pub(super) fn node(&mut self, at: Closure<'a, 's>, mode: Mode) -> Elaborated<NodeId> {
+        let (at, _) = self.resolve(at);
+        let node = self.step(at.syntax, |this| this.node_of_form(at, mode))?;
+        if mode == Mode::Term {
+            self.bound.add_node(node);
+        }
+        Ok(node)
+    }
+
+    /// In a term, an error in one operand does not hide those in the others.
+    pub(super) fn operands(&mut self, operands: &[Closure<'a, 's>], mode: Mode) -> Elaborated<Vec<NodeId>> {
+        let operand = |&at: &Closure<'a, 's>| match self.node(at, mode) {
+            Err(error) if mode == Mode::Term && self.expanding.is_empty() && self.depth < 8 => {
+                self.errors.push(error);
+                Ok(self.push(NodeKind::Any, at.span()))
+            }
+            result => result,
+        };
+        operands.iter().map(operand).collect()
+    }
+
+    fn node_of_form(&mut self, at: Closure<'a, 's>, mode: Mode) -> Elaborated<NodeId> {
+        let span = at.span();
+        match at.form() {
+            Form::Value(name) => self.value(name, at, mode, NodeKind::Any),
+            Form::Rest(None) => Ok(self.push(NodeKind::Rest, span)),
+            Form::Rest(Some(inner)) => match inner.form {
+                Form::Value(name) => self.value(name, at, mode, NodeKind::Rest),
+                _ => Err(Diagnostic::error(span, "the other operands are `..`, or with a name `..%rest`")),
+            },
+            Form::Named(name, inner) => self.named(*name, at.with(inner), mode),
+            Form::Typed(inner, ty) => {
+                let first_new = self.nodes.len();
+                let node = self.node(at.with(inner), mode)?;
+                let is_named = matches!(inner.form, Form::Value(_)) || node.index() < first_new;
+                self.ascribe(node, at.with(ty), mode, !is_named)
+            }
+            Form::Either(_) if mode == Mode::Term && self.expanding.is_empty() => {
+                Err(Diagnostic::error(span, "alternatives can be matched but not built"))
+            }
+            Form::Either(choices) => {
+                let choices = choices
+                    .iter()
+                    .map(|choice| self.node(at.with(choice), mode))
+                    .collect::<Result<_, _>>()?;
+                Ok(self.push(NodeKind::Either(choices), span))
+            }
+            Form::Word(word) if let Some(kind) = constant_word(word) => Ok(self.push(kind, span)),
+            Form::Word(word) if self.is_number(word, at) => self.number(at, mode),
+            Form::Word(_) | Form::Template(_) | Form::Callee(_) | Form::Apply(_) | Form::CallTo(_) => {
+                self.operation(at, mode)
+            }
+            Form::Number(_) | Form::Negate(_) | Form::Computed(_) => self.number(at, mode),
+            Form::Binary(..) => Err(Diagnostic::error(span, "an operator cannot stand here")
+                .help("an instruction is written `add(%a, %b)`, and a computed constant `{sm * 10}`")),
+            Form::Exit(_) => Err(Diagnostic::error(span, "`br exit` is an action")),
+            _ => Err(Diagnostic::error(span, "expected an operation, a value or a constant")),
+        }
+    }
+
+    /// Whether a bare word is a fact or a variable, and so a number.
+    fn is_number(&mut self, word: &'s str, at: Closure<'a, 's>) -> bool {
+        let opcode = word.contains('*') || word.contains('_') && self.level == Level::Llvm;
+        let variable = word.starts_with(char::is_uppercase) && !opcode;
+        let is_op =
+            crate::Op::named(word).is_some() || self.declarations.def(word, self.file(at.frame)).is_some();
+        self.lookup(word, at.frame).is_some()
+            || !is_op && (variable || self.declarations.fact(word).is_some())
+    }
+
+    fn number(&mut self, at: Closure<'a, 's>, mode: Mode) -> Elaborated<NodeId> {
+        let position = if mode == Mode::Match { Position::Pattern } else { Position::Value };
+        let (number, sort) = self.expression(at, position, Sort::Any)?;
+        if !matches!(sort, Sort::Any | Sort::Int | Sort::Decimal | Sort::Bool) {
+            return Err(Diagnostic::error(
+                at.span(),
+                format!("expected a constant, found {}", sort.describe()),
+            ));
+        }
+        Ok(self.push(NodeKind::Number(number), at.span()))
+    }
+
+    fn value(
+        &mut self,
+        name: &'s str,
+        at: Closure<'a, 's>,
+        mode: Mode,
+        kind: NodeKind,
+    ) -> Elaborated<NodeId> {
+        let node = match mode {
+            Mode::Term => self.bound_value(name, at)?,
+            Mode::Match if let Some(Meaning::Node(known)) = self.lookup(name, at.frame) => known,
+            Mode::Match => {
+                let node = self.push(kind.clone(), at.span());
+                if name.starts_with('^') {
+                    let label = Expr::Const(Datum::Type(TypeKind::Label.into()));
+                    self.nodes[node.index()].ascriptions.push((label, at.span()));
+                }
+                self.declare(name, at.span(), Meaning::Node(node), at.frame);
+                node
+            }
+        };
+        match (matches!(self.kind(node), NodeKind::Rest), matches!(kind, NodeKind::Rest)) {
+            (true, false) => Err(Diagnostic::error(at.span(), format!("`{name}` is a list of operands"))
+                .help(format!("write `..{name}`"))),
+            (false, true) => {
+                Err(Diagnostic::error(at.span(), format!("`{name}` is one value, not a list of operands")))
+            }
+            _ => Ok(node),
+        }
+    }
+
+    fn named(&mut self, name: Word<'s>, inner: Closure<'a, 's>, mode: Mode) -> Elaborated<NodeId> {
+        if mode == Mode::Match {
+            let value = self.value(name.text, inner, mode, NodeKind::Any)?;
+            if let Some(binding) =
+                self.bindings(inner.frame).last_mut().filter(|last| last.span == inner.span())
+            {
+                binding.span = name.span;
+                self.nodes[value.index()].span = name.span;
+            }
+            let pattern = self.node(inner, mode)?;
+            return Ok(self.push(NodeKind::All(vec![value, pattern]), name.span.to(inner.span())));
+        }
+        if self.names(inner.frame).any(|known| known == name.text) {
+            return Err(Diagnostic::error(name.span, format!("`{}` is already bound", name.text))
+                .help("choose another name"));
+        }
+        // The name is declared even if its term is wrong, so that its uses are not errors too.
+        let node = self.operands(&[inner], mode)?[0];
+        self.bound.add_node(node);
+        self.declare(name.text, name.span, Meaning::Node(node), inner.frame);
+        Ok(node)
+    }
+
+    /// Writes a type on a node. In a match, a type on a node that others share holds only where it
+    /// is written, because that may be one of several alternatives.
+    pub(super) fn ascribe(
+        &mut self,
+        node: NodeId,
+        ty: Closure<'a, 's>,
+        mode: Mode,
+        unshared: bool,
+    ) -> Elaborated<NodeId> {
+        let written = self.type_pattern(ty)?;
+        let span = self.nodes[node.index()].span;
+        let node =
+            if mode == Mode::Match && !unshared { self.push(NodeKind::All(vec![node]), span) } else { node };
+        if mode == Mode::Term {
+            written.binders(&mut |variable| self.bound.add_variable(variable));
+        }
+        self.nodes[node.index()].ascriptions.push((written, ty.span()));
+        Ok(node)
+    }
+
+    /// A use of a source operation: its spellings as alternatives over one set of operands.
+    pub(super) fn source_op(
+        &mut self,
+        items: &[&'a Item<'s>],
+        arguments: Option<&[Closure<'a, 's>]>,
+        mode: Mode,
+        span: Span,
+    ) -> Elaborated<NodeId> {
+        let usage = (Usage::Node(mode), span);
+        let values = self.arguments(items[0], arguments, usage.0, span)?;
+        let mut spellings = Vec::new();
+        for &item in items {
+            for row in self.rows(&item.loops, item.span.file)? {
+                let node =
+                    self.instantiate(item, &values, usage, &row, |this, body, _| this.node(body, mode))?;
+                match self.kind(node) {
+                    NodeKind::Either(several) if self.nodes[node.index()].ascriptions.is_empty() => {
+                        spellings.extend(several)
+                    }
+                    _ => spellings.push(node),
+                }
+            }
+        }
+        Ok(self.push(NodeKind::Either(spellings), span))
+    }
+}
+
+fn constant_word(word: &str) -> Option<NodeKind> {
+    Some(match word {
+        "_" => NodeKind::Any,
+        "null" => NodeKind::Special(Special::Null),
+        "undef" => NodeKind::Special(Special::Undef),
+        "poison" => NodeKind::Special(Special::Poison),
+        "nothing" | "zeroinitializer" => NodeKind::Special(Special::Nothing),
+        "true" | "false" => NodeKind::Number(Expr::Const(Datum::Bool(word == "true"))),
+        "inf" | "nan" => NodeKind::Number(Expr::Const(Datum::Decimal(word.into()))),
+        _ => return None,
+    })
+}

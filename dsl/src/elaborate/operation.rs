@@ -1,0 +1,465 @@
+//! `head[attributes](operands) to successors` as an operation.
+
+use super::expression::Position;
+use super::names::{Closure, Usage};
+use super::{Elaborated, Elaborator, Mode};
+use crate::datum::{Datum, Sort};
+use crate::diagnostic::Diagnostic;
+use crate::expr::Expr;
+use crate::flags::Flags;
+use crate::op::{Intrinsic, Op, Signature, Traits};
+use crate::property::Property;
+use crate::rule::{Callee, EdgeKind, Fold, Glob, Level, Name, NamedCallee, NodeId, NodeKind, Operation};
+use crate::source::Span;
+use crate::syntax::{Form, Part, Syntax, Word};
+
+const ACTIONS: [&str; 5] = ["erase", "inline", "lanewise", "fieldwise", "split"];
+const CONSTANTS: [&str; 6] = ["null", "undef", "poison", "nothing", "true", "false"];
+
+/// An application with the names in its head followed. A `for` can put `fadd[nsz]` or `@f` there.
+struct Application<'a, 's> {
+    opcode: Option<Word<'s>>,
+    head: Closure<'a, 's>,
+    attributes: Vec<(Option<Word<'s>>, Closure<'a, 's>)>,
+    template: Vec<Closure<'a, 's>>,
+    arguments: Option<Vec<Closure<'a, 's>>>,
+    successors: Vec<Closure<'a, 's>>,
+    span: Span,
+}
+
+pub(super) fn wrong_count(name: &str, wanted: usize, given: usize) -> String {
+    format!("`{name}` takes {wanted} operand{}, not {given}", if wanted == 1 { "" } else { "s" })
+}
+
+impl<'a, 's> Elaborator<'a, 's> {
+    pub(super) fn operation(&mut self, at: Closure<'a, 's>, mode: Mode) -> Elaborated<NodeId> {
+        let application = self.application(at);
+        self.apply(&application, mode, None)
+    }
+
+    fn application(&mut self, at: Closure<'a, 's>) -> Application<'a, 's> {
+        let mut found = Application {
+            opcode: None,
+            head: self.resolve(at).0,
+            attributes: Vec::new(),
+            template: Vec::new(),
+            arguments: None,
+            successors: Vec::new(),
+            span: at.span(),
+        };
+        while let Form::Apply(apply) = found.head.form() {
+            let outer = found.head;
+            let closures =
+                |parts: &'a Vec<Syntax<'s>>| parts.iter().map(|part| outer.with(part)).collect::<Vec<_>>();
+            found.opcode = found.opcode.or(apply.opcode);
+            found.attributes.extend(
+                apply.attributes.iter().map(|attribute| (attribute.key, outer.with(&attribute.value))),
+            );
+            found.template.extend(apply.template.iter().flat_map(closures));
+            found.arguments = found.arguments.or(apply.arguments.as_ref().map(closures));
+            found.successors.extend(closures(&apply.successors));
+            found.head = self.resolve(outer.with(&apply.head)).0;
+        }
+        found
+    }
+
+    /// `given` takes the place of written operands.
+    fn apply(
+        &mut self,
+        it: &Application<'a, 's>,
+        mode: Mode,
+        given: Option<Vec<NodeId>>,
+    ) -> Elaborated<NodeId> {
+        let (op, callee) = match it.head.form() {
+            Form::Callee(parts) => {
+                let op = it.opcode.and_then(|opcode| Op::named(opcode.text)).unwrap_or(Op::Call);
+                (Some(op), self.callee(parts, it.head)?)
+            }
+            Form::CallTo(_) if mode == Mode::Term => {
+                return Err(Diagnostic::error(it.span, "`call to fn with` can be matched but not built"));
+            }
+            Form::CallTo(pattern) => {
+                (Some(Op::Call), Callee::Containing(self.search_pattern(it.head.with(pattern))?))
+            }
+            Form::Word(word) if let Some(node) = self.named_form(word, it, mode)? => return Ok(node),
+            Form::Word("_") => (None, Callee::Any),
+            _ => self.opcode(it)?,
+        };
+        if self.level == Level::Machine && !matches!(op, None | Some(Op::Machine | Op::Br)) {
+            return Err(Diagnostic::error(
+                it.head.span(),
+                "this is LLVM IR, but the rule is at `level machine`",
+            )
+            .help("put `level llvm` above the rule"));
+        }
+        let mut operation = Operation {
+            op,
+            callee,
+            flags: Flags::empty(),
+            more_flags: Vec::new(),
+            properties: Vec::new(),
+            operands: Vec::new(),
+            successors: None,
+        };
+        it.attributes
+            .iter()
+            .try_for_each(|&(key, value)| self.attribute(&mut operation, key, value, mode))?;
+
+        let arguments = self.assembly(&mut operation, it, mode)?;
+        operation.operands = match (given, arguments) {
+            (Some(given), _) => given,
+            (None, Some(arguments)) => self.operands(arguments, mode)?,
+            (None, None) if op.is_some_and(|op| op.info().signature.arity().1 == 0) => Vec::new(),
+            (None, None) => vec![self.push(NodeKind::Rest, it.span)],
+        };
+        if !it.successors.is_empty() {
+            operation.successors = Some(self.operands(&it.successors, mode)?);
+        }
+        self.arrange(&mut operation, it)?;
+        Ok(self.push(NodeKind::Operation(Box::new(operation)), it.span))
+    }
+
+    /// The heads that are no instruction: a `def`, an `op`, or one of the language's own forms.
+    fn named_form(
+        &mut self,
+        word: &'s str,
+        it: &Application<'a, 's>,
+        mode: Mode,
+    ) -> Elaborated<Option<NodeId>> {
+        let declarations = self.declarations;
+        let (def, source_op) =
+            (declarations.def(word, self.file(it.head.frame)), declarations.source_op(word));
+        let own = matches!(word, "block" | "edge" | "fold" | "address");
+        if def.is_none() && source_op.is_none() && !own {
+            return Ok(None);
+        }
+        if let Some((_, attribute)) = it.attributes.first().filter(|_| word != "edge") {
+            return Err(Diagnostic::error(
+                attribute.span(),
+                format!("`{word}` takes no flags or properties"),
+            ));
+        }
+        let arguments = it.arguments.as_deref();
+        Ok(Some(match (def, source_op, word, arguments) {
+            (Some(def), ..) => {
+                self.expand(def, arguments, (Usage::Node(mode), it.span), |this, body, _| {
+                    this.node(body, mode)
+                })?
+            }
+            (_, Some(items), ..) => self.source_op(items, arguments, mode, it.span)?,
+            (.., "address", Some(&[name])) if let Form::Callee(parts) = self.resolve(name).0.form() => {
+                let name = self.name(parts, name)?;
+                self.push(NodeKind::Global(name), it.span)
+            }
+            (.., "address", _) => {
+                return Err(Diagnostic::error(it.span, "`address` takes one name, as in `address(@table)`"));
+            }
+            (.., "fold", _) => self.fold(it, mode)?,
+            _ => self.place(word, it, mode)?,
+        }))
+    }
+
+    /// `block(^b)` or `edge[KIND](^a, ^b)`.
+    fn place(&mut self, word: &str, it: &Application<'a, 's>, mode: Mode) -> Elaborated<NodeId> {
+        if mode == Mode::Term {
+            return Err(Diagnostic::error(it.span, format!("`{word}` can be matched but not built")));
+        }
+        let count = if word == "edge" { 2 } else { 1 };
+        let blocks = match &it.arguments {
+            None => (0..count).map(|_| self.push(NodeKind::Any, it.span)).collect(),
+            Some(given) if given.len() == count => self.operands(given, mode)?,
+            Some(given) => return Err(Diagnostic::error(it.span, wrong_count(word, count, given.len()))),
+        };
+        let kind = it.attributes.first().map(|&(_, kind)| {
+            let word = self.resolve(kind).0.syntax.word().unwrap_or_default();
+            EdgeKind::WORDS.iter().find(|row| row.0 == word).map(|row| row.1).ok_or_else(|| {
+                Diagnostic::error(kind.span(), "unknown kind of edge")
+                    .help("the kinds are `branch`, `indirect`, `fallthrough` and `lost`")
+                    .suggest(word, EdgeKind::WORDS.map(|row| row.0))
+            })
+        });
+        let node = match blocks[..] {
+            [from, to] => NodeKind::Edge { kind: kind.transpose()?, from, to },
+            _ => NodeKind::Block(blocks[0]),
+        };
+        Ok(self.push(node, it.span))
+    }
+
+    /// `fold(OP, [START,] VECTOR)`.
+    fn fold(&mut self, it: &Application<'a, 's>, mode: Mode) -> Elaborated<NodeId> {
+        let usage = || {
+            Diagnostic::error(it.span, "`fold` builds a term: `fold(add, %v)` or `fold(fadd, %start, %v)`")
+        };
+        let Some([step, values @ ..]) = it.arguments.as_deref().filter(|_| mode == Mode::Term) else {
+            return Err(usage());
+        };
+        let (start, vector) = match self.operands(values, mode)?[..] {
+            [vector] => (None, vector),
+            [start, vector] => (Some(start), vector),
+            _ => return Err(usage()),
+        };
+        let (so_far, lane) = (self.push(NodeKind::Any, it.span), self.push(NodeKind::Any, it.span));
+        let application = self.application(*step);
+        let step = self.apply(&application, mode, Some(vec![so_far, lane]))?;
+        if application.arguments.is_some()
+            || self.nodes[step.index()].operation().is_none_or(|step| step.operands != [so_far, lane])
+        {
+            return Err(usage());
+        }
+        Ok(self.push(NodeKind::Fold(Fold { step, so_far, lane, start, vector }), it.span))
+    }
+
+    fn opcode(&mut self, it: &Application<'a, 's>) -> Elaborated<(Option<Op>, Callee)> {
+        let head = it.head;
+        let name = match head.form() {
+            Form::Word(word) if let Some(op) = Op::named(word) => {
+                return Ok((
+                    Some(it.opcode.and_then(|opcode| Op::named(opcode.text)).unwrap_or(op)),
+                    Callee::Any,
+                ));
+            }
+            Form::Word(word) => glob_or_exact(word),
+            Form::Template(parts) => self.name(parts, head)?,
+            _ => return Err(Diagnostic::error(head.span(), "expected the name of an operation")),
+        };
+        let outline = name.outline();
+        match Op::named(&outline) {
+            Some(op) => Ok((Some(op), Callee::Any)),
+            None if ACTIONS.contains(&&*outline) => Err(Diagnostic::error(
+                head.span(),
+                format!("`{outline}` is an action, and stands alone after `=>` or `;`"),
+            )),
+            None if self.level == Level::Machine && (it.arguments.is_some() || outline.contains('*')) => {
+                Ok((
+                    Some(Op::Machine),
+                    Callee::Named(Box::new(NamedCallee { name, intrinsic: None, model: None })),
+                ))
+            }
+            None => {
+                let error = Diagnostic::error(head.span(), format!("unknown operation `{outline}`"));
+                let known =
+                    self.declarations.operation_names(self.file(head.frame)).chain(ACTIONS).chain(CONSTANTS);
+                Err(if Intrinsic::named(&format!("llvm.{outline}")).is_some() {
+                    error.help(format!("did you mean `@llvm.{outline}`?"))
+                } else if outline.starts_with(char::is_uppercase) && outline.len() > 2 {
+                    error.help("a machine opcode needs `level machine` above the rule")
+                } else if it.arguments.is_none() {
+                    error.help(format!("a value is written `%{outline}`")).suggest(&outline, known)
+                } else {
+                    error.help(format!("a call is written `@{outline}(…)`")).suggest(&outline, known)
+                })
+            }
+        }
+    }
+
+    fn callee(&mut self, parts: &'a [Part<'s>], at: Closure<'a, 's>) -> Elaborated<Callee> {
+        let name = self.name(parts, at)?;
+        let outline = name.outline();
+        let intrinsic = Intrinsic::named(&outline);
+        let model = if outline.starts_with("llvm.") { None } else { self.declarations.model(&outline) };
+        Ok(Callee::Named(Box::new(NamedCallee { name, intrinsic, model })))
+    }
+
+    pub(super) fn name(&mut self, parts: &'a [Part<'s>], at: Closure<'a, 's>) -> Elaborated<Name> {
+        Ok(match self.spelling(parts, at)? {
+            Expr::Const(Datum::Text(text)) => glob_or_exact(&text),
+            computed => {
+                let fixed = |part: &Expr| part.constant().and_then(Datum::as_text).unwrap_or("*").to_owned();
+                let glob = Glob::new(&computed.operands().iter().map(fixed).collect::<String>());
+                Name::Computed(computed, glob)
+            }
+        })
+    }
+
+    /// Takes the text and constraints of `asm`, and returns the operands.
+    fn assembly<'i>(
+        &mut self,
+        operation: &mut Operation,
+        it: &'i Application<'a, 's>,
+        mode: Mode,
+    ) -> Elaborated<Option<&'i [Closure<'a, 's>]>> {
+        let is_asm = it.head.syntax.word() == Some("asm");
+        match (&it.template[..], &it.arguments) {
+            ([], None) => Ok(None),
+            ([], Some(arguments)) if !is_asm => Ok(Some(arguments)),
+            (&[text, constraints], arguments) if is_asm => {
+                for (property, value) in [(Property::Template, text), (Property::Constraints, constraints)] {
+                    operation.properties.push((property, self.property_value(property, value, mode)?));
+                }
+                Ok(arguments.as_deref())
+            }
+            _ if is_asm => Err(Diagnostic::error(
+                it.span,
+                r#"inline assembly is `asm("text", "constraints")(operands)`"#,
+            )),
+            _ => Err(Diagnostic::error(it.span, "only `asm` takes two lists in parentheses")),
+        }
+    }
+
+    /// Moves operands that are a callee or successors to their places, and counts the others.
+    fn arrange(&mut self, operation: &mut Operation, it: &Application<'a, 's>) -> Elaborated<()> {
+        let Some(op) = operation.op else { return Ok(()) };
+        let is_rest = |node: &NodeId| matches!(self.kind(*node), NodeKind::Rest);
+        let open = operation.operands.iter().any(is_rest);
+        let written_first = operation.operands.first().filter(|first| !is_rest(first));
+        if op.is(Traits::CALLS)
+            && matches!(operation.callee, Callee::Any)
+            && operation.properties.is_empty()
+            && written_first.is_some()
+        {
+            operation.callee = Callee::Value(operation.operands.remove(0));
+        }
+        if op == Op::Br && operation.successors.is_none() && !open {
+            let is_block =
+                |at: &Closure<'_, '_>| matches!(at.form(), Form::Value(name) if name.starts_with('^'));
+            match it.arguments.as_deref() {
+                Some([_, _, _]) => operation.successors = Some(operation.operands.split_off(1)),
+                Some([only]) if is_block(only) => {
+                    operation.successors = Some(operation.operands.split_off(0))
+                }
+                _ => {}
+            }
+        }
+        if operation.successors.is_some() && !op.is(Traits::TERMINATOR) {
+            return Err(Diagnostic::error(it.span, format!("`{}` has no successors", op.name()))
+                .help("write `invoke` or `callbr` before a call that ends a block"));
+        }
+        let (name, signature) = match &operation.callee {
+            Callee::Named(callee) if let Some(known) = callee.intrinsic => {
+                (format!("@{}", callee.name.outline()), known.signature)
+            }
+            _ => (op.name().to_owned(), op.info().signature),
+        };
+        let ((least, most), given) =
+            (signature.arity(), operation.operands.iter().filter(|node| !is_rest(node)).count());
+        if given > most || given < least && !open && signature != Signature::Alloca {
+            return Err(Diagnostic::error(it.span, wrong_count(&name, given.clamp(least, most), given)));
+        }
+        Ok(())
+    }
+
+    fn attribute(
+        &mut self,
+        operation: &mut Operation,
+        key: Option<Word<'s>>,
+        value: Closure<'a, 's>,
+        mode: Mode,
+    ) -> Elaborated<()> {
+        let (name, flags, properties) = match operation.op {
+            Some(Op::Machine) | None => ("this instruction".to_owned(), Flags::all(), &[][..]),
+            Some(op) => (format!("`{}`", op.name()), op.info().flags, op.info().properties),
+        };
+        let unknown = |what: &str, word: &str, span: Span, known: Vec<&str>| {
+            let error = Diagnostic::error(span, format!("{name} has no {what} `{word}`"));
+            let listed = if known.is_empty() {
+                "it has none".into()
+            } else {
+                format!("it has `{}`", known.join("`, `"))
+            };
+            error.help(listed).suggest(word, known)
+        };
+        let (value, _) = self.resolve(value);
+        let first_word = match value.form() {
+            Form::Either(choices) => self.resolve(value.with(&choices[0])).0.syntax.word(),
+            _ => value.syntax.word(),
+        };
+        let property = match (key, value.form(), first_word) {
+            (Some(key), ..) => {
+                properties.iter().find(|property| property.name() == key.text).ok_or_else(|| {
+                    unknown(
+                        "property",
+                        key.text,
+                        key.span,
+                        properties.iter().map(|property| property.name()).collect(),
+                    )
+                })?
+            }
+            (None, Form::Rest(Some(variable)), _) => {
+                let bound = self.flags_variable(value.with(variable), mode)?;
+                operation.more_flags.push(bound);
+                return Ok(());
+            }
+            (None, Form::List(several), _) => {
+                return several.iter().try_for_each(|one| {
+                    self.step(one, |this| this.attribute(operation, None, value.with(one), mode))
+                });
+            }
+            (None, Form::Word(word), _)
+                if let Some(flag) = Flags::from_word(word).filter(|flag| flags.contains(*flag)) =>
+            {
+                operation.flags |= flag;
+                return Ok(());
+            }
+            (None, _, Some(word)) => {
+                let is_switch = |property: &&Property| property.sort() == Sort::Bool;
+                if let Some(switch) =
+                    properties.iter().filter(is_switch).find(|property| property.name() == word)
+                {
+                    operation.properties.push((*switch, Expr::Const(Datum::Bool(true))));
+                    return Ok(());
+                }
+                let mut free = properties.iter().filter(|property| operation.property(**property).is_none());
+                let variable = word.starts_with(char::is_uppercase);
+                free.find(|property| {
+                    property.words().contains(&word) || variable && !property.words().is_empty()
+                })
+                .ok_or_else(|| {
+                    let all_flags =
+                        crate::flags::FLAG_WORDS.iter().filter(|row| flags.contains(row.1)).map(|row| row.0);
+                    let words = properties
+                        .iter()
+                        .filter(|&&property| property != Property::Failure)
+                        .flat_map(|property| property.words().iter().copied());
+                    let switches = properties.iter().filter(is_switch).map(|property| property.name());
+                    unknown(
+                        "flag or property",
+                        word,
+                        value.span(),
+                        all_flags.chain(words).chain(switches).collect(),
+                    )
+                })?
+            }
+            _ => {
+                return Err(Diagnostic::error(value.span(), "expected a flag, a property or `name = value`"));
+            }
+        };
+        if operation.property(*property).is_some() {
+            return Err(Diagnostic::error(value.span(), format!("`{}` is given twice", property.name())));
+        }
+        let value = self.property_value(*property, value, mode)?;
+        operation.properties.push((*property, value));
+        Ok(())
+    }
+
+    fn property_value(&mut self, property: Property, value: Closure<'a, 's>, mode: Mode) -> Elaborated<Expr> {
+        let (value, _) = self.resolve(value);
+        match value.form() {
+            Form::Word(word) if property.words().contains(word) => return Ok(Expr::Const(Datum::text(word))),
+            Form::Word(word)
+                if !property.words().is_empty()
+                    && word.starts_with(char::is_lowercase)
+                    && self.declarations.fact(word).is_none() =>
+            {
+                return Err(Diagnostic::error(
+                    value.span(),
+                    format!("`{word}` is not a value of `{}`", property.name()),
+                )
+                .help(format!("it is one of `{}`", property.words().join("`, `")))
+                .suggest(word, property.words()));
+            }
+            Form::Either(choices) if mode == Mode::Match => {
+                let each = choices.iter().map(|choice| {
+                    self.step(choice, |this| this.property_value(property, value.with(choice), mode))
+                });
+                return Ok(Expr::OneOf(each.collect::<Result<_, _>>()?));
+            }
+            _ => {}
+        }
+        let position = if mode == Mode::Match { Position::Pattern } else { Position::Value };
+        self.expect(value, position, property.sort())
+    }
+}
+
+fn glob_or_exact(name: &str) -> Name {
+    if name.contains('*') { Name::Glob(Glob::new(name)) } else { Name::Exact(name.into()) }
+}

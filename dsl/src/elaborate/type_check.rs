@@ -1,0 +1,176 @@
+//! What can be checked about a rule's types and terms before it fires.
+
+use super::{Elaborated, Elaborator};
+use crate::diagnostic::Diagnostic;
+use crate::expr::Variables;
+use crate::op::{Op, Signature, Traits};
+use crate::property::Property;
+use crate::rule::{Callee, Level, Name, NodeId, NodeKind, Operation, heads};
+use crate::types::Class;
+use crate::typing::{Conflict, Typing};
+
+/// The terms of a rule.
+#[derive(Default)]
+pub(super) struct Terms {
+    pub(super) all: Vec<NodeId>,
+    /// The one that takes the root's place, if it must have the root's type.
+    pub(super) replacement: Option<NodeId>,
+    /// The first node that belongs to a term and not to the match.
+    pub(super) first_node: usize,
+}
+
+impl Elaborator<'_, '_> {
+    pub(super) fn check_types(&self, root: NodeId, terms: &Terms) -> Elaborated<Typing<'_>> {
+        let matched = self.reachable(&[root], 0, false);
+        let built = self.reachable(&terms.all, terms.first_node, true);
+        let root_ops: Vec<_> = heads(&self.nodes, root)
+            .iter()
+            .map(|head| self.nodes[head.index()].operation().and_then(|it| it.op))
+            .collect();
+        built.iter().try_for_each(|&node| self.check_buildable(node, &root_ops))?;
+
+        let mut typing = Typing::new(&self.nodes, self.variables.len());
+        if self.level == Level::Machine {
+            return Ok(typing);
+        }
+        let mut world = Variables(vec![None; self.variables.len()]);
+        let report = |Conflict { node, message }| {
+            Diagnostic::error(self.nodes[node.index()].span, format!("mismatched types: {message}"))
+        };
+        typing.solve(&matched, &mut world).map_err(report)?;
+        let earlier = (0..terms.first_node).map(NodeId::new);
+        earlier.clone().for_each(|node| typing.promise(node));
+
+        // A term can write a type on a matched value, so those are visited again.
+        let active: Vec<_> = matched.iter().chain(&built).copied().collect();
+        if let Some(term) =
+            terms.replacement.filter(|&term| typing.class_of(root) != Class::VOID || !self.has_effect(term))
+        {
+            typing.link(root, term);
+        }
+        let in_term = |conflict: Conflict| {
+            let (is_matched, error) = (conflict.node.index() < terms.first_node, report(conflict));
+            match terms.all.last().filter(|term| is_matched && term.index() >= terms.first_node) {
+                Some(term) => error.label(self.nodes[term.index()].span, "needed by this term"),
+                None => error,
+            }
+        };
+        typing.solve(&active, &mut world).map_err(in_term)?;
+        typing.default_indices(&built).map_err(report)?;
+        self.promised_variables.iter().for_each(|variable| typing.promise_variable(variable.index()));
+        built.iter().for_each(|&node| self.promise_from_context(node, &root_ops, &mut typing));
+        terms.all.iter().filter(|&&term| self.is_literal(term)).for_each(|&term| typing.promise(term));
+        typing.solve(&active, &mut world).map_err(in_term)?;
+
+        match built
+            .iter()
+            .rfind(|&&node| !typing.is_determined(node))
+            .map(|node| self.nodes[node.index()].span)
+        {
+            Some(span) => Err(Diagnostic::error(span, "cannot infer the type of this")
+                .help("write it after a colon, as in `zext(%x): i64`")),
+            None => Ok(typing),
+        }
+    }
+
+    /// The nodes from `first` on that `tops` are made of, operands first. `choices` says whether to
+    /// look into alternatives.
+    fn reachable(&self, tops: &[NodeId], first: usize, choices: bool) -> Vec<NodeId> {
+        let mut reached = vec![false; self.nodes.len()];
+        tops.iter().for_each(|top| reached[top.index()] = true);
+        // A node comes after its operands.
+        for (index, node) in self.nodes.iter().enumerate().skip(first).rev() {
+            if reached[index] && (choices || !matches!(node.kind, NodeKind::Either(_))) {
+                node.children().iter().for_each(|child| reached[child.index()] = true);
+            }
+        }
+        (first..reached.len()).filter(|&index| reached[index]).map(NodeId::new).collect()
+    }
+
+    fn is_literal(&self, node: NodeId) -> bool {
+        matches!(self.kind(node), NodeKind::Number(_) | NodeKind::Special(_))
+    }
+
+    /// Whether a term does more than give a value, so that it can replace a root that gives none.
+    fn has_effect(&self, term: NodeId) -> bool {
+        match self.kind(term) {
+            NodeKind::Operation(operation) => operation.op.is_none_or(|op| !op.is(Traits::PURE)),
+            kind => matches!(kind, NodeKind::Either(_)),
+        }
+    }
+
+    /// Notes the types that will come from the root, a declaration or LLVM when the rule fires.
+    fn promise_from_context(&self, node: NodeId, root_ops: &[Option<Op>], typing: &mut Typing<'_>) {
+        let NodeKind::Operation(operation) = self.kind(node) else {
+            if !self.is_literal(node) && !matches!(self.kind(node), NodeKind::Fold(_)) {
+                typing.promise(node);
+            }
+            return;
+        };
+        let known_callee = matches!(&operation.callee, Callee::Named(callee) if callee.intrinsic.is_some());
+        let signature = operation.op.map_or(Signature::Call, |op| op.info().signature);
+        let is_call = signature == Signature::Call && !known_callee;
+        let inherits = root_ops.contains(&operation.op) && !known_callee;
+        if is_call || signature == Signature::Alloca || inherits && !operation.op.is_some_and(Op::is_cast) {
+            typing.promise(node);
+        }
+        if is_call || inherits || operation.op == Some(Op::Ret) {
+            operation
+                .operands
+                .iter()
+                .filter(|&&operand| self.is_literal(operand))
+                .for_each(|&operand| typing.promise(operand));
+        }
+    }
+
+    /// Checks that a term says everything that it cannot take from the root.
+    fn check_buildable(&self, id: NodeId, root_ops: &[Option<Op>]) -> Elaborated<()> {
+        let node = &self.nodes[id.index()];
+        let Some(operation @ Operation { op: Some(op), .. }) = node.operation() else { return Ok(()) };
+        let fail = |message: String| Diagnostic::error(node.span, message);
+        if matches!(op.info().signature, Signature::Opaque) {
+            return Err(fail(format!("`{}` can be matched but not built", op.name())));
+        }
+        let inherits = root_ops.iter().any(|root| root.is_none_or(|root| root == *op));
+        if inherits || self.level == Level::Machine {
+            return Ok(());
+        }
+        let required = |property: &&Property| match property {
+            Property::Align => false,
+            Property::Ordering => !matches!(op, Op::Load | Op::Store),
+            _ => property.default() == crate::Datum::Absent,
+        };
+        if let Some(missing) =
+            op.info().properties.iter().filter(required).find(|&&it| operation.property(it).is_none())
+        {
+            let example =
+                missing.words().get(2).map_or(format!("{} = …", missing.name()), |word| (*word).into());
+            return Err(fail(format!("this `{}` needs its `{}`", op.name(), missing.name()))
+                .help(format!("write it in brackets, as in `{}[{example}](…)`", op.name())));
+        }
+        let from_root = |&operand: &NodeId| {
+            matches!(self.kind(operand), NodeKind::Any | NodeKind::Rest) && self.is_anonymous(operand)
+        };
+        let wildcard =
+            matches!(&operation.callee, Callee::Named(callee) if matches!(callee.name, Name::Glob(_)));
+        let open = operation.operands.iter().any(from_root)
+            && !matches!(op, Op::Alloca | Op::Ret)
+            && !op.is(Traits::CALLS);
+        let no_callee = op.is(Traits::CALLS) && matches!(operation.callee, Callee::Any);
+        let no_successors =
+            matches!(op, Op::Br | Op::Switch | Op::Invoke | Op::CallBr) && operation.successors.is_none();
+        if wildcard || open || no_callee || no_successors || *op == Op::Phi {
+            return Err(fail(format!("this takes a part from the root, but the root is no `{}`", op.name()))
+                .help("in a term, `_`, `..`, `*` and whatever is left out stand for the root's own"));
+        }
+        Ok(())
+    }
+
+    fn is_anonymous(&self, node: NodeId) -> bool {
+        let mut bindings = self.frames.iter().flat_map(|frame| &frame.bindings);
+        let is_folded = |other: &crate::Node| matches!(other.kind, NodeKind::Fold(fold) if [fold.so_far, fold.lane].contains(&node));
+        !self.nodes.iter().any(is_folded)
+            && !bindings
+                .any(|binding| matches!(binding.meaning, super::names::Meaning::Node(named) if named == node))
+    }
+}

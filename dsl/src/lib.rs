@@ -1,0 +1,93 @@
+//! The pattern language: text to typed rules, with spans and diagnostics.
+//!
+//! ```
+//! use gpufix_dsl::{NoImports, Source, compile};
+//!
+//! let rules = compile(vec![Source::new("a.pat", "rule thaw: freeze(%x) => %x")], &mut NoImports).unwrap();
+//! assert_eq!(rules.rules[0].name(), "thaw");
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod builtin;
+mod datum;
+mod diagnostic;
+mod elaborate;
+mod expr;
+mod flags;
+pub mod literal;
+mod load;
+mod op;
+mod parse;
+mod property;
+mod rule;
+mod source;
+mod syntax;
+mod types;
+mod typing;
+
+pub use builtin::{Builtin, Query};
+pub use datum::{Datum, Sort};
+pub use diagnostic::{Diagnostic, Severity, did_you_mean};
+pub use expr::{Expr, Fit, Operator, Search, Shape, Variables, World};
+pub use flags::Flags;
+pub use load::{LoadError, Loader, NoImports};
+pub use op::{Intrinsic, Op, OpInfo, Signature, Traits, Width};
+pub use parse::MAX_NESTING;
+pub use property::{FLOAT_PREDICATES, INT_PREDICATES, NOT_ATOMIC, Property, swapped_predicate};
+pub use rule::*;
+pub use source::{FileId, Source, Span};
+pub use types::{Class, Float, Type, TypeKind};
+pub use typing::{Conflict, ModelTypes, Typing};
+
+/// A name that is cheap to copy.
+pub type Symbol = std::sync::Arc<str>;
+
+/// Declares a typed index.
+#[macro_export]
+macro_rules! id {
+    ($(#[$doc:meta])* $visibility:vis struct $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        $visibility struct $name(u32);
+
+        impl $name {
+            $visibility const fn new(index: usize) -> Self {
+                Self(index as u32)
+            }
+
+            $visibility const fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    };
+}
+
+/// Every error in some pattern files, in file order.
+#[derive(Debug)]
+pub struct Errors {
+    pub sources: Vec<Source>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Errors {
+    pub fn render(&self, colour: bool) -> String {
+        let rendered: Vec<_> =
+            self.diagnostics.iter().map(|error| error.render(&self.sources, colour)).collect();
+        rendered.join("\n\n")
+    }
+}
+
+/// Compiles `files` and what they import. Every file sees the `def`s of the first, the prelude.
+pub fn compile(files: Vec<Source>, loader: &mut dyn Loader) -> Result<RuleSet, Errors> {
+    let texts = typed_arena::Arena::new();
+    let (mut rules, mut diagnostics) = (RuleSet::default(), Vec::new());
+    let program = load::load(files, loader, &texts, &mut rules, &mut diagnostics);
+    elaborate::elaborate(&program, &mut rules, &mut diagnostics);
+    if diagnostics.is_empty() {
+        return Ok(rules);
+    }
+    diagnostics.sort_by(|a, b| (a.span(), &a.message).cmp(&(b.span(), &b.message)));
+    diagnostics.dedup();
+    Err(Errors { sources: rules.sources, diagnostics })
+}

@@ -1,0 +1,288 @@
+//! The one table of operations that the checker, the matcher, the builder and the prover read.
+
+use crate::flags::Flags;
+use crate::property::Property::{self, *};
+use crate::types::Class;
+
+/// How the types of an operation's operands and result hang together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Signature {
+    /// So many operands, all of the result's type.
+    Same(usize, Class),
+    /// An operand of the result's type, then an `i1`.
+    Flagged(Class),
+    /// An operand of the result's type, then an integer of any width.
+    Scaled,
+    Compare(Class),
+    /// From the first class to the second, lane for lane.
+    Cast(Class, Class, Width),
+    Bitcast,
+    Splat,
+    /// A vector to one of its lanes; with `true`, after a starting value.
+    Reduce(Class, bool),
+    /// Two integers to `{ result, overflowed }`.
+    Overflow,
+    /// A float to two of its type.
+    Pair,
+    Select,
+    ExtractElement,
+    InsertElement,
+    Shuffle,
+    ExtractValue,
+    InsertValue,
+    Gep,
+    Alloca,
+    Load,
+    Store,
+    CmpXchg,
+    Rmw,
+    Phi,
+    Call,
+    Br,
+    Switch,
+    /// No result, and at most so many operands.
+    Void(usize),
+    /// Rules can match it but not build it.
+    Opaque,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Width {
+    Narrower,
+    Wider,
+    Any,
+}
+
+impl Signature {
+    /// The least and the greatest number of operands, successors aside.
+    pub fn arity(self) -> (usize, usize) {
+        use Signature::*;
+        let exactly = match self {
+            Same(count, _) => count,
+            Cast(..) | Bitcast | Splat | Reduce(_, false) | Pair | ExtractValue | Alloca | Load | Switch => 1,
+            Flagged(_) | Scaled | Compare(_) | Reduce(_, true) | Overflow => 2,
+            ExtractElement | Shuffle | InsertValue | Store | Rmw => 2,
+            Select | InsertElement | CmpXchg => 3,
+            Br => return (0, 1),
+            Void(most) => return (0, most),
+            Gep => return (1, usize::MAX),
+            Phi | Call | Opaque => return (0, usize::MAX),
+        };
+        (exactly, exactly)
+    }
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Traits: u8 {
+        /// It can go when nothing uses it.
+        const PURE = 1;
+        /// It is a function of its operands alone, so it can be merged, copied and moved down.
+        const MOVABLE = 1 << 1;
+        const COMMUTATIVE = 1 << 2;
+        const TERMINATOR = 1 << 3;
+        /// Some operands make it undefined behaviour.
+        const PARTIAL = 1 << 4;
+        /// It has a callee.
+        const CALLS = 1 << 5;
+        /// No instruction of its own: the builder picks the instructions that it stands for.
+        const PSEUDO = 1 << 6;
+    }
+}
+
+pub struct OpInfo {
+    pub name: &'static str,
+    pub signature: Signature,
+    pub traits: Traits,
+    /// The flags that it can carry.
+    pub flags: Flags,
+    pub properties: &'static [Property],
+}
+
+macro_rules! ops {
+    ($($op:ident $name:literal $signature:expr, [$($trait:ident)*] [$($flag:ident)*] [$($property:ident)*];)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Op { $($op,)* }
+
+        impl Op {
+            pub const ALL: &[Op] = &[$(Op::$op,)*];
+
+            pub fn named(name: &str) -> Option<Op> {
+                match name { $($name => Some(Op::$op),)* _ => None }
+            }
+        }
+
+        static OPS: &[OpInfo] = {
+            use Signature::*;
+            use Width::*;
+            const INTS: Class = Class::INTS;
+            const FLOATS: Class = Class::FLOATS;
+            const PTRS: Class = Class::PTRS;
+            &[$(OpInfo {
+                name: $name,
+                signature: $signature,
+                traits: Traits::empty()$(.union(Traits::$trait))*,
+                flags: Flags::empty()$(.union(Flags::$flag))*,
+                properties: &[$($property),*],
+            },)*]
+        };
+    };
+}
+
+ops! {
+    Add "add" Same(2, INTS), [PURE MOVABLE COMMUTATIVE] [NUW NSW] [];
+    Sub "sub" Same(2, INTS), [PURE MOVABLE] [NUW NSW] [];
+    Mul "mul" Same(2, INTS), [PURE MOVABLE COMMUTATIVE] [NUW NSW] [];
+    UDiv "udiv" Same(2, INTS), [PURE MOVABLE PARTIAL] [EXACT] [];
+    SDiv "sdiv" Same(2, INTS), [PURE MOVABLE PARTIAL] [EXACT] [];
+    URem "urem" Same(2, INTS), [PURE MOVABLE PARTIAL] [] [];
+    SRem "srem" Same(2, INTS), [PURE MOVABLE PARTIAL] [] [];
+    Shl "shl" Same(2, INTS), [PURE MOVABLE] [NUW NSW] [];
+    LShr "lshr" Same(2, INTS), [PURE MOVABLE] [EXACT] [];
+    AShr "ashr" Same(2, INTS), [PURE MOVABLE] [EXACT] [];
+    And "and" Same(2, INTS), [PURE MOVABLE COMMUTATIVE] [] [];
+    Or "or" Same(2, INTS), [PURE MOVABLE COMMUTATIVE] [DISJOINT] [];
+    Xor "xor" Same(2, INTS), [PURE MOVABLE COMMUTATIVE] [] [];
+    FNeg "fneg" Same(1, FLOATS), [PURE MOVABLE] [FAST] [];
+    FAdd "fadd" Same(2, FLOATS), [PURE MOVABLE COMMUTATIVE] [FAST] [];
+    FSub "fsub" Same(2, FLOATS), [PURE MOVABLE] [FAST] [];
+    FMul "fmul" Same(2, FLOATS), [PURE MOVABLE COMMUTATIVE] [FAST] [];
+    FDiv "fdiv" Same(2, FLOATS), [PURE MOVABLE] [FAST] [];
+    FRem "frem" Same(2, FLOATS), [PURE MOVABLE] [FAST] [];
+    ICmp "icmp" Compare(INTS.union(PTRS)), [PURE MOVABLE COMMUTATIVE] [SAMESIGN] [IntPredicate];
+    FCmp "fcmp" Compare(FLOATS), [PURE MOVABLE COMMUTATIVE] [FAST] [FloatPredicate];
+
+    Trunc "trunc" Cast(INTS, INTS, Narrower), [PURE MOVABLE] [NUW NSW] [];
+    ZExt "zext" Cast(INTS, INTS, Wider), [PURE MOVABLE] [NNEG] [];
+    SExt "sext" Cast(INTS, INTS, Wider), [PURE MOVABLE] [] [];
+    FPTrunc "fptrunc" Cast(FLOATS, FLOATS, Narrower), [PURE MOVABLE] [FAST] [];
+    FPExt "fpext" Cast(FLOATS, FLOATS, Wider), [PURE MOVABLE] [FAST] [];
+    FPToUI "fptoui" Cast(FLOATS, INTS, Any), [PURE MOVABLE] [] [];
+    FPToSI "fptosi" Cast(FLOATS, INTS, Any), [PURE MOVABLE] [] [];
+    UIToFP "uitofp" Cast(INTS, FLOATS, Any), [PURE MOVABLE] [NNEG] [];
+    SIToFP "sitofp" Cast(INTS, FLOATS, Any), [PURE MOVABLE] [] [];
+    PtrToInt "ptrtoint" Cast(PTRS, INTS, Any), [PURE MOVABLE] [] [];
+    PtrToAddr "ptrtoaddr" Cast(PTRS, INTS, Any), [PURE MOVABLE] [] [];
+    IntToPtr "inttoptr" Cast(INTS, PTRS, Any), [PURE MOVABLE] [] [];
+    AddrSpaceCast "addrspacecast" Cast(PTRS, PTRS, Any), [PURE MOVABLE] [] [];
+    BitCast "bitcast" Bitcast, [PURE MOVABLE] [] [];
+    ZExtOrTrunc "zext_or_trunc" Cast(INTS, INTS, Any), [PURE MOVABLE PSEUDO] [] [];
+    SExtOrTrunc "sext_or_trunc" Cast(INTS, INTS, Any), [PURE MOVABLE PSEUDO] [] [];
+    Splat "splat" Splat, [PURE MOVABLE PSEUDO] [] [];
+
+    Select "select" Select, [PURE MOVABLE] [FAST] [];
+    Freeze "freeze" Same(1, Class::VALUE), [PURE] [] [];
+    Phi "phi" Phi, [PURE] [FAST] [];
+    ExtractElement "extractelement" ExtractElement, [PURE MOVABLE] [] [];
+    InsertElement "insertelement" InsertElement, [PURE MOVABLE] [] [];
+    ShuffleVector "shufflevector" Shuffle, [PURE MOVABLE] [] [Mask];
+    ExtractValue "extractvalue" ExtractValue, [PURE MOVABLE] [] [Indices];
+    InsertValue "insertvalue" InsertValue, [PURE MOVABLE] [] [Indices];
+    GetElementPtr "getelementptr" Gep, [PURE MOVABLE] [INBOUNDS NUW] [Type];
+
+    Alloca "alloca" Alloca, [PURE] [] [Type Align];
+    Load "load" Load, [] [] [Ordering Scope Volatile Align];
+    Store "store" Store, [] [] [Ordering Scope Volatile Align];
+    Fence "fence" Void(0), [] [] [Ordering Scope];
+    CmpXchg "cmpxchg" CmpXchg, [] [] [Ordering Failure Scope Volatile Weak Align];
+    AtomicRmw "atomicrmw" Rmw, [] [] [Operation Ordering Scope Volatile Align];
+    Call "call" Call, [CALLS] [FAST] [];
+    Asm "asm" Call, [] [FAST] [Template Constraints SideEffect];
+    VaArg "va_arg" Load, [] [] [];
+    LandingPad "landingpad" Opaque, [] [] [];
+    CatchPad "catchpad" Opaque, [] [] [];
+    CleanupPad "cleanuppad" Opaque, [] [] [];
+
+    Ret "ret" Void(1), [TERMINATOR] [] [];
+    Br "br" Br, [TERMINATOR] [] [];
+    Switch "switch" Switch, [TERMINATOR] [] [Cases];
+    Unreachable "unreachable" Void(0), [TERMINATOR] [] [];
+    Invoke "invoke" Call, [TERMINATOR CALLS] [] [];
+    CallBr "callbr" Call, [TERMINATOR CALLS] [] [];
+    IndirectBr "indirectbr" Opaque, [TERMINATOR] [] [];
+    Resume "resume" Opaque, [TERMINATOR] [] [];
+    CatchSwitch "catchswitch" Opaque, [TERMINATOR] [] [];
+    CatchRet "catchret" Opaque, [TERMINATOR] [] [];
+    CleanupRet "cleanupret" Opaque, [TERMINATOR] [] [];
+
+    // Every Machine IR instruction. Its opcode is a name, as a call's callee is.
+    Machine "<machine>" Call, [CALLS] [FAST NUW NSW EXACT DISJOINT NNEG SAMESIGN INBOUNDS] [];
+}
+
+impl Op {
+    pub fn info(self) -> &'static OpInfo {
+        &OPS[self as usize]
+    }
+
+    pub fn name(self) -> &'static str {
+        self.info().name
+    }
+
+    pub fn is(self, traits: Traits) -> bool {
+        self.info().traits.contains(traits)
+    }
+
+    pub fn is_cast(self) -> bool {
+        matches!(self.info().signature, Signature::Cast(..) | Signature::Bitcast)
+    }
+
+    /// Which operand is the address of a memory access.
+    pub fn pointer_operand(self) -> Option<usize> {
+        match self {
+            Op::Load | Op::CmpXchg | Op::AtomicRmw => Some(0),
+            Op::Store => Some(1),
+            _ => None,
+        }
+    }
+}
+
+/// One of LLVM's target-independent intrinsics that only compute a value.
+#[derive(Clone, Copy, Debug)]
+pub struct Intrinsic {
+    pub signature: Signature,
+    /// Whether its first two operands can change places.
+    pub commutative: bool,
+}
+
+impl Intrinsic {
+    /// Looks up a name without overload suffixes, such as `llvm.sqrt`. The signatures of the
+    /// intrinsics that are not here come from LLVM when a rule fires.
+    pub fn named(name: &str) -> Option<Intrinsic> {
+        use Signature::*;
+        let (ints, floats) = (Class::INTS, Class::FLOATS);
+        let name = name.strip_prefix("llvm.")?;
+        let (signature, commutative) = match name {
+            "smin" | "smax" | "umin" | "umax" | "sadd.sat" | "uadd.sat" => (Same(2, ints), true),
+            "ssub.sat" | "usub.sat" | "sshl.sat" | "ushl.sat" => (Same(2, ints), false),
+            "ctpop" | "bitreverse" | "bswap" => (Same(1, ints), false),
+            "fshl" | "fshr" => (Same(3, ints), false),
+            "abs" | "ctlz" | "cttz" => (Flagged(ints), false),
+            "sadd.with.overflow" | "uadd.with.overflow" | "smul.with.overflow" | "umul.with.overflow" => {
+                (Overflow, true)
+            }
+            "ssub.with.overflow" | "usub.with.overflow" => (Overflow, false),
+            "minnum" | "maxnum" | "minimum" | "maximum" | "minimumnum" | "maximumnum" => {
+                (Same(2, floats), true)
+            }
+            "copysign" | "pow" | "atan2" => (Same(2, floats), false),
+            "fma" | "fmuladd" => (Same(3, floats), true),
+            "fabs" | "sqrt" | "floor" | "ceil" | "trunc" | "rint" | "nearbyint" | "round" | "roundeven"
+            | "canonicalize" | "sin" | "cos" | "tan" | "asin" | "acos" | "atan" | "sinh" | "cosh"
+            | "tanh" | "exp" | "exp2" | "exp10" | "log" | "log2" | "log10" => (Same(1, floats), false),
+            "powi" | "ldexp" => (Scaled, false),
+            "sincos" | "sincospi" | "modf" => (Pair, false),
+            "lround" | "llround" | "lrint" | "llrint" | "fptosi.sat" | "fptoui.sat" => {
+                (Cast(floats, ints, Width::Any), false)
+            }
+            _ => match name.strip_prefix("vector.reduce.")? {
+                "add" | "mul" | "and" | "or" | "xor" | "smin" | "smax" | "umin" | "umax" => {
+                    (Reduce(Class::INT_VECTOR, false), false)
+                }
+                "fmin" | "fmax" | "fminimum" | "fmaximum" => (Reduce(Class::FLOAT_VECTOR, false), false),
+                "fadd" | "fmul" => (Reduce(Class::FLOAT_VECTOR, true), false),
+                _ => return None,
+            },
+        };
+        Some(Intrinsic { signature, commutative })
+    }
+}

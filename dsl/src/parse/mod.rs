@@ -1,0 +1,167 @@
+//! Text to items. Each item is parsed by itself, so one run finds every syntax error in a file.
+
+mod errors;
+mod expression;
+mod layout;
+
+use pest::Parser;
+use pest::iterators::Pair;
+
+use crate::diagnostic::Diagnostic;
+use crate::source::{FileId, Span};
+use crate::syntax::{Form, Item, ItemKind, Loop, Scope, Syntax, Word};
+use grammar::{Grammar, Rule};
+use layout::Chunk;
+
+/// How deep a pattern can nest. Every walk over a pattern recurses, and this bounds them all.
+pub const MAX_NESTING: usize = 256;
+
+mod grammar {
+    #![allow(unreachable_pub)]
+
+    #[derive(pest_derive::Parser)]
+    #[grammar = "grammar.pest"]
+    pub(super) struct Grammar;
+}
+
+type Parsed<T> = Result<T, Diagnostic>;
+
+const KEYWORDS: [(&str, Rule); 12] = [
+    ("rule", Rule::rewrite),
+    ("fact", Rule::fact),
+    ("stage", Rule::stage),
+    ("level", Rule::level),
+    ("import", Rule::import),
+    ("def", Rule::def),
+    ("op", Rule::op),
+    ("effects", Rule::effects),
+    ("model", Rule::model),
+    ("cost", Rule::cost),
+    ("illegal", Rule::legality),
+    ("warn", Rule::legality),
+];
+
+/// The items of a file that parse. The others go to `errors`.
+pub(crate) fn items<'s>(file: FileId, text: &'s str, errors: &mut Vec<Diagnostic>) -> Vec<Item<'s>> {
+    let parsed =
+        layout::chunks(text).into_iter().map(|chunk| Reader { file, offset: chunk.offset }.item(chunk));
+    parsed.filter_map(|item| item.map_err(|error| errors.push(error)).ok()).collect()
+}
+
+/// Turns the pairs of one item into syntax.
+struct Reader {
+    file: FileId,
+    /// Where the item starts in its file.
+    offset: usize,
+}
+
+impl Reader {
+    fn span_of(&self, start: usize, end: usize) -> Span {
+        Span { file: self.file, start: (self.offset + start) as u32, end: (self.offset + end) as u32 }
+    }
+
+    /// pest counts the blanks and comments after a rule's last token as the rule's; they are left out.
+    fn span(&self, pair: &Pair<'_, Rule>) -> Span {
+        let start = pair.as_span().start();
+        self.span_of(start, start + layout::code_length(pair.as_str()))
+    }
+
+    fn word<'s>(&self, pair: &Pair<'s, Rule>) -> Word<'s> {
+        Word { text: pair.as_str(), span: self.span_of(pair.as_span().start(), pair.as_span().end()) }
+    }
+
+    fn item<'s>(&self, chunk: Chunk<'s>) -> Parsed<Item<'s>> {
+        if let Some(at) = layout::too_deep(chunk.text) {
+            return Err(errors::too_deep(self.span_of(at, at + 1)));
+        }
+        let keyword = layout::first_word(chunk.text);
+        let entry = KEYWORDS.iter().find(|row| row.0 == keyword).map_or(Rule::rewrite, |row| row.1);
+        let mut pairs =
+            Grammar::parse(entry, chunk.text).map_err(|error| self.syntax_error(&error, chunk.text))?;
+        let pair = pairs.next().expect("a parse that succeeds has its entry rule");
+        let span = self.span(&pair);
+
+        let mut parts = Parts::default();
+        pair.into_inner().try_for_each(|pair| self.collect(pair, &mut parts))?;
+        let Parts { words, expressions, parameters, string, loops, scope, guard, assume, equality } = parts;
+        let (mut words, mut expressions) = (words.into_iter(), expressions.into_iter());
+        let name = words.next();
+        let mut next = || expressions.next().expect("the grammar gives the item this expression");
+        let (text, text_span) = string.unwrap_or((String::new(), span));
+        let kind = match entry {
+            Rule::fact => ItemKind::Fact { sort: words.next(), default: next() },
+            Rule::stage => ItemKind::Stage,
+            Rule::level => ItemKind::Level,
+            Rule::import => ItemKind::Import { path: text, span: text_span },
+            Rule::def | Rule::op => ItemKind::Def { parameters, body: next(), source: entry == Rule::op },
+            Rule::effects => ItemKind::Effects { callee: next(), effects: expressions.collect() },
+            Rule::model => ItemKind::Model { call: next(), meaning: next() },
+            Rule::cost => ItemKind::Cost { pattern: next(), price: next() },
+            Rule::legality => ItemKind::Illegal { pattern: next(), why: text, fatal: keyword == "illegal" },
+            _ if equality => ItemKind::Equality([next(), next()]),
+            _ => ItemKind::Directed { pattern: next(), actions: expressions.collect() },
+        };
+        Ok(Item { kind, name, loops, scope, guard, assume, reason: chunk.reason, line: chunk.line, span })
+    }
+
+    fn collect<'s>(&self, pair: Pair<'s, Rule>, parts: &mut Parts<'s>) -> Parsed<()> {
+        match pair.as_rule() {
+            Rule::word | Rule::label => parts.words.push(self.word(&pair)),
+            Rule::expr => parts.expressions.push(self.expression(pair)?),
+            Rule::arguments => parts.parameters = Some(self.list(pair)?),
+            Rule::string => parts.string = Some((self.string(&pair)?, self.span(&pair))),
+            Rule::loop_ => parts.loops.push(self.table_loop(pair)?),
+            Rule::scope => parts.scope = Some(self.scope(pair)?),
+            Rule::guard if parts.guard.is_some() => {
+                return Err(
+                    Diagnostic::error(self.span(&pair), "a second `where`").help("join the two with `&&`")
+                );
+            }
+            Rule::guard => parts.guard = self.list(pair)?.pop(),
+            Rule::assume => {
+                parts.assume = pair.into_inner().last().map(|why| self.string(&why)).transpose()?
+            }
+            Rule::both_ways => parts.equality = true,
+            Rule::exit => {
+                let span = self.span(&pair);
+                parts.expressions.push(Syntax::new(Form::Exit(self.list(pair)?.pop().map(Box::new)), span));
+            }
+            _ => pair.into_inner().try_for_each(|pair| self.collect(pair, parts))?,
+        }
+        Ok(())
+    }
+
+    fn table_loop<'s>(&self, pair: Pair<'s, Rule>) -> Parsed<Loop<'s>> {
+        let mut inner = pair.into_inner();
+        let rows = self.primary(inner.next_back().expect("a loop ends in its rows"))?;
+        let names = inner.filter(|pair| pair.as_rule() == Rule::word).map(|pair| self.word(&pair)).collect();
+        Ok(Loop { names, rows })
+    }
+
+    fn scope<'s>(&self, pair: Pair<'s, Rule>) -> Parsed<Scope<'s>> {
+        let mut scope = Scope { kernel: false, contains: Vec::new(), span: self.span(&pair) };
+        let mut wanted = true;
+        for pair in pair.into_inner() {
+            match pair.as_rule() {
+                Rule::kw_kernel => scope.kernel = true,
+                Rule::expr => scope.contains.push((self.expression(pair)?, wanted)),
+                rule => wanted = rule != Rule::kw_without,
+            }
+        }
+        Ok(scope)
+    }
+}
+
+/// What an item is made of, whichever kind it is.
+#[derive(Default)]
+struct Parts<'s> {
+    words: Vec<Word<'s>>,
+    expressions: Vec<Syntax<'s>>,
+    parameters: Option<Vec<Syntax<'s>>>,
+    string: Option<(String, Span)>,
+    loops: Vec<Loop<'s>>,
+    scope: Option<Scope<'s>>,
+    guard: Option<Syntax<'s>>,
+    assume: Option<String>,
+    equality: bool,
+}

@@ -1,0 +1,453 @@
+//! Typed rules: what the engine and the prover are given.
+
+use std::ops::Index;
+use std::sync::Arc;
+
+use wildmatch::WildMatchPattern;
+
+use crate::datum::{Datum, Sort};
+use crate::expr::{Expr, World};
+use crate::flags::Flags;
+use crate::op::{Intrinsic, Op};
+use crate::property::Property;
+use crate::source::{FileId, Source, Span};
+use crate::typing::ModelTypes;
+use crate::{Symbol, id};
+
+id! {
+    /// A rule of a [`RuleSet`].
+    pub struct RuleId
+}
+id! {
+    /// A node of a [`Rule`].
+    pub struct NodeId
+}
+id! {
+    /// A variable of a [`Rule`] that holds a type, a number, a property or flags.
+    pub struct VarId
+}
+id! {
+    /// A fact of a [`RuleSet`].
+    pub struct FactId
+}
+id! {
+    /// A stage of a [`RuleSet`]. Stages run in the order of their ids.
+    pub struct StageId
+}
+
+/// Everything that some pattern files declare.
+#[derive(Debug, Default)]
+pub struct RuleSet {
+    pub sources: Vec<Source>,
+    pub imports: Vec<Import>,
+    pub facts: Vec<Fact>,
+    pub stages: Vec<Stage>,
+    /// Directed rules, equalities, `illegal`, `warn`, `cost` and `model` items, in file order.
+    pub rules: Vec<Rule>,
+    pub effects: Vec<EffectsDeclaration>,
+}
+
+/// A file's items hold if one of its imports does.
+#[derive(Debug)]
+pub struct Import {
+    pub file: FileId,
+    /// `None` for a file that was asked for directly.
+    pub by: Option<FileId>,
+    pub guard: Option<Guard>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Fact {
+    pub name: String,
+    pub sort: Sort,
+    pub default: Datum,
+    pub reason: String,
+    pub span: Span,
+    /// Whether any item reads it.
+    pub used: bool,
+}
+
+#[derive(Debug)]
+pub struct Stage {
+    /// The rules above a file's first `stage` line are a stage named after the file.
+    pub name: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    Llvm,
+    Machine,
+}
+
+#[derive(Debug)]
+pub struct EffectsDeclaration {
+    pub callee: Glob,
+    pub effects: Effects,
+    pub span: Span,
+}
+
+/// What a declared function does. Each kind always returns.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Effects {
+    /// It returns memory that nothing else points to.
+    pub allocates: bool,
+    /// The arguments through which it writes.
+    pub writes: Vec<u32>,
+    /// The argument into which its result points.
+    pub aliases: Option<u32>,
+}
+
+/// A name in which `*` stands for any text.
+pub type Glob = WildMatchPattern<'*', '\0'>;
+
+/// One instance of an item: a `for` makes several with one name and span, and an equality makes
+/// one for each direction in which it can be matched.
+#[derive(Debug)]
+pub struct Rule {
+    pub header: Arc<Header>,
+    /// The values of the `for` variables, such as `T = half`; empty without `for`.
+    pub instance: String,
+    pub kind: RuleKind,
+    /// The match and the terms. A node that several others name is one value.
+    pub nodes: Vec<Node>,
+    pub variables: Vec<Variable>,
+    pub root: NodeId,
+    pub scope: Option<Scope>,
+    pub guard: Option<Guard>,
+    /// Of two rules that match one root, the greater wins.
+    pub specificity: Specificity,
+    /// The names that are written once only, and so say no more than `_`.
+    pub unused: Vec<(String, Span)>,
+}
+
+/// What the instances of an item share.
+#[derive(Debug)]
+pub struct Header {
+    /// As written, or `file:line`.
+    pub name: String,
+    pub named: bool,
+    /// The comment right above the item.
+    pub reason: String,
+    pub span: Span,
+    pub level: Level,
+    /// Directed rules and equalities have one.
+    pub stage: Option<StageId>,
+    /// Why the rule is kept although it is no refinement.
+    pub assume: Option<String>,
+}
+
+#[derive(Debug)]
+pub enum RuleKind {
+    Directed(Vec<Action>),
+    /// `reversed` says that the root is the side written second.
+    Equality {
+        to: NodeId,
+        reversed: bool,
+    },
+    Illegal {
+        why: String,
+        fatal: bool,
+    },
+    Cost(Expr),
+    /// The root is a call, and `meaning` is what it computes.
+    Model {
+        meaning: NodeId,
+        callee: Glob,
+        commutative: bool,
+    },
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Specificity {
+    pub operations: u32,
+    /// Flags, properties, literals and types.
+    pub details: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct Variable {
+    pub name: Symbol,
+    pub sort: Sort,
+}
+
+#[derive(Clone, Debug)]
+pub struct Guard {
+    /// The parts between `&&`, each with its place, so that a miss can name the one that failed.
+    pub clauses: Vec<(Expr, Span)>,
+}
+
+impl Guard {
+    pub fn holds(&self, world: &mut dyn World) -> bool {
+        self.clauses.iter().all(|(clause, _)| clause.holds(world))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Scope {
+    pub kernel: bool,
+    /// Matches that the function must contain (`true`) or lack.
+    pub contains: Vec<(NodeId, bool)>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Action {
+    pub kind: ActionKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ActionKind {
+    /// Builds a term before the root.
+    Build(NodeId),
+    /// Builds a term and puts it in the root's place.
+    Replace(NodeId),
+    /// Ends the block with a terminator.
+    Terminate(NodeId),
+    /// `br exit`, with the value to return.
+    Exit(Option<NodeId>),
+    Erase,
+    Inline,
+    Lanewise,
+    Fieldwise,
+    Split,
+}
+
+impl ActionKind {
+    pub fn term(self) -> Option<NodeId> {
+        match self {
+            Self::Build(node) | Self::Replace(node) | Self::Terminate(node) | Self::Exit(Some(node)) => {
+                Some(node)
+            }
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub kind: NodeKind,
+    /// The types written on it.
+    pub ascriptions: Vec<(Expr, Span)>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum NodeKind {
+    /// `%x`, `^b` or `_`. In a term, `_` is the root's operand in that place.
+    Any,
+    /// `..` or `..%rest`. In a term, `..` is the rest of the root's operands.
+    Rest,
+    /// A number or a boolean, written or computed.
+    Number(Expr),
+    Special(Special),
+    /// The address of a function or a variable.
+    Global(Name),
+    Operation(Box<Operation>),
+    /// Each of these matches the same value.
+    All(Vec<NodeId>),
+    /// One of these matches. In a term, these are the spellings of a source operation.
+    Either(Vec<NodeId>),
+    /// The root is this block.
+    Block(NodeId),
+    Edge {
+        kind: Option<EdgeKind>,
+        from: NodeId,
+        to: NodeId,
+    },
+    Fold(Fold),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Special {
+    Null,
+    Undef,
+    Poison,
+    /// The null value of any type.
+    Nothing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EdgeKind {
+    /// A terminator names the successor.
+    Branch,
+    /// The successor is a landing pad or the target of an indirect branch.
+    Indirect,
+    /// The successor is next in the text, and the block can fall into it.
+    Fallthrough,
+    /// Nothing accounts for the successor.
+    Lost,
+}
+
+impl EdgeKind {
+    pub const WORDS: [(&str, EdgeKind); 4] = [
+        ("branch", Self::Branch),
+        ("indirect", Self::Indirect),
+        ("fallthrough", Self::Fallthrough),
+        ("lost", Self::Lost),
+    ];
+}
+
+/// `step` applied to the lanes of `vector` in order, with `so_far` and `lane` as its operands.
+#[derive(Clone, Copy, Debug)]
+pub struct Fold {
+    pub step: NodeId,
+    pub so_far: NodeId,
+    pub lane: NodeId,
+    pub start: Option<NodeId>,
+    pub vector: NodeId,
+}
+
+#[derive(Clone, Debug)]
+pub struct Operation {
+    /// `None` for `_(…)`: any opcode in a match, and the root's in a term.
+    pub op: Option<Op>,
+    pub callee: Callee,
+    pub flags: Flags,
+    /// `..f`. A variable that two instructions bind holds the flags that both have.
+    pub more_flags: Vec<Expr>,
+    pub properties: Vec<(Property, Expr)>,
+    pub operands: Vec<NodeId>,
+    /// The blocks of a terminator. If they are not written, they are any in a match and the root's
+    /// in a term.
+    pub successors: Option<Vec<NodeId>>,
+}
+
+impl Operation {
+    pub fn property(&self, wanted: Property) -> Option<&Expr> {
+        self.properties.iter().find(|(property, _)| *property == wanted).map(|(_, value)| value)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Callee {
+    /// There is none, or any will do.
+    Any,
+    Named(Box<NamedCallee>),
+    /// `call(%f, …)`.
+    Value(NodeId),
+    /// `call to fn with MATCH`.
+    Containing(NodeId),
+}
+
+/// A function or a machine opcode.
+#[derive(Clone, Debug)]
+pub struct NamedCallee {
+    pub name: Name,
+    pub intrinsic: Option<Intrinsic>,
+    /// What a `model` of this name says about its types.
+    pub model: Option<Arc<ModelTypes>>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Name {
+    Exact(Symbol),
+    Glob(Glob),
+    /// A name with parts that are known only after the match, and a glob of all that it can be.
+    Computed(Expr, Glob),
+}
+
+impl Name {
+    /// Whether some match could give this name.
+    pub fn admits(&self, name: &str) -> bool {
+        match self {
+            Name::Exact(exact) => **exact == *name,
+            Name::Glob(glob) | Name::Computed(_, glob) => glob.matches(name),
+        }
+    }
+
+    /// The name with `*` for whatever is not fixed.
+    pub fn outline(&self) -> String {
+        match self {
+            Name::Exact(exact) => exact.to_string(),
+            Name::Glob(glob) | Name::Computed(_, glob) => glob.pattern(),
+        }
+    }
+}
+
+impl Node {
+    /// The nodes that match or build the values that this one is made of.
+    pub fn children(&self) -> Vec<NodeId> {
+        match &self.kind {
+            NodeKind::Operation(operation) => {
+                let callee = if let Callee::Value(callee) = &operation.callee { Some(callee) } else { None };
+                let successors = operation.successors.iter().flatten();
+                callee.into_iter().chain(&operation.operands).chain(successors).copied().collect()
+            }
+            NodeKind::All(nodes) | NodeKind::Either(nodes) => nodes.clone(),
+            NodeKind::Block(block) => vec![*block],
+            NodeKind::Edge { from, to, .. } => vec![*from, *to],
+            NodeKind::Fold(fold) => fold.start.into_iter().chain([fold.vector, fold.step]).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn operation(&self) -> Option<&Operation> {
+        if let NodeKind::Operation(operation) = &self.kind { Some(operation) } else { None }
+    }
+}
+
+impl Rule {
+    pub fn name(&self) -> &str {
+        &self.header.name
+    }
+
+    /// Whether it changes IR: a directed rule or an equality.
+    pub fn rewrites(&self) -> bool {
+        matches!(self.kind, RuleKind::Directed(_) | RuleKind::Equality { .. })
+    }
+
+    /// The nodes at the top of the match, one for each alternative, past names and types.
+    pub fn heads(&self, node: NodeId) -> Vec<NodeId> {
+        heads(&self.nodes, node)
+    }
+}
+
+pub(crate) fn heads(nodes: &[Node], node: NodeId) -> Vec<NodeId> {
+    let is_any = |node: &NodeId| matches!(nodes[node.index()].kind, NodeKind::Any);
+    let (mut found, mut stack, mut seen) = (Vec::new(), vec![node], Vec::new());
+    while let Some(node) = stack.pop() {
+        if seen.contains(&node) {
+            continue;
+        }
+        seen.push(node);
+        match &nodes[node.index()].kind {
+            NodeKind::Either(choices) => stack.extend(choices.iter().rev()),
+            NodeKind::All(parts) => stack.push(*parts.iter().find(|part| !is_any(part)).unwrap_or(&parts[0])),
+            _ => found.push(node),
+        }
+    }
+    found
+}
+
+impl Index<NodeId> for Rule {
+    type Output = Node;
+
+    fn index(&self, node: NodeId) -> &Node {
+        &self.nodes[node.index()]
+    }
+}
+
+impl Index<RuleId> for RuleSet {
+    type Output = Rule;
+
+    fn index(&self, rule: RuleId) -> &Rule {
+        &self.rules[rule.index()]
+    }
+}
+
+impl RuleSet {
+    pub fn iter(&self) -> impl Iterator<Item = (RuleId, &Rule)> {
+        self.rules.iter().enumerate().map(|(index, rule)| (RuleId::new(index), rule))
+    }
+
+    pub fn text(&self, span: Span) -> &str {
+        &self.sources[span.file.index()].text[span.range()]
+    }
+
+    /// `file:line`.
+    pub fn place(&self, span: Span) -> String {
+        let source = &self.sources[span.file.index()];
+        format!("{}:{}", source.name, source.line_of(span.start))
+    }
+}

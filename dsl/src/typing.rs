@@ -1,0 +1,483 @@
+//! Type inference over the nodes of a rule.
+//!
+//! One solver serves three callers. The checker runs it before any match, when most types are only
+//! known to become known. The engine runs it on the terms of a rule that fires, and the prover on
+//! each choice of types that it tries.
+
+use crate::datum::Datum;
+use crate::expr::{Expr, Fit, World};
+use crate::op::{Op, Signature, Traits, Width};
+use crate::property::Property;
+use crate::rule::{Callee, Node, NodeId, NodeKind, Operation, Special};
+use crate::types::{Class, Type, TypeKind};
+use crate::{Builtin, literal};
+
+/// Two things that a rule says about one node's type and that cannot both hold.
+#[derive(Debug)]
+pub struct Conflict {
+    pub node: NodeId,
+    pub message: String,
+}
+
+type Solved = Result<(), Conflict>;
+
+/// The types of a modelled call: its parameters, then its result.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ModelTypes {
+    /// For each, the first position that has the same type, and the type if it is fixed.
+    pub(crate) positions: Vec<(usize, Option<Type>)>,
+}
+
+#[derive(Clone)]
+struct Slot {
+    class: Class,
+    ty: Option<Type>,
+    /// The type will be known when the rule fires.
+    promised: bool,
+    /// The least node known to have the same type.
+    group: NodeId,
+}
+
+pub struct Typing<'r> {
+    nodes: &'r [Node],
+    slots: Vec<Slot>,
+    links: Vec<(NodeId, NodeId)>,
+    /// For each variable, whether it will be bound when the rule fires, and a node of its type.
+    variables: Vec<(bool, Option<NodeId>)>,
+    /// The root's `indices`, for an `extractvalue` or `insertvalue` that inherits them.
+    pub inherited_indices: Datum,
+    changed: bool,
+}
+
+impl<'r> Typing<'r> {
+    pub fn new(nodes: &'r [Node], variables: usize) -> Self {
+        let slot = |index| Slot { class: Class::all(), ty: None, promised: false, group: NodeId::new(index) };
+        Typing {
+            nodes,
+            slots: (0..nodes.len()).map(slot).collect(),
+            links: Vec::new(),
+            variables: vec![(false, None); variables],
+            inherited_indices: Datum::Absent,
+            changed: false,
+        }
+    }
+
+    pub fn type_of(&self, node: NodeId) -> Option<&Type> {
+        self.slots[node.index()].ty.as_ref()
+    }
+
+    pub fn class_of(&self, node: NodeId) -> Class {
+        self.slots[node.index()].class
+    }
+
+    /// Whether the type is known, or will be when the rule fires.
+    pub(crate) fn is_determined(&self, node: NodeId) -> bool {
+        self.slots[node.index()].promised || self.type_of(node).is_some()
+    }
+
+    pub(crate) fn promise(&mut self, node: NodeId) {
+        self.changed |= !std::mem::replace(&mut self.slots[node.index()].promised, true);
+    }
+
+    pub(crate) fn promise_variable(&mut self, index: usize) {
+        self.changed |= !std::mem::replace(&mut self.variables[index].0, true);
+    }
+
+    pub(crate) fn model_types(&self, nodes: &[NodeId]) -> ModelTypes {
+        let group = |node: &NodeId| self.slots[node.index()].group;
+        let first = |node| nodes.iter().position(|other| group(other) == group(node)).unwrap_or(0);
+        ModelTypes {
+            positions: nodes.iter().map(|node| (first(node), self.type_of(*node).cloned())).collect(),
+        }
+    }
+
+    /// Says that two nodes have one type.
+    pub fn link(&mut self, a: NodeId, b: NodeId) {
+        self.links.push((a, b));
+    }
+
+    pub fn assign(&mut self, node: NodeId, ty: &Type) -> Solved {
+        let slot = &mut self.slots[node.index()];
+        match &slot.ty {
+            Some(known) if known == ty => return Ok(()),
+            None if slot.class.admits(ty) => (slot.class, slot.ty) = (Class::of(ty), Some(ty.clone())),
+            _ => return Err(self.mismatch(node, &format!("`{ty}`"))),
+        }
+        self.changed = true;
+        Ok(())
+    }
+
+    /// Draws every conclusion from what the `active` nodes say about types.
+    pub fn solve(&mut self, active: &[NodeId], world: &mut dyn World) -> Solved {
+        loop {
+            self.changed = false;
+            active.iter().try_for_each(|&node| self.visit(node, world))?;
+            for index in 0..self.links.len() {
+                self.same(self.links[index].0, self.links[index].1)?;
+            }
+            if !self.changed {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Gives the usual type to each literal index or count that nothing else types.
+    pub fn default_indices(&mut self, active: &[NodeId]) -> Solved {
+        for (node, operation) in
+            active.iter().filter_map(|&node| Some((node, self.nodes[node.index()].operation()?)))
+        {
+            let first = match self.signature(node) {
+                Some(Signature::Alloca) => 0,
+                Some(Signature::Gep | Signature::ExtractElement | Signature::Scaled) => 1,
+                Some(Signature::InsertElement) => 2,
+                _ => continue,
+            };
+            for (position, &operand) in operation.operands.iter().enumerate().skip(first) {
+                let literal = matches!(self.nodes[operand.index()].kind, NodeKind::Number(_));
+                // A struct's fields are numbered in `i32`; only the first step can be wide.
+                let wide = operation.op == Some(Op::GetElementPtr) && position == 1;
+                if literal && !self.is_determined(operand) {
+                    self.assign(operand, &Type::int(if wide { 64 } else { 32 }))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The signature of an operation, or of the intrinsic that it calls.
+    fn signature(&self, node: NodeId) -> Option<Signature> {
+        let operation = self.nodes[node.index()].operation()?;
+        match &operation.callee {
+            Callee::Named(callee) if callee.intrinsic.is_some() => {
+                callee.intrinsic.map(|known| known.signature)
+            }
+            _ => Some(operation.op?.info().signature),
+        }
+    }
+
+    fn mismatch(&self, node: NodeId, expected: &str) -> Conflict {
+        let found = self.type_of(node).map_or(self.class_of(node).describe().into(), |ty| format!("`{ty}`"));
+        Conflict { node, message: format!("expected {expected}, found {found}") }
+    }
+
+    fn restrict(&mut self, node: NodeId, class: Class) -> Solved {
+        let known = self.class_of(node);
+        if !known.intersects(class) {
+            return Err(self.mismatch(node, class.describe()));
+        }
+        self.changed |= !class.contains(known);
+        self.slots[node.index()].class &= class;
+        Ok(())
+    }
+
+    fn same(&mut self, a: NodeId, b: NodeId) -> Solved {
+        for (from, to) in [(a, b), (b, a)] {
+            let Slot { class, ty, promised, group } = self.slots[from.index()].clone();
+            match ty {
+                Some(ty) => self.assign(to, &ty)?,
+                None => self.restrict(to, class)?,
+            }
+            if promised {
+                self.promise(to);
+            }
+            let other = &mut self.slots[to.index()].group;
+            self.changed |= group < *other;
+            *other = group.min(*other);
+        }
+        Ok(())
+    }
+
+    /// Types `to` by a function of the type of `from`. The function gives `None` for a type that
+    /// does not belong there.
+    fn derive(&mut self, to: NodeId, from: NodeId, function: impl FnOnce(&Type) -> Option<Type>) -> Solved {
+        match self.type_of(from).map(function) {
+            Some(Some(ty)) => self.assign(to, &ty),
+            Some(None) => Err(self.mismatch(from, "a type that has this part")),
+            None => {
+                if self.is_determined(from) {
+                    self.promise(to);
+                }
+                Ok(())
+            }
+        }
+    }
+
+    fn visit(&mut self, id: NodeId, world: &mut dyn World) -> Solved {
+        let node = &self.nodes[id.index()];
+        node.ascriptions.iter().try_for_each(|(ty, _)| self.ascribe(id, ty, world))?;
+        match &node.kind {
+            NodeKind::Number(number) => self.number(id, number),
+            NodeKind::Special(Special::Null) => self.restrict(id, Class::PTRS),
+            NodeKind::Special(_) => self.restrict(id, Class::VALUE),
+            NodeKind::Global(_) => self.restrict(id, Class::PTR),
+            NodeKind::All(parts) => parts.iter().try_for_each(|&part| self.same(id, part)),
+            NodeKind::Fold(fold) => {
+                self.restrict(fold.vector, Class::VECTOR)?;
+                self.derive(id, fold.vector, |vector| Some(vector.scalar().clone()))?;
+                let mut parts = fold.start.into_iter().chain([fold.so_far, fold.lane, fold.step]);
+                parts.try_for_each(|part| self.same(id, part))
+            }
+            NodeKind::Operation(operation) => self.operation(id, operation, world),
+            _ => Ok(()),
+        }
+    }
+
+    fn number(&mut self, id: NodeId, number: &Expr) -> Solved {
+        let Some(number) = number.constant() else { return self.restrict(id, Class::NUMBERS) };
+        let class = match number {
+            Datum::Bool(_) => Class::INTS,
+            Datum::Decimal(_) => Class::FLOATS,
+            _ => Class::NUMBERS,
+        };
+        self.restrict(id, class)?;
+        match self.type_of(id) {
+            Some(ty) if literal::encode(number, ty).is_none() => {
+                Err(Conflict { node: id, message: format!("`{number}` does not fit in `{ty}`") })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn ascribe(&mut self, id: NodeId, written: &Expr, world: &mut dyn World) -> Solved {
+        if let Expr::Var(variable) = written {
+            let first = *self.variables[variable.index()].1.get_or_insert(id);
+            self.same(first, id)?;
+        }
+        if let Some(ty) = self.type_of(id) {
+            let mut unbound = false;
+            written.binders(&mut |variable| unbound |= world.variable(variable).is_none());
+            return match written.unify(&Datum::Type(ty.clone()), world) {
+                Fit::No => Err(match written.evaluate(world) {
+                    Datum::Absent => self.mismatch(id, "the type that is written on it"),
+                    wanted => self.mismatch(id, &format!("`{wanted}`")),
+                }),
+                fit => {
+                    self.changed |= unbound && fit == Fit::Yes;
+                    Ok(())
+                }
+            };
+        }
+        if let Datum::Type(ty) = written.evaluate(world) {
+            return self.assign(id, &ty);
+        }
+        if let Expr::Make(shape, _) = written {
+            self.restrict(id, shape.class())?;
+        }
+        let mut computable = true;
+        written.walk(&mut |part| match part {
+            Expr::Any | Expr::OneOf(_) => computable = false,
+            Expr::Var(variable) => {
+                computable &= self.variables[variable.index()].0 || world.variable(*variable).is_some();
+            }
+            _ => {}
+        });
+        if computable {
+            self.promise(id);
+        }
+        if self.is_determined(id) {
+            written.binders(&mut |variable| self.promise_variable(variable.index()));
+        }
+        Ok(())
+    }
+
+    fn operation(&mut self, id: NodeId, operation: &Operation, world: &mut dyn World) -> Solved {
+        let Some(signature) = self.signature(id) else { return Ok(()) };
+        if operation.op.is_some_and(|op| op.is(Traits::TERMINATOR) && !op.is(Traits::CALLS)) {
+            self.restrict(id, Class::VOID)?;
+        }
+        operation.successors.iter().flatten().try_for_each(|&block| self.restrict(block, Class::LABEL))?;
+        let operands = &operation.operands[..];
+        let is_rest = |operand: &NodeId| matches!(self.nodes[operand.index()].kind, NodeKind::Rest);
+        let fixed = &operands[..operands.iter().position(is_rest).unwrap_or(operands.len())];
+        if let Callee::Named(callee) = &operation.callee
+            && let Some(model) =
+                callee.model.as_ref().filter(|model| model.positions.len() == fixed.len() + 1)
+        {
+            let node = |position: usize| fixed.get(position).copied().unwrap_or(id);
+            for (position, (first, ty)) in model.positions.iter().enumerate() {
+                self.same(node(*first), node(position))?;
+                ty.iter().try_for_each(|ty| self.assign(node(position), ty))?;
+            }
+        }
+        self.result(id, signature)?;
+        if !matches!(signature, Signature::Phi | Signature::Call | Signature::Opaque) {
+            fixed.iter().try_for_each(|&operand| self.restrict(operand, Class::VALUE))?;
+        }
+        self.operands(id, signature, fixed)?;
+        self.by_property(id, operation, signature, fixed, world)
+    }
+
+    /// What the signature says of the result alone.
+    fn result(&mut self, id: NodeId, signature: Signature) -> Solved {
+        use Signature::*;
+        let class = match signature {
+            Same(_, class) | Flagged(class) | Cast(_, class, _) => class,
+            Scaled => Class::FLOATS,
+            Compare(_) => Class::INTS,
+            Reduce(..) | ExtractElement => Class::SCALAR,
+            Bitcast | Splat => Class::SCALAR | Class::VECTOR,
+            InsertElement | Shuffle => Class::VECTOR,
+            Overflow | Pair | InsertValue | CmpXchg => Class::AGGREGATE,
+            Gep => Class::PTRS,
+            Alloca => Class::PTR,
+            Select | ExtractValue | Load | Rmw | Phi => Class::VALUE,
+            Store | Br | Switch | Void(_) if self.type_of(id).is_none() => {
+                return self.assign(id, &Type::void());
+            }
+            Store | Br | Switch | Void(_) => Class::VOID,
+            Call | Opaque => Class::all(),
+        };
+        self.restrict(id, class)
+    }
+
+    fn operands(&mut self, id: NodeId, signature: Signature, operands: &[NodeId]) -> Solved {
+        use Signature::*;
+        let scalar = |ty: &Type| Some(ty.scalar().clone());
+        let bools = |ty: &Type| Some(ty.with_scalar(Type::int(1)));
+        match (signature, operands) {
+            (Same(..), _) => operands.iter().try_for_each(|&operand| self.same(id, operand)),
+            (Flagged(_), &[value, flag]) => self.same(id, value).and(self.assign(flag, &Type::int(1))),
+            (Scaled, &[value, exponent]) => self.same(id, value).and(self.restrict(exponent, Class::INTS)),
+            (Compare(class), &[left, right]) => {
+                self.restrict(left, class)?;
+                self.same(left, right)?;
+                self.derive(id, left, bools)
+            }
+            (Cast(from, _, width), &[value]) => {
+                self.restrict(value, from).and(self.cast(id, value, Some(width)))
+            }
+            (Bitcast, &[value]) => {
+                self.restrict(value, Class::SCALAR | Class::VECTOR).and(self.cast(id, value, None))
+            }
+            (Splat, &[value]) if self.type_of(value) == self.type_of(id) => Ok(()),
+            (Splat, &[value]) if self.type_of(value).is_some() => self.derive(value, id, scalar),
+            (Reduce(class, _), &[.., vector]) => {
+                self.restrict(vector, class)?;
+                self.derive(id, vector, scalar)?;
+                operands[..operands.len() - 1].iter().try_for_each(|&start| self.same(id, start))
+            }
+            (Overflow, &[left, right]) => {
+                self.restrict(left, Class::INTS)?;
+                self.same(left, right)?;
+                self.derive(id, left, |ty| Some(Type::tuple(vec![ty.clone(), bools(ty)?])))
+            }
+            (Pair, &[value]) => {
+                self.restrict(value, Class::FLOATS)?;
+                self.derive(id, value, |ty| Some(Type::tuple(vec![ty.clone(); 2])))
+            }
+            (Select, &[condition, yes, no]) => {
+                self.restrict(condition, Class::INTS)?;
+                self.same(id, yes)?;
+                self.same(id, no)?;
+                match (self.type_of(condition), &self.nodes[condition.index()].kind) {
+                    (Some(ty), _) if Class::VECTOR.admits(ty) => self.derive(condition, id, bools),
+                    (Some(_), _) | (None, NodeKind::Number(_)) => self.assign(condition, &Type::int(1)),
+                    _ if self.class_of(id).intersects(Class::VECTOR) => Ok(()),
+                    _ => self.assign(condition, &Type::int(1)),
+                }
+            }
+            (ExtractElement, &[vector, index]) => {
+                self.restrict(vector, Class::VECTOR)?;
+                self.restrict(index, Class::INT)?;
+                self.derive(id, vector, scalar)
+            }
+            (InsertElement, &[vector, lane, index]) => {
+                self.same(id, vector)?;
+                self.restrict(index, Class::INT)?;
+                self.derive(lane, id, scalar)
+            }
+            (Shuffle, &[first, second]) => self.restrict(first, Class::VECTOR).and(self.same(first, second)),
+            (ExtractValue, &[aggregate]) => self.restrict(aggregate, Class::AGGREGATE),
+            (InsertValue, &[aggregate, _]) => self.same(id, aggregate),
+            (Gep, &[base, ref indices @ ..]) => self.gep(id, base, indices),
+            (Alloca, &[count]) | (Switch, &[count]) => self.restrict(count, Class::INT),
+            (Load, &[pointer]) | (Store, &[_, pointer]) => self.restrict(pointer, Class::PTR),
+            (Rmw, &[pointer, value]) => self.restrict(pointer, Class::PTR).and(self.same(id, value)),
+            (CmpXchg, &[pointer, expected, new]) => {
+                self.restrict(pointer, Class::PTR)?;
+                self.same(expected, new)?;
+                self.derive(id, new, |ty| Some(Type::tuple(vec![ty.clone(), Type::int(1)])))
+            }
+            (Phi, _) => operands.chunks_exact(2).try_for_each(|entry| {
+                self.same(id, entry[0])?;
+                self.restrict(entry[1], Class::LABEL)
+            }),
+            (Br, &[condition]) => self.assign(condition, &Type::int(1)),
+            _ => Ok(()),
+        }
+    }
+
+    /// `width` is `None` for a `bitcast`.
+    fn cast(&mut self, id: NodeId, value: NodeId, width: Option<Width>) -> Solved {
+        let (Some(from), Some(to)) = (self.type_of(value), self.type_of(id)) else { return Ok(()) };
+        let size = |ty: &Type| match *ty.kind() {
+            TypeKind::Vector { lanes, scalable, .. } => {
+                (ty.bits().map(|bits| u64::from(bits) * u64::from(lanes)), scalable)
+            }
+            _ => (ty.bits().map(u64::from), false),
+        };
+        let same_shape = from.with_scalar(to.scalar().clone()) == *to;
+        let possible = match width {
+            _ if from == to => true,
+            None => size(from) == size(to) && from.address_space() == to.address_space(),
+            Some(Width::Narrower) => same_shape && to.bits() < from.bits(),
+            Some(Width::Wider) => same_shape && to.bits() > from.bits(),
+            Some(Width::Any) => same_shape,
+        };
+        if possible {
+            Ok(())
+        } else {
+            Err(Conflict { node: id, message: format!("this cannot cast `{from}` to `{to}`") })
+        }
+    }
+
+    /// The result has the base's type, unless an index makes it a vector.
+    fn gep(&mut self, id: NodeId, base: NodeId, indices: &[NodeId]) -> Solved {
+        self.restrict(base, Class::PTRS)?;
+        indices.iter().try_for_each(|&index| self.restrict(index, Class::INTS))?;
+        let mut types = indices.iter().filter_map(|&index| self.type_of(index));
+        let vector = types.find(|ty| Class::VECTOR.admits(ty)).cloned();
+        let all_known = indices.iter().all(|&index| self.type_of(index).is_some());
+        if vector.is_none() && !all_known {
+            if self.is_determined(base) {
+                self.promise(id);
+            }
+            return Ok(());
+        }
+        self.derive(id, base, |base| {
+            Some(vector.map_or(base.clone(), |index| index.with_scalar(base.scalar().clone())))
+        })
+    }
+
+    /// The types that follow from `indices` and `mask`.
+    fn by_property(
+        &mut self,
+        id: NodeId,
+        operation: &Operation,
+        signature: Signature,
+        operands: &[NodeId],
+        world: &mut dyn World,
+    ) -> Solved {
+        let (property, to, from) = match (signature, operands) {
+            (Signature::ExtractValue, &[aggregate]) => (Property::Indices, id, aggregate),
+            (Signature::InsertValue, &[aggregate, field]) => (Property::Indices, field, aggregate),
+            (Signature::Shuffle, &[first, _]) => (Property::Mask, id, first),
+            _ => return Ok(()),
+        };
+        let list = match operation.property(property) {
+            Some(written) => written.evaluate(world),
+            None if property == Property::Indices => self.inherited_indices.clone(),
+            None => Datum::Absent,
+        };
+        if list == Datum::Absent {
+            if self.is_determined(from) {
+                self.promise(to);
+            }
+            return Ok(());
+        }
+        self.derive(to, from, |ty| match property {
+            Property::Mask => Some(Type::vector(list.as_list().len() as u32, ty.scalar().clone())),
+            _ => Builtin::Field.apply(&[ty.clone().into(), list])?.as_type().cloned(),
+        })
+    }
+}

@@ -1,0 +1,1 @@
+//! Rules to SMT, and back to a verdict.
