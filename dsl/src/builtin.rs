@@ -57,6 +57,9 @@ pub(crate) enum Function {
     Query(Query),
 }
 
+/// The functions that take a match.
+pub(crate) const SEARCHES: [&str; 6] = ["count", "follows", "precedes", "is", "starts_with", "ends_with"];
+
 /// Each function's name, parameters and result.
 pub(crate) const FUNCTIONS: &[(&str, Function, &[Sort], Sort)] = {
     use Function::{Builtin as B, Query as Q};

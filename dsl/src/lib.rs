@@ -9,6 +9,9 @@
 
 #![forbid(unsafe_code)]
 
+// The parser that pest generates without `std` names this crate.
+extern crate alloc;
+
 mod builtin;
 mod datum;
 mod diagnostic;

@@ -81,17 +81,21 @@ impl<'s> Load<'_, 's> {
             return FileId::new(known);
         }
         let file = FileId::new(self.rules.sources.len());
-        source.text = source.text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        if source.text.starts_with('\u{feff}') || source.text.contains('\r') {
+            source.text =
+                source.text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        }
         if source.text.len() > MAX_FILE_BYTES {
             let message = format!("a pattern file can hold {} MiB at most", MAX_FILE_BYTES >> 20);
             self.errors.push(Diagnostic::error(Span { file, start: 0, end: 0 }, message));
             source.text.clear();
         }
-        let text: &'s str = self.texts.alloc(source.text.clone());
+        let items = parse::items(file, &source.text, self.texts, self.errors);
+        self.program.items.reserve(items.len());
         self.rules.sources.push(source);
 
         let (mut level, mut own) = (Level::Llvm, None);
-        for item in parse::items(file, text, self.errors) {
+        for item in items {
             let stage = if own.is_some() { &mut own } else { &mut *outer };
             let (mut placed_in, mut imported) = (None, None);
             match (&item.kind, item.name) {

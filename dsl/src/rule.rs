@@ -241,7 +241,7 @@ pub enum NodeKind {
     /// A number or a boolean, written or computed.
     Number(Expr),
     Special(Special),
-    /// The address of a function or a variable.
+    /// The address of a function or a variable. In Machine IR, also a physical register, with its `$`.
     Global(Name),
     Operation(Box<Operation>),
     /// Each of these matches the same value.

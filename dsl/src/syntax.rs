@@ -1,7 +1,10 @@
 //! The syntax tree of a pattern file. It borrows the file's text.
 
+use std::borrow::Cow;
+
 use crate::expr::{Operator, Shape};
 use crate::source::Span;
+use crate::types::Type;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Word<'s> {
@@ -92,6 +95,8 @@ type Child<'s> = Box<Syntax<'s>>;
 pub(crate) enum Form<'s> {
     /// `%x` or `^b`, with its sigil.
     Value(&'s str),
+    /// `$exec`, with its sigil.
+    Register(&'s str),
     Word(&'s str),
     /// A word with `{…}` in it.
     Template(Vec<Part<'s>>),
@@ -118,7 +123,7 @@ pub(crate) enum Form<'s> {
 
 #[derive(Debug)]
 pub(crate) enum Part<'s> {
-    Text(String),
+    Text(Cow<'s, str>),
     Computed(Syntax<'s>),
 }
 
@@ -160,7 +165,7 @@ impl<'s> Syntax<'s> {
             children.into_iter().map(|child| child.depth + 1).max().unwrap_or(0)
         }
         let depth = match &form {
-            Form::Value(_) | Form::Word(_) | Form::Number(_) | Form::String(_) => 0,
+            Form::Value(_) | Form::Register(_) | Form::Word(_) | Form::Number(_) | Form::String(_) => 0,
             Form::Rest(child) | Form::Exit(child) => deepest(child.as_deref()),
             Form::Computed(child) | Form::Named(_, child) | Form::CallTo(child) => child.depth + 1,
             Form::Not(child) | Form::Negate(child) => child.depth + 1,
@@ -191,6 +196,17 @@ impl<'s> Syntax<'s> {
             }
         };
         Syntax { form, span, depth }
+    }
+
+    /// Whether this can only be meant as a type.
+    pub(crate) fn is_type(&self) -> bool {
+        match &self.form {
+            Form::Word(word) => {
+                Type::named(word).is_some() || word.len() == 1 && word.starts_with(char::is_uppercase)
+            }
+            Form::Either(choices) => choices.iter().all(Syntax::is_type),
+            form => matches!(form, Form::Shape(..)),
+        }
     }
 
     pub(crate) fn word(&self) -> Option<&'s str> {

@@ -49,6 +49,7 @@ impl<'a, 's> Elaborator<'a, 's> {
             action.kind = ActionKind::Replace(term);
         }
         if self.errors.is_empty() {
+            actions.iter().zip(written).try_for_each(|(action, syntax)| check_has_purpose(action, syntax))?;
             heads(&self.nodes, root)
                 .into_iter()
                 .try_for_each(|head| self.check_root(head, &actions[last]))?;
@@ -66,6 +67,13 @@ impl<'a, 's> Elaborator<'a, 's> {
             Form::Word("split") => ActionKind::Split,
             Form::Exit(None) => ActionKind::Exit(None),
             Form::Exit(Some(value)) => ActionKind::Exit(Some(self.node(at.with(value), Mode::Term)?)),
+            Form::Word("_") | Form::Rest(_) => {
+                return Err(Diagnostic::error(
+                    at.span(),
+                    "this stands for operands of the root, and so only among operands",
+                )
+                .help("name the value in the match, as in `%x`"));
+            }
             _ => {
                 let term = self.operands(&[at], Mode::Term)?[0];
                 let ends_block = |&head: &NodeId| matches!(self.root(head), Root::Instruction(Some(op)) if op.is(Traits::TERMINATOR));
@@ -131,5 +139,15 @@ impl<'a, 's> Elaborator<'a, 's> {
             _ => return Ok(()),
         };
         Err(Diagnostic::error(action.span, problem))
+    }
+}
+
+fn check_has_purpose(action: &Action, written: &Syntax<'_>) -> Elaborated<()> {
+    match (action.kind, &written.form) {
+        (ActionKind::Build(_), Form::Value(_) | Form::Number(_)) => {
+            Err(Diagnostic::error(action.span, "this action does nothing")
+                .help("a value replaces the root only if it comes last, or just before a branch"))
+        }
+        _ => Ok(()),
     }
 }

@@ -5,6 +5,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::expression::number;
+use super::node::constant_word;
+use super::operation::ACTIONS;
 use crate::builtin::FUNCTIONS;
 use crate::datum::{Datum, Sort};
 use crate::diagnostic::Diagnostic;
@@ -63,6 +66,7 @@ impl<'a, 's> Declarations<'a, 's> {
         sort: Option<Word<'_>>,
         default: &Syntax<'_>,
     ) -> Result<(), Diagnostic> {
+        check_free(name, false)?;
         let written = sort.map(|sort| {
             FACT_SORTS.iter().find(|row| row.0 == sort.text).map(|row| row.1).ok_or_else(|| {
                 Diagnostic::error(sort.span, format!("a fact cannot be of type `{}`", sort.text))
@@ -73,8 +77,10 @@ impl<'a, 's> Declarations<'a, 's> {
         let (natural, text) = match &default.form {
             Form::Word(word @ ("true" | "false")) => (Sort::Bool, word.to_string()),
             Form::Number(number) if number.contains('.') => (Sort::Version, number.to_string()),
-            Form::Number(number) => (Sort::Int, number.to_string()),
-            Form::Negate(inner) if let Form::Number(number) = inner.form => (Sort::Int, format!("-{number}")),
+            Form::Number(digits) => (Sort::Int, number(digits).to_string()),
+            Form::Negate(inner) if let Form::Number(digits) = inner.form => {
+                (Sort::Int, format!("-{}", number(digits)))
+            }
             Form::String(text) => (Sort::Text, text.clone()),
             _ => (Sort::Any, String::new()),
         };
@@ -113,9 +119,7 @@ impl<'a, 's> Declarations<'a, 's> {
     }
 
     fn add_def(&mut self, item: &'a Item<'s>, name: Word<'s>, source: bool) -> Result<(), Diagnostic> {
-        if Op::named(name.text).is_some() || Type::named(name.text).is_some() {
-            return Err(Diagnostic::error(name.span, format!("`{}` is a name of LLVM's", name.text)));
-        }
+        check_free(name, true)?;
         if source {
             self.source_ops.entry(name.text).or_default().push(item);
             return Ok(());
@@ -165,6 +169,18 @@ impl<'a, 's> Declarations<'a, 's> {
     pub(super) fn into_facts(self) -> Vec<Fact> {
         self.facts.into_iter().map(|(fact, used)| Fact { used: used.get(), ..fact }).collect()
     }
+}
+
+/// Checks that the name of a fact, or of something that `is_operation`, hides none of the language's.
+fn check_free(Word { text, span }: Word<'_>, is_operation: bool) -> Result<(), Diagnostic> {
+    let meaning = match text {
+        _ if is_operation && Op::named(text).is_some() => "an opcode",
+        _ if Type::named(text).is_some() => "a type",
+        _ if constant_word(text).is_some() => "a constant",
+        _ if is_operation && ACTIONS.contains(&text) => "an action",
+        _ => return Ok(()),
+    };
+    Err(Diagnostic::error(span, format!("`{text}` is already {meaning}")).help("choose another name"))
 }
 
 pub(super) fn declared_twice(name: Word<'_>, earlier: crate::Span) -> Diagnostic {

@@ -2,20 +2,17 @@
 
 use dashu_int::IBig;
 
-use super::names::{Closure, Meaning, Usage};
-use super::operation::wrong_count;
-use super::{Elaborated, Elaborator, Mode};
-use crate::builtin::{FUNCTIONS, Function};
+use super::names::{Closure, Meaning};
+use super::node::constant_word;
+use super::{Elaborated, Elaborator};
+use crate::builtin::FUNCTIONS;
 use crate::datum::{Datum, Sort};
 use crate::diagnostic::Diagnostic;
 use crate::expr::{Expr, Operator, Search, Shape, Variables};
 use crate::property::Property;
-use crate::rule::{Guard, Level, NodeId, NodeKind};
-use crate::source::Span;
+use crate::rule::{Guard, Level};
 use crate::syntax::{Form, Part, Syntax};
 use crate::types::{Float, Type};
-
-const SEARCHES: [&str; 6] = ["count", "follows", "precedes", "is", "starts_with", "ends_with"];
 
 /// Whether an expression is compared with something, and so can bind, or is computed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,7 +21,7 @@ pub(super) enum Position {
     Value,
 }
 
-type Sorted = Elaborated<(Expr, Sort)>;
+pub(super) type Sorted = Elaborated<(Expr, Sort)>;
 
 impl<'a, 's> Elaborator<'a, 's> {
     pub(super) fn guard(&mut self, at: Closure<'a, 's>) -> Elaborated<Guard> {
@@ -48,6 +45,13 @@ impl<'a, 's> Elaborator<'a, 's> {
         wanted: Sort,
     ) -> Elaborated<Expr> {
         let (expr, found) = self.expression(at, position, wanted)?;
+        if let (Expr::Number(_), Sort::Bool | Sort::Type | Sort::Text) = (&expr, wanted) {
+            let error = Diagnostic::error(
+                at.span(),
+                format!("expected {}, found a matched value", wanted.describe()),
+            );
+            return Err(error.help("ask about it, as in `constant(%x)`, `%x == 0` or `type(%x)`"));
+        }
         if found == wanted || found == Sort::Any || matches!(wanted, Sort::Any | Sort::List) {
             return Ok(expr);
         }
@@ -156,6 +160,8 @@ impl<'a, 's> Elaborator<'a, 's> {
                 Err(Diagnostic::error(at.span(), "`=` names a part of a match")
                     .help("to compare, write `==`"))
             }
+            Form::Register(_) => Err(Diagnostic::error(at.span(), "a register is a match, not a number")
+                .help("ask for it with `is(%x, $name)`")),
             _ if hint == Sort::Bool => Err(Diagnostic::error(at.span(), "a match is not a condition")
                 .help("ask for it with `is(%x, MATCH)`, `follows(MATCH)` or `count(MATCH) > 0`")),
             _ => Err(Diagnostic::error(
@@ -191,7 +197,7 @@ impl<'a, 's> Elaborator<'a, 's> {
                 return Ok((Expr::Fact(fact), sort));
             }
             _ if self.is_function(word, at) => return self.call(word, at, None, (position, hint), at.span()),
-            _ if substituted || Property::is_word(word) => {
+            _ if substituted && hint != Sort::Type || Property::is_word(word) => {
                 return Ok((Expr::Const(Datum::text(word)), Sort::Text));
             }
             _ if word.starts_with(char::is_uppercase) => {
@@ -233,6 +239,17 @@ impl<'a, 's> Elaborator<'a, 's> {
                 ),
             };
         }
+        if word != "_" && constant_word(word).is_some() {
+            return Diagnostic::error(at.span(), format!("`{word}` is a match, not a number"))
+                .help(format!("ask for it with `is(%x, {word})`"));
+        }
+        if hint == Sort::Text && word.len() > 1 {
+            let error = Diagnostic::error(at.span(), format!("unknown name `{word}`"));
+            return error.help(format!("a string stands in quotes: `\"{word}\"`")).suggest(
+                word,
+                self.declarations.guard_names(self.file(at.frame)).chain(self.names(at.frame)),
+            );
+        }
         let known = self.declarations.guard_names(self.file(at.frame)).chain(self.names(at.frame));
         Diagnostic::error(at.span(), format!("unknown fact `{word}`"))
             .help(format!(
@@ -263,23 +280,13 @@ impl<'a, 's> Elaborator<'a, 's> {
         Ok(if spelt.is_empty() { last } else { Expr::Spell([spelt, vec![last]].concat()) })
     }
 
-    /// `f` in `[..f]`.
-    pub(super) fn flags_variable(&mut self, at: Closure<'a, 's>, mode: Mode) -> Elaborated<Expr> {
-        if let Some(word) = at.syntax.word().filter(|word| !self.names(at.frame).any(|known| known == *word))
-        {
-            if mode == Mode::Term {
-                let error = Diagnostic::error(at.span(), format!("`{word}` is not bound by the match"));
-                return Err(error.help(format!("bind it in the match, as in `fadd[..{word}](%a, %b)`")));
-            }
-            return Ok(Expr::Var(self.declare_variable(word, at.span(), Sort::Flags, at.frame)));
-        }
-        self.expect(at, if mode == Mode::Match { Position::Pattern } else { Position::Value }, Sort::Flags)
-    }
-
     fn binary(&mut self, operator: Operator, sides: [Closure<'a, 's>; 2]) -> Sorted {
         let (mut left, left_sort) = self.expression(sides[0], Position::Value, Sort::Any)?;
-        let hint = if left_sort == Sort::Type { Sort::Type } else { Sort::Any };
-        let (mut right, right_sort) = self.expression(sides[1], Position::Value, hint)?;
+        let hint = if matches!(left_sort, Sort::Type | Sort::Text) { left_sort } else { Sort::Any };
+        let (mut right, mut right_sort) = self.expression(sides[1], Position::Value, hint)?;
+        if left_sort == Sort::Version && right.constant().and_then(Datum::to_version).is_some() {
+            right_sort = Sort::Version;
+        }
         let numeric = |sort: Sort| matches!(sort, Sort::Int | Sort::Decimal | Sort::Version);
         let sort = if left_sort == Sort::Any { right_sort } else { left_sort };
         let agree = [sort, Sort::Any].contains(&right_sort)
@@ -293,9 +300,15 @@ impl<'a, 's> Elaborator<'a, 's> {
             ),
         };
         if !agree || !defined {
-            let verb = if operator.is_comparison() { "compare" } else { "combine" };
-            let message =
-                format!("cannot {verb} {} with {} in this way", left_sort.describe(), right_sort.describe());
+            let odd = if matches!(left_sort, Sort::Int | Sort::Any) { right_sort } else { left_sort };
+            let message = match operator.is_comparison() {
+                true => format!(
+                    "cannot compare {} with {} in this way",
+                    left_sort.describe(),
+                    right_sort.describe()
+                ),
+                false => format!("arithmetic is on integers, not on {}", odd.describe()),
+            };
             let error = Diagnostic::error(sides[0].span().to(sides[1].span()), message);
             return Err(if (operator, sort) == (Operator::And, Sort::Bool) {
                 error.help("write `&&`")
@@ -324,102 +337,9 @@ impl<'a, 's> Elaborator<'a, 's> {
         }
         Ok((Expr::Binary(operator, Box::new([left, right])), Sort::Bool))
     }
-
-    fn call(
-        &mut self,
-        name: &'s str,
-        head: Closure<'a, 's>,
-        arguments: Option<&[Closure<'a, 's>]>,
-        (position, hint): (Position, Sort),
-        span: Span,
-    ) -> Sorted {
-        let file = self.file(head.frame);
-        if let Some(def) = self.declarations.def(name, file) {
-            return self.expand(def, arguments, (Usage::Guard, span), |this, body, mut demands| {
-                let (body, sort) = this.expression(body, position, hint)?;
-                if demands.is_empty() || sort != Sort::Bool {
-                    return Ok((body, sort));
-                }
-                demands.push(body);
-                Ok((Expr::And(demands), sort))
-            });
-        }
-        let arguments = arguments.unwrap_or_default();
-        if SEARCHES.contains(&name) {
-            return self.search(name, arguments, span);
-        }
-        let Some(&(_, function, parameters, sort)) = FUNCTIONS.iter().find(|row| row.0 == name) else {
-            let error = Diagnostic::error(head.span(), format!("unknown function `{name}`"));
-            return Err(match crate::Op::named(name) {
-                Some(_) => {
-                    error.help("ask for a match with `is(%x, MATCH)`, `follows(MATCH)` or `count(MATCH) > 0`")
-                }
-                None => error.suggest(name, self.declarations.guard_names(file).chain(SEARCHES)),
-            });
-        };
-        if arguments.len() != parameters.len() {
-            return Err(Diagnostic::error(span, wrong_count(name, parameters.len(), arguments.len())));
-        }
-        let (mut value, mut others) = (None, Vec::new());
-        for (&argument, &parameter) in arguments.iter().zip(parameters) {
-            match (parameter, argument.form()) {
-                (Sort::Value, _) => value = Some(self.guard_value(argument)?),
-                (Sort::Type, Form::Value(_)) => others.push(Expr::Query(
-                    crate::Query::Type,
-                    Some(self.guard_value(argument)?),
-                    Vec::new(),
-                )),
-                _ => others.push(self.expect(argument, Position::Value, parameter)?),
-            }
-        }
-        Ok(match function {
-            Function::Builtin(builtin) => (Expr::Builtin(builtin, others), sort),
-            Function::Query(query) => (Expr::Query(query, value, others), sort),
-        })
-    }
-
-    fn search(&mut self, name: &str, arguments: &[Closure<'a, 's>], span: Span) -> Sorted {
-        let (search, pattern) = match (name, arguments) {
-            ("count", &[pattern]) => (Search::Count { enough: usize::MAX }, pattern),
-            ("follows", &[pattern]) => (Search::Follows, pattern),
-            ("precedes", &[pattern]) => (Search::Precedes, pattern),
-            ("is", &[value, pattern]) => (Search::Is(self.guard_value(value)?), pattern),
-            ("starts_with", &[block, pattern]) => (Search::StartsWith(self.guard_value(block)?), pattern),
-            ("ends_with", &[block, pattern]) => (Search::EndsWith(self.guard_value(block)?), pattern),
-            _ => {
-                let wanted = if matches!(name, "count" | "follows" | "precedes") { 1 } else { 2 };
-                return Err(Diagnostic::error(span, wrong_count(name, wanted, arguments.len())));
-            }
-        };
-        Ok((
-            Expr::Search(search, self.search_pattern(pattern)?),
-            if name == "count" { Sort::Int } else { Sort::Bool },
-        ))
-    }
-
-    /// A match inside a guard or a scope. It sees the names bound so far, and keeps its own to itself.
-    pub(super) fn search_pattern(&mut self, at: Closure<'a, 's>) -> Elaborated<NodeId> {
-        let (names, bound) = (self.bindings(at.frame).len(), self.bound.clone());
-        let needed = std::mem::take(&mut self.needed);
-        let node = self.node(at, Mode::Match)?;
-        self.settle_match(node)?;
-        self.bindings(at.frame).truncate(names);
-        (self.bound, self.needed) = (bound, needed);
-        Ok(node)
-    }
-
-    pub(super) fn guard_value(&mut self, at: Closure<'a, 's>) -> Elaborated<NodeId> {
-        let (at, _) = self.resolve(at);
-        let node = match at.form() {
-            Form::Value(name) => Some(self.bound_value(name, at)?),
-            _ => None,
-        };
-        let node = node.filter(|&node| !matches!(self.kind(node), NodeKind::Rest));
-        node.ok_or_else(|| Diagnostic::error(at.span(), "expected the name of a matched value, such as `%x`"))
-    }
 }
 
-fn number(text: &str) -> Datum {
+pub(super) fn number(text: &str) -> Datum {
     let parsed = match text.strip_prefix("0x") {
         Some(digits) => IBig::from_str_radix(digits, 16),
         None => text.parse(),

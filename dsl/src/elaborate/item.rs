@@ -16,10 +16,8 @@ use crate::load::Placed;
 use crate::op::{Op, Traits};
 use crate::rule::*;
 use crate::source::{FileId, Span};
-use crate::syntax::{Form, Item, ItemKind, Syntax};
+use crate::syntax::{Item, ItemKind, Syntax};
 use crate::typing::ModelTypes;
-
-const EFFECTS: [&str; 4] = ["pure", "allocates", "writes", "aliases"];
 
 /// Rules in different files can share a name; two in one file are a slip.
 pub(super) fn duplicate_name<'s>(
@@ -39,7 +37,10 @@ pub(super) fn elaborate<'a, 's>(
     set: &mut RuleSet,
 ) -> Result<(), Vec<Diagnostic>> {
     let item = &placed.item;
-    if matches!(item.kind, ItemKind::Fact { .. } | ItemKind::Stage | ItemKind::Level | ItemKind::Def { .. }) {
+    if matches!(
+        item.kind,
+        ItemKind::Fact { .. } | ItemKind::Stage | ItemKind::Level | ItemKind::Def { source: false, .. }
+    ) {
         return Ok(());
     }
     let header = Arc::new(Header {
@@ -56,7 +57,7 @@ pub(super) fn elaborate<'a, 's>(
     });
     let mut models = Vec::new();
     let mut outer = Elaborator::new(declarations, item.span.file, placed.level);
-    for row in outer.rows(&item.loops, item.span.file).map_err(|error| vec![error])? {
+    for row in outer.rows(item).map_err(|error| vec![error])? {
         let cell = |binding: &super::names::Binding<'_, '_>| match binding.meaning {
             Meaning::Syntax(cell) => format!("{} = {}", binding.name, set.text(cell.span())),
             _ => String::new(),
@@ -80,7 +81,7 @@ pub(super) fn elaborate<'a, 's>(
     Ok(())
 }
 
-struct Output<'o> {
+pub(super) struct Output<'o> {
     header: &'o Arc<Header>,
     instance: &'o str,
     set: &'o mut RuleSet,
@@ -88,8 +89,8 @@ struct Output<'o> {
 }
 
 /// The left side of a rule.
-struct Left {
-    root: NodeId,
+pub(super) struct Left {
+    pub(super) root: NodeId,
     scope: Option<Scope>,
     guard: Option<Guard>,
     specificity: Specificity,
@@ -118,6 +119,8 @@ impl<'a, 's> Elaborator<'a, 's> {
             ItemKind::Effects { callee, effects } => {
                 out.set.effects.extend(self.effects(at(callee), effects, item.span)?)
             }
+            // A mistake in an `op` is reported even if no rule uses it.
+            ItemKind::Def { .. } => drop(self.source_op(&[item], None, Mode::Match, item.span)?),
             ItemKind::Model { call, meaning } => self.model(at(call), at(meaning), out)?,
             ItemKind::Equality(sides) => self.equality(item, sides, out)?,
             ItemKind::Cost { pattern, price } => {
@@ -156,7 +159,7 @@ impl<'a, 's> Elaborator<'a, 's> {
         Ok(())
     }
 
-    fn left(
+    pub(super) fn left(
         &mut self,
         pattern: Closure<'a, 's>,
         scope: Option<&'a crate::syntax::Scope<'s>>,
@@ -175,7 +178,12 @@ impl<'a, 's> Elaborator<'a, 's> {
                 self.nodes[head.index()].span,
                 "the root of a match must be an instruction",
             );
-            return Err(error.help("to match any instruction with this operand, write `_(.., OPERAND, ..)`"));
+            return Err(error.help(match (self.level, self.kind(head)) {
+                (Level::Machine, NodeKind::Number(Expr::Var(_))) => {
+                    "a machine opcode has parentheses, as in `COPY(..)`"
+                }
+                _ => "to match any instruction with this operand, write `_(.., OPERAND, ..)`",
+            }));
         }
         if let Some(pseudo) = self
             .nodes
@@ -203,7 +211,7 @@ impl<'a, 's> Elaborator<'a, 's> {
     }
 
     /// Checks the rule and adds it, unless its guard is false for this instance.
-    fn finish(
+    pub(super) fn finish(
         &mut self,
         left: Left,
         kind: RuleKind,
@@ -299,101 +307,5 @@ impl<'a, 's> Elaborator<'a, 's> {
         }
         let terms = Terms { all: vec![term], replacement: Some(term), first_node };
         self.finish(left, RuleKind::Equality { to: term, reversed }, terms, out)
-    }
-
-    fn model(
-        &mut self,
-        call: Closure<'a, 's>,
-        meaning: Closure<'a, 's>,
-        out: &mut Output<'_>,
-    ) -> Elaborated<()> {
-        let left = self.left(call, None, None)?;
-        let value_of = |node: NodeId| {
-            heads(&self.nodes, node).pop().filter(|&head| matches!(self.kind(head), NodeKind::Any))
-        };
-        let parts = self.nodes[left.root.index()].operation().and_then(|operation| match &operation.callee {
-            Callee::Named(callee) => Some((
-                callee.name.outline(),
-                operation.operands.iter().map(|&it| value_of(it)).collect::<Option<Vec<_>>>()?,
-            )),
-            _ => None,
-        });
-        let Some((name, parameters)) = parts else {
-            return Err(Diagnostic::error(
-                call.span(),
-                "a model is of a call with named operands, such as `@f(%a, %b)`",
-            ));
-        };
-        let first_node = self.nodes.len();
-        let meaning = self.node(meaning, Mode::Term)?;
-        let commutative = parameters.len() >= 2 && self.commutes(first_node, [parameters[0], parameters[1]]);
-        let kind = RuleKind::Model { meaning, callee: Glob::new(&name), commutative };
-        self.finish(left, kind, Terms { all: vec![meaning], replacement: Some(meaning), first_node }, out)
-    }
-
-    /// Whether the term from `first_node` on uses the two values only as the operands of one commutative operation.
-    fn commutes(&self, first_node: usize, pair: [NodeId; 2]) -> bool {
-        let mut users =
-            self.nodes[first_node..].iter().filter(|node| node.children().iter().any(|it| pair.contains(it)));
-        let (Some(only), None) = (users.next().and_then(Node::operation), users.next()) else { return false };
-        let commutative = match &only.callee {
-            Callee::Named(callee) => callee.intrinsic.is_some_and(|known| known.commutative),
-            _ => only.op.is_some_and(|op| op.is(Traits::COMMUTATIVE)) && only.properties.is_empty(),
-        };
-        commutative
-            && pair.iter().all(|value| only.operands[..2].contains(value))
-            && !only.operands[2..].iter().any(|it| pair.contains(it))
-    }
-
-    fn effects(
-        &mut self,
-        callees: Closure<'a, 's>,
-        written: &'a [Syntax<'s>],
-        span: Span,
-    ) -> Elaborated<Vec<EffectsDeclaration>> {
-        let mut effects = Effects::default();
-        for syntax in written {
-            let (at, _) = self.resolve(callees.with(syntax));
-            let (word, arguments) = match at.form() {
-                Form::Apply(apply) => (apply.head.word(), apply.arguments.as_deref().unwrap_or_default()),
-                _ => (at.syntax.word(), &[][..]),
-            };
-            let position = |argument: &'a Syntax<'s>| {
-                let position = self
-                    .expect(at.with(argument), Position::Value, Sort::Int)?
-                    .constant()
-                    .and_then(Datum::to);
-                position.ok_or_else(|| {
-                    Diagnostic::error(argument.span, "expected the position of an argument, from 0")
-                })
-            };
-            match (word, &arguments.iter().map(position).collect::<Elaborated<Vec<u32>>>()?[..]) {
-                (Some("pure"), []) => {}
-                (Some("allocates"), []) => effects.allocates = true,
-                (Some("writes"), positions @ [_, ..]) => effects.writes.extend(positions),
-                (Some("aliases"), &[position]) => effects.aliases = Some(position),
-                _ => {
-                    let error = Diagnostic::error(at.span(), "unknown effect")
-                        .help("the effects are `pure`, `allocates`, `writes(N)` and `aliases(N)`");
-                    return Err(error.suggest(
-                        word.unwrap_or_default(),
-                        EFFECTS.iter().filter(|known| Some(**known) != word),
-                    ));
-                }
-            }
-        }
-        let names = if let Form::Either(names) = callees.form() {
-            names
-        } else {
-            std::slice::from_ref(callees.syntax)
-        };
-        let declaration = |name: &'a Syntax<'s>| match self.resolve(callees.with(name)).0 {
-            at if let Form::Callee(parts) = at.form() => {
-                let callee = Glob::new(&self.name(parts, at)?.outline());
-                self.check_needed().map(|()| EffectsDeclaration { callee, effects: effects.clone(), span })
-            }
-            at => Err(Diagnostic::error(at.span(), "expected the name of a function, such as `@malloc`")),
-        };
-        names.iter().map(declaration).collect()
     }
 }

@@ -1,13 +1,18 @@
 //! Syntax to typed rules: names are resolved, `for` and `def` are expanded, and types are checked.
 
 mod actions;
+mod attribute;
 mod bindings;
 mod declarations;
+mod effects;
 mod expression;
+mod function;
 mod item;
+mod model;
 mod names;
 mod node;
 mod operation;
+mod table;
 mod type_check;
 
 use rustc_hash::FxHashMap;
@@ -68,6 +73,8 @@ struct Elaborator<'a, 's> {
     promised_variables: Vec<VarId>,
     /// Variables that are read, and so must turn out to be bound.
     needed: Vec<(VarId, Span)>,
+    /// The numbers written in hexadecimal, which LLVM reads as bits where they are floats.
+    hexadecimals: Vec<NodeId>,
     /// Errors that do not stop the search for more.
     errors: Vec<Diagnostic>,
     /// The bodies of the `def`s being expanded.
@@ -87,6 +94,7 @@ impl<'a, 's> Elaborator<'a, 's> {
             bound: Bound::default(),
             promised_variables: Vec::new(),
             needed: Vec::new(),
+            hexadecimals: Vec::new(),
             errors: Vec::new(),
             expanding: Vec::new(),
             depth: 0,

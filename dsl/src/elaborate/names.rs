@@ -1,16 +1,14 @@
 //! What names stand for: values, variables, the rows of a `for` and the parameters of a `def`.
 
+use super::declarations::declared_twice;
 use super::{Elaborated, Elaborator, Mode};
 use crate::datum::Sort;
 use crate::diagnostic::Diagnostic;
 use crate::expr::{Expr, Operator};
 use crate::rule::{NodeId, NodeKind, VarId, Variable};
 use crate::source::{FileId, Span};
-use crate::syntax::{Form, Item, ItemKind, Loop, Syntax};
+use crate::syntax::{Form, Item, ItemKind, Syntax, Word};
 use crate::{Query, id};
-
-/// The instances of one item. Nested `for`s multiply.
-const MAX_INSTANCES: usize = 10_000;
 
 id! {
     /// An index into [`Elaborator::frames`].
@@ -60,7 +58,7 @@ pub(super) struct Binding<'a, 's> {
 pub(super) struct Frame<'a, 's> {
     pub(super) file: FileId,
     /// The cells of a `for` see the `for`s before theirs, and share values and variables with the rule.
-    shares_with_rule: bool,
+    pub(super) shares_with_rule: bool,
     pub(super) bindings: Vec<Binding<'a, 's>>,
 }
 
@@ -123,8 +121,8 @@ impl<'a, 's> Elaborator<'a, 's> {
         self.frames[frame.index()].file
     }
 
-    fn new_frame(&mut self, file: FileId) -> FrameId {
-        self.frames.push(Frame::new(file));
+    pub(super) fn add_frame(&mut self, frame: Frame<'a, 's>) -> FrameId {
+        self.frames.push(frame);
         FrameId::new(self.frames.len() - 1)
     }
 
@@ -234,8 +232,7 @@ impl<'a, 's> Elaborator<'a, 's> {
                 "every `op` item of one name must have as many operands",
             ));
         }
-        let frame = self.new_frame(def.span.file);
-        self.frames[frame.index()].bindings.extend_from_slice(row);
+        let frame = self.add_frame(Frame { bindings: row.to_vec(), ..Frame::new(def.span.file) });
         let mut demands = Vec::new();
         for (parameter, &value) in parameters(def).iter().zip(values) {
             let (name, meaning) = match (&parameter.form, value) {
@@ -256,13 +253,19 @@ impl<'a, 's> Elaborator<'a, 's> {
                     ));
                 }
             };
+            let is_same = |earlier: &&Binding<'_, '_>| earlier.name == name && name != "_";
+            if let Some(earlier) = self.bindings(frame).iter().find(is_same) {
+                return Err(declared_twice(Word { text: name, span: parameter.span }, earlier.span));
+            }
             self.declare(name, parameter.span, meaning, frame);
         }
         self.expanding.push(syntax.span);
         let result = body(self, Closure { syntax, frame }, demands);
         self.expanding.pop();
         result.map_err(|error| match error.labels.len() {
-            1 if self.expanding.is_empty() && error.span() != span => error.label(span, "in this use"),
+            1 if self.expanding.is_empty() && error.span() != span && span != def.span => {
+                error.label(span, "in this use")
+            }
             _ => error,
         })
     }
@@ -291,84 +294,6 @@ impl<'a, 's> Elaborator<'a, 's> {
             return Ok(node);
         };
         self.ascribe(node, ty, mode, false)
-    }
-
-    /// The bindings of each instance of an item, with the last `for` changing fastest.
-    pub(super) fn rows(
-        &mut self,
-        loops: &'a [Loop<'s>],
-        file: FileId,
-    ) -> Elaborated<Vec<Vec<Binding<'a, 's>>>> {
-        let for_rule = self.steps == 0;
-        let mut rows = vec![Vec::new()];
-        for Loop { names, rows: table } in loops {
-            let mut longer = Vec::new();
-            for row in rows {
-                let frame = self.new_frame(file);
-                self.frames[frame.index()] =
-                    Frame { file, shares_with_rule: for_rule, bindings: row.clone() };
-                for element in self.elements(Closure { syntax: table, frame })? {
-                    let cells = if names.len() == 1 { vec![element] } else { self.elements(element)? };
-                    if cells.len() != names.len() {
-                        let message = format!(
-                            "this row has {} values, but the `for` names {}",
-                            cells.len(),
-                            names.len()
-                        );
-                        return Err(Diagnostic::error(element.span(), message));
-                    }
-                    let bind = |(name, cell): (&crate::syntax::Word<'s>, _)| Binding {
-                        name: name.text,
-                        meaning: Meaning::Syntax(cell),
-                        span: name.span,
-                        used: false,
-                    };
-                    longer.push(
-                        row.iter()
-                            .cloned()
-                            .chain(names.iter().zip(cells).filter(|(name, _)| name.text != "_").map(bind))
-                            .collect(),
-                    );
-                }
-                if longer.len() > MAX_INSTANCES {
-                    return Err(Diagnostic::error(
-                        table.span,
-                        format!("this `for` makes more than {MAX_INSTANCES} rules"),
-                    ));
-                }
-            }
-            rows = longer;
-        }
-        Ok(rows)
-    }
-
-    /// The elements of a list. Anything else is a list of itself.
-    fn elements(&mut self, list: Closure<'a, 's>) -> Elaborated<Vec<Closure<'a, 's>>> {
-        let (list, _) = self.resolve(list);
-        self.step(list.syntax, |this| match list.form() {
-            Form::List(parts) => {
-                let mut elements = Vec::new();
-                for part in parts {
-                    match &part.form {
-                        Form::Rest(Some(inner)) => elements.extend(this.elements(list.with(inner))?),
-                        _ => elements.push(list.with(part)),
-                    }
-                }
-                Ok(elements)
-            }
-            Form::Word(name) => match this.declarations.def(name, this.file(list.frame)) {
-                Some(def) => this
-                    .expand(def, Some(&[]), (Usage::Guard, list.span()), |this, body, _| this.elements(body)),
-                // `(half)` is a list of one. A bare word is meant to name a list.
-                None if list.span().range().len() > name.len() || !this.expanding.is_empty() => {
-                    Ok(vec![list])
-                }
-                None => Err(Diagnostic::error(list.span(), format!("unknown list `{name}`"))
-                    .help("a list is `(a, b, …)` or the name of a `def`")
-                    .suggest(name, this.declarations.guard_names(this.file(list.frame)))),
-            },
-            _ => Ok(vec![list]),
-        })
     }
 }
 

@@ -6,9 +6,10 @@ use super::{Elaborated, Elaborator, Mode};
 use crate::datum::{Datum, Sort};
 use crate::diagnostic::Diagnostic;
 use crate::expr::Expr;
-use crate::rule::{Level, NodeId, NodeKind, Special};
+use crate::op::Op;
+use crate::rule::{Level, Name, NodeId, NodeKind, Special};
 use crate::source::Span;
-use crate::syntax::{Form, Item, Word};
+use crate::syntax::{Form, Item, Syntax, Word};
 use crate::types::TypeKind;
 
 impl<'a, 's> Elaborator<'a, 's> {
@@ -37,12 +38,26 @@ impl<'a, 's> Elaborator<'a, 's> {
         let span = at.span();
         match at.form() {
             Form::Value(name) => self.value(name, at, mode, NodeKind::Any),
+            Form::Register(name) if self.level == Level::Machine => {
+                Ok(self.push(NodeKind::Global(Name::Exact((*name).into())), span))
+            }
+            Form::Register(name) => {
+                Err(Diagnostic::error(span, format!("`{name}` is a register, but the rule is for LLVM IR"))
+                    .help(format!(
+                        "a value is written `%{}`, and a machine rule stands below `level machine`",
+                        &name[1..]
+                    )))
+            }
             Form::Rest(None) => Ok(self.push(NodeKind::Rest, span)),
             Form::Rest(Some(inner)) => match inner.form {
                 Form::Value(name) => self.value(name, at, mode, NodeKind::Rest),
                 _ => Err(Diagnostic::error(span, "the other operands are `..`, or with a name `..%rest`")),
             },
             Form::Named(name, inner) => self.named(*name, at.with(inner), mode),
+            Form::Typed(inner, ty) if let Some(name) = self.mistaken_rule_name(at.with(inner), ty) => {
+                Err(Diagnostic::error(inner.span, format!("unknown operation `{name}`"))
+                    .help(format!("to name a rule, write `rule {name}: …`")))
+            }
             Form::Typed(inner, ty) => {
                 let first_new = self.nodes.len();
                 let node = self.node(at.with(inner), mode)?;
@@ -67,19 +82,26 @@ impl<'a, 's> Elaborator<'a, 's> {
             Form::Number(_) | Form::Negate(_) | Form::Computed(_) => self.number(at, mode),
             Form::Binary(..) => Err(Diagnostic::error(span, "an operator cannot stand here")
                 .help("an instruction is written `add(%a, %b)`, and a computed constant `{sm * 10}`")),
+            Form::Shape(..) => Err(misplaced_type(span)),
             Form::Exit(_) => Err(Diagnostic::error(span, "`br exit` is an action")),
             _ => Err(Diagnostic::error(span, "expected an operation, a value or a constant")),
         }
     }
 
+    /// `thaw` in `thaw: freeze(%x)`, which reads as an operation with a type.
+    fn mistaken_rule_name(&self, at: Closure<'a, 's>, ty: &Syntax<'s>) -> Option<&'s str> {
+        let is_match = matches!(&ty.form, Form::Apply(apply) if apply.head.word().is_none_or(|head| Op::named(head).is_some()));
+        at.syntax.word().filter(|name| is_match && self.depth == 1 && Op::named(name).is_none())
+    }
+
     /// Whether a bare word is a fact or a variable, and so a number.
     fn is_number(&mut self, word: &'s str, at: Closure<'a, 's>) -> bool {
-        let opcode = word.contains('*') || word.contains('_') && self.level == Level::Llvm;
+        let opcode = word.contains('*') || word.starts_with("G_");
         let variable = word.starts_with(char::is_uppercase) && !opcode;
-        let is_op =
-            crate::Op::named(word).is_some() || self.declarations.def(word, self.file(at.frame)).is_some();
         self.lookup(word, at.frame).is_some()
-            || !is_op && (variable || self.declarations.fact(word).is_some())
+            || Op::named(word).is_none()
+                && self.declarations.def(word, self.file(at.frame)).is_none()
+                && (variable || self.declarations.fact(word).is_some())
     }
 
     fn number(&mut self, at: Closure<'a, 's>, mode: Mode) -> Elaborated<NodeId> {
@@ -91,7 +113,11 @@ impl<'a, 's> Elaborator<'a, 's> {
                 format!("expected a constant, found {}", sort.describe()),
             ));
         }
-        Ok(self.push(NodeKind::Number(number), at.span()))
+        let node = self.push(NodeKind::Number(number), at.span());
+        if matches!(at.form(), Form::Number(text) if text.starts_with("0x")) {
+            self.hexadecimals.push(node);
+        }
+        Ok(node)
     }
 
     fn value(
@@ -179,7 +205,7 @@ impl<'a, 's> Elaborator<'a, 's> {
         let values = self.arguments(items[0], arguments, usage.0, span)?;
         let mut spellings = Vec::new();
         for &item in items {
-            for row in self.rows(&item.loops, item.span.file)? {
+            for row in self.rows(item)? {
                 let node =
                     self.instantiate(item, &values, usage, &row, |this, body, _| this.node(body, mode))?;
                 match self.kind(node) {
@@ -194,7 +220,12 @@ impl<'a, 's> Elaborator<'a, 's> {
     }
 }
 
-fn constant_word(word: &str) -> Option<NodeKind> {
+pub(super) fn misplaced_type(span: Span) -> Diagnostic {
+    Diagnostic::error(span, "expected an operation, a value or a constant, found a type")
+        .help("a type follows a colon, as in `%x: i32` or `%x: (half | float)`")
+}
+
+pub(super) fn constant_word(word: &str) -> Option<NodeKind> {
     Some(match word {
         "_" => NodeKind::Any,
         "null" => NodeKind::Special(Special::Null),

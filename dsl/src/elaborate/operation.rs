@@ -1,9 +1,10 @@
 //! `head[attributes](operands) to successors` as an operation.
 
-use super::expression::Position;
 use super::names::{Closure, Usage};
+use super::node::misplaced_type;
 use super::{Elaborated, Elaborator, Mode};
-use crate::datum::{Datum, Sort};
+use crate::builtin::FUNCTIONS;
+use crate::datum::Datum;
 use crate::diagnostic::Diagnostic;
 use crate::expr::Expr;
 use crate::flags::Flags;
@@ -12,8 +13,9 @@ use crate::property::Property;
 use crate::rule::{Callee, EdgeKind, Fold, Glob, Level, Name, NamedCallee, NodeId, NodeKind, Operation};
 use crate::source::Span;
 use crate::syntax::{Form, Part, Syntax, Word};
+use crate::types::Type;
 
-const ACTIONS: [&str; 5] = ["erase", "inline", "lanewise", "fieldwise", "split"];
+pub(super) const ACTIONS: [&str; 5] = ["erase", "inline", "lanewise", "fieldwise", "split"];
 const CONSTANTS: [&str; 6] = ["null", "undef", "poison", "nothing", "true", "false"];
 
 /// An application with the names in its head followed. A `for` can put `fadd[nsz]` or `@f` there.
@@ -112,6 +114,9 @@ impl<'a, 's> Elaborator<'a, 's> {
             (None, None) if op.is_some_and(|op| op.info().signature.arity().1 == 0) => Vec::new(),
             (None, None) => vec![self.push(NodeKind::Rest, it.span)],
         };
+        for (&written, &node) in arguments.unwrap_or_default().iter().zip(&operation.operands) {
+            self.check_operand(written, node, mode)?;
+        }
         if !it.successors.is_empty() {
             operation.successors = Some(self.operands(&it.successors, mode)?);
         }
@@ -235,20 +240,48 @@ impl<'a, 's> Elaborator<'a, 's> {
                     Callee::Named(Box::new(NamedCallee { name, intrinsic: None, model: None })),
                 ))
             }
-            None => {
-                let error = Diagnostic::error(head.span(), format!("unknown operation `{outline}`"));
-                let known =
-                    self.declarations.operation_names(self.file(head.frame)).chain(ACTIONS).chain(CONSTANTS);
-                Err(if Intrinsic::named(&format!("llvm.{outline}")).is_some() {
-                    error.help(format!("did you mean `@llvm.{outline}`?"))
-                } else if outline.starts_with(char::is_uppercase) && outline.len() > 2 {
-                    error.help("a machine opcode needs `level machine` above the rule")
-                } else if it.arguments.is_none() {
-                    error.help(format!("a value is written `%{outline}`")).suggest(&outline, known)
-                } else {
-                    error.help(format!("a call is written `@{outline}(…)`")).suggest(&outline, known)
-                })
+            None => Err(self.unknown_operation(&outline, it)),
+        }
+    }
+
+    fn unknown_operation(&self, name: &str, it: &Application<'a, 's>) -> Diagnostic {
+        let error = Diagnostic::error(it.head.span(), format!("unknown operation `{name}`"));
+        let known =
+            self.declarations.operation_names(self.file(it.head.frame)).chain(ACTIONS).chain(CONSTANTS);
+        let is_intrinsic = Intrinsic::named(&format!("llvm.{name}")).is_some();
+        let is_function = FUNCTIONS.iter().any(|row| row.0 == name);
+        match name {
+            _ if Type::named(name).is_some() => misplaced_type(it.head.span()),
+            _ if self.level == Level::Machine => {
+                error.help(format!("a machine opcode has parentheses, as in `{name}(..)`"))
             }
+            _ if is_function && is_intrinsic => error
+                .help(format!("a computed constant is `{{{name}(…)}}`, and the intrinsic `@llvm.{name}(…)`")),
+            _ if is_function => error.help(format!("a computed constant stands in braces: `{{{name}(…)}}`")),
+            _ if is_intrinsic => error.help(format!("did you mean `@llvm.{name}`?")),
+            "gep" => error.help("did you mean `getelementptr`?"),
+            "delete" | "remove" | "drop" => error.help("did you mean `erase`?"),
+            _ if Property::is_word(name) => error.help(format!("a property stands in brackets: `[{name}]`")),
+            _ if name.starts_with(char::is_uppercase) && name.len() > 2 => {
+                error.help("a machine opcode needs `level machine` above the rule")
+            }
+            _ if it.arguments.is_none() => {
+                error.help(format!("a value is written `%{name}`")).suggest(name, known)
+            }
+            _ => error.help(format!("a call is written `@{name}(…)`")).suggest(name, known),
+        }
+    }
+
+    /// Refuses an operand that is no value, and one that reads like an address but would be a call.
+    fn check_operand(&mut self, written: Closure<'a, 's>, node: NodeId, mode: Mode) -> Elaborated<()> {
+        let is_name = mode == Mode::Term && matches!(self.resolve(written).0.form(), Form::Callee(_));
+        match self.kind(node) {
+            NodeKind::Block(_) | NodeKind::Edge { .. } => {
+                Err(Diagnostic::error(written.span(), "`block` and `edge` can only be the root of a match"))
+            }
+            _ if is_name => Err(Diagnostic::error(written.span(), "a name alone cannot be an operand")
+                .help("a call is `@f(operands)`, and an address `address(@f)`")),
+            _ => Ok(()),
         }
     }
 
@@ -324,139 +357,23 @@ impl<'a, 's> Elaborator<'a, 's> {
             return Err(Diagnostic::error(it.span, format!("`{}` has no successors", op.name()))
                 .help("write `invoke` or `callbr` before a call that ends a block"));
         }
-        let (name, signature) = match &operation.callee {
-            Callee::Named(callee) if let Some(known) = callee.intrinsic => {
-                (format!("@{}", callee.name.outline()), known.signature)
-            }
-            _ => (op.name().to_owned(), op.info().signature),
+        let (callee, signature) = match &operation.callee {
+            Callee::Named(callee) if let Some(known) = callee.intrinsic => (Some(callee), known.signature),
+            _ => (None, op.info().signature),
         };
         let ((least, most), given) =
             (signature.arity(), operation.operands.iter().filter(|node| !is_rest(node)).count());
         if given > most || given < least && !open && signature != Signature::Alloca {
-            return Err(Diagnostic::error(it.span, wrong_count(&name, given.clamp(least, most), given)));
-        }
-        Ok(())
-    }
-
-    fn attribute(
-        &mut self,
-        operation: &mut Operation,
-        key: Option<Word<'s>>,
-        value: Closure<'a, 's>,
-        mode: Mode,
-    ) -> Elaborated<()> {
-        let (name, flags, properties) = match operation.op {
-            Some(Op::Machine) | None => ("this instruction".to_owned(), Flags::all(), &[][..]),
-            Some(op) => (format!("`{}`", op.name()), op.info().flags, op.info().properties),
-        };
-        let unknown = |what: &str, word: &str, span: Span, known: Vec<&str>| {
-            let error = Diagnostic::error(span, format!("{name} has no {what} `{word}`"));
-            let listed = if known.is_empty() {
-                "it has none".into()
-            } else {
-                format!("it has `{}`", known.join("`, `"))
-            };
-            error.help(listed).suggest(word, known)
-        };
-        let (value, _) = self.resolve(value);
-        let first_word = match value.form() {
-            Form::Either(choices) => self.resolve(value.with(&choices[0])).0.syntax.word(),
-            _ => value.syntax.word(),
-        };
-        let property = match (key, value.form(), first_word) {
-            (Some(key), ..) => {
-                properties.iter().find(|property| property.name() == key.text).ok_or_else(|| {
-                    unknown(
-                        "property",
-                        key.text,
-                        key.span,
-                        properties.iter().map(|property| property.name()).collect(),
-                    )
-                })?
-            }
-            (None, Form::Rest(Some(variable)), _) => {
-                let bound = self.flags_variable(value.with(variable), mode)?;
-                operation.more_flags.push(bound);
-                return Ok(());
-            }
-            (None, Form::List(several), _) => {
-                return several.iter().try_for_each(|one| {
-                    self.step(one, |this| this.attribute(operation, None, value.with(one), mode))
-                });
-            }
-            (None, Form::Word(word), _)
-                if let Some(flag) = Flags::from_word(word).filter(|flag| flags.contains(*flag)) =>
-            {
-                operation.flags |= flag;
-                return Ok(());
-            }
-            (None, _, Some(word)) => {
-                let is_switch = |property: &&Property| property.sort() == Sort::Bool;
-                if let Some(switch) =
-                    properties.iter().filter(is_switch).find(|property| property.name() == word)
-                {
-                    operation.properties.push((*switch, Expr::Const(Datum::Bool(true))));
-                    return Ok(());
+            let name = callee.map_or(op.name().into(), |callee| format!("@{}", callee.name.outline()));
+            let error = Diagnostic::error(it.span, wrong_count(&name, given.clamp(least, most), given));
+            return Err(match op.info().properties {
+                [property] if given > most => {
+                    error.help(format!("its `{0}` stands in brackets: `{name}[{0} = …]`", property.name()))
                 }
-                let mut free = properties.iter().filter(|property| operation.property(**property).is_none());
-                let variable = word.starts_with(char::is_uppercase);
-                free.find(|property| {
-                    property.words().contains(&word) || variable && !property.words().is_empty()
-                })
-                .ok_or_else(|| {
-                    let all_flags =
-                        crate::flags::FLAG_WORDS.iter().filter(|row| flags.contains(row.1)).map(|row| row.0);
-                    let words = properties
-                        .iter()
-                        .filter(|&&property| property != Property::Failure)
-                        .flat_map(|property| property.words().iter().copied());
-                    let switches = properties.iter().filter(is_switch).map(|property| property.name());
-                    unknown(
-                        "flag or property",
-                        word,
-                        value.span(),
-                        all_flags.chain(words).chain(switches).collect(),
-                    )
-                })?
-            }
-            _ => {
-                return Err(Diagnostic::error(value.span(), "expected a flag, a property or `name = value`"));
-            }
-        };
-        if operation.property(*property).is_some() {
-            return Err(Diagnostic::error(value.span(), format!("`{}` is given twice", property.name())));
+                _ => error,
+            });
         }
-        let value = self.property_value(*property, value, mode)?;
-        operation.properties.push((*property, value));
         Ok(())
-    }
-
-    fn property_value(&mut self, property: Property, value: Closure<'a, 's>, mode: Mode) -> Elaborated<Expr> {
-        let (value, _) = self.resolve(value);
-        match value.form() {
-            Form::Word(word) if property.words().contains(word) => return Ok(Expr::Const(Datum::text(word))),
-            Form::Word(word)
-                if !property.words().is_empty()
-                    && word.starts_with(char::is_lowercase)
-                    && self.declarations.fact(word).is_none() =>
-            {
-                return Err(Diagnostic::error(
-                    value.span(),
-                    format!("`{word}` is not a value of `{}`", property.name()),
-                )
-                .help(format!("it is one of `{}`", property.words().join("`, `")))
-                .suggest(word, property.words()));
-            }
-            Form::Either(choices) if mode == Mode::Match => {
-                let each = choices.iter().map(|choice| {
-                    self.step(choice, |this| this.property_value(property, value.with(choice), mode))
-                });
-                return Ok(Expr::OneOf(each.collect::<Result<_, _>>()?));
-            }
-            _ => {}
-        }
-        let position = if mode == Mode::Match { Position::Pattern } else { Position::Value };
-        self.expect(value, position, property.sort())
     }
 }
 

@@ -62,6 +62,15 @@ impl Elaborator<'_, '_> {
         terms.all.iter().filter(|&&term| self.is_literal(term)).for_each(|&term| typing.promise(term));
         typing.solve(&active, &mut world).map_err(in_term)?;
 
+        if let Some(bits) =
+            self.hexadecimals.iter().find(|&&node| Class::FLOATS.contains(typing.class_of(node)))
+        {
+            return Err(Diagnostic::error(
+                self.nodes[bits.index()].span,
+                "a floating-point constant is written in decimal",
+            )
+            .help("to build one from its bits, write `bitcast(0x3F800000: i32)`"));
+        }
         match built
             .iter()
             .rfind(|&&node| !typing.is_determined(node))

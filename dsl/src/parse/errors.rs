@@ -3,17 +3,20 @@
 use pest::error::{Error, ErrorVariant, InputLocation};
 
 use super::{KEYWORDS, MAX_NESTING, Reader, Rule, layout};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, did_you_mean};
+use crate::op::Op;
 use crate::source::Span;
+use crate::types::Type;
 
 /// What can be missing, in the order in which it is offered.
-const EXPECTED: [(Rule, &str); 20] = [
+const EXPECTED: [(Rule, &str); 21] = [
     (Rule::comma, "`,`"),
+    (Rule::close, "`,`"),
     (Rule::close, "`)`"),
     (Rule::close_bracket, "`]`"),
     (Rule::close_brace, "`}`"),
-    (Rule::close_angle, "`>`"),
     (Rule::times, "`x`"),
+    (Rule::close_angle, "`>`"),
     (Rule::colon, "`:`"),
     (Rule::equals, "`=`"),
     (Rule::arrow, "`=>`"),
@@ -23,12 +26,14 @@ const EXPECTED: [(Rule, &str); 20] = [
     (Rule::kw_kernel, "`kernel`"),
     (Rule::label, "a name"),
     (Rule::word, "a name"),
+    (Rule::rows, "a list in parentheses"),
     (Rule::why, "a reason in quotes"),
     (Rule::string, "a string in quotes"),
     (Rule::kw_in, "`in`"),
-    (Rule::arguments, "`(`"),
     (Rule::EOI, "the end of the item"),
 ];
+
+const ORDER: &str = "the order is `MATCH in SCOPE where GUARD => ACTION`";
 
 pub(super) fn too_deep(span: Span) -> Diagnostic {
     Diagnostic::error(span, format!("this pattern is nested more than {MAX_NESTING} deep"))
@@ -36,66 +41,99 @@ pub(super) fn too_deep(span: Span) -> Diagnostic {
 }
 
 impl Reader {
-    pub(super) fn syntax_error(&self, error: &Error<Rule>, text: &str) -> Diagnostic {
+    /// `text` is the item as it was parsed, and `written` as it stands in the file.
+    pub(super) fn syntax_error(&self, error: &Error<Rule>, text: &str, written: &str) -> Diagnostic {
         let (InputLocation::Pos(at) | InputLocation::Span((at, _))) = error.location;
         let tried = match &error.variant {
             ErrorVariant::ParsingError { positives, .. } => &positives[..],
             ErrorVariant::CustomError { message } => return Diagnostic::error(self.span_of(at, at), message),
         };
-        let rest = &text[at..];
-        let token = match layout::first_word(rest) {
-            "" if rest.starts_with("=>") || rest.starts_with("->") => &rest[..2],
-            "" => &rest[..rest.chars().next().map_or(0, char::len_utf8)],
-            word => word,
-        };
-        let (span, found) = match token {
-            "" => (
-                self.span_of(layout::code_length(text), layout::code_length(text)),
-                "the end of the item".into(),
-            ),
-            _ => (self.span_of(at, at + token.len()), format!("`{token}`")),
-        };
-        let error = Diagnostic::error(span, format!("expected {}, found {found}", expected(tried)));
-
-        let first = layout::first_word(text);
-        if text[first.len()..at.max(first.len())].trim().is_empty()
-            && !KEYWORDS.iter().any(|row| row.0 == first)
-        {
-            let error = match token {
-                "" => error,
-                _ => error.help("a rule is `MATCH => ACTION`, or with a name `rule NAME: MATCH => ACTION`"),
-            };
-            return error.suggest(first, KEYWORDS.map(|row| row.0));
-        }
-        match token {
-            "" => error.help("an item goes on over indented lines only"),
-            "\"" if tried.iter().any(|rule| matches!(rule, Rule::string | Rule::why | Rule::expr)) => {
-                error.help("a string ends with `\"` on the same line")
+        let token = token(&text[at..]);
+        let found = if token.is_empty() { "the end of the item".into() } else { format!("`{token}`") };
+        let message = format!("expected {}, found {found}", expected(tried));
+        let starts_line = written[..at].rsplit_once('\n').is_some_and(|(_, indent)| indent.trim().is_empty());
+        let help = match starts_line && tried.contains(&Rule::EOI) && token != "where" {
+            true => {
+                Some("a new item starts in column 1, and the actions of a rule have `;` between them".into())
             }
-            "->" | "=" if tried.contains(&Rule::arrow) => error.help("a rule's arrow is `=>`"),
-            "if" | "when" => error.help("a guard starts with `where`"),
-            _ if KEYWORDS.iter().any(|row| row.0 == token) => error.help("a new item starts in column 1"),
-            _ => error.suggest(
-                token,
-                ["where", "assume", "with", "without", "kernel"].iter().filter(|w| **w != token),
-            ),
-        }
+            false => hint(text[..at].trim_end(), token, tried),
+        };
+        Diagnostic { help, ..Diagnostic::error(self.span_of(at, at + token.len()), message) }
     }
 }
 
+fn token(rest: &str) -> &str {
+    let sigil = usize::from(rest.starts_with(['%', '@', '^']));
+    match ["<=>", "==>", "=>", "->", "//"].into_iter().find(|symbol| rest.starts_with(symbol)) {
+        Some(symbol) => symbol,
+        None => match sigil + layout::first_word(&rest[sigil..]).len() {
+            0 => &rest[..rest.chars().next().map_or(0, char::len_utf8)],
+            length => &rest[..length],
+        },
+    }
+}
+
+/// What the user may have meant by `token`, which follows `before`.
+fn hint(before: &str, token: &str, tried: &[Rule]) -> Option<String> {
+    let previous = before.rsplit(|c: char| !c.is_alphanumeric() && !"_%@.".contains(c)).next()?;
+    let in_guard = before.contains(" where ") && !before.contains("=>");
+    let is_item = |word: &str| KEYWORDS.iter().any(|row| row.0 == word);
+    let is_operand = token.starts_with(|c: char| c.is_alphanumeric() || "%@^".contains(c));
+    let text = match (previous, token) {
+        (_, "//") | ("", ";") if token == "//" || before.is_empty() => "a comment starts with `#`",
+        (_, "") if tried.contains(&Rule::why) => r#"say why, as in `illegal frem "no remainder"`"#,
+        (_, "") => "an item goes on over indented lines only",
+        (_, "\"") if tried.iter().any(|rule| matches!(rule, Rule::string | Rule::why)) => {
+            "a string ends with `\"` on the same line"
+        }
+        (_, "'" | "“" | "”" | "‘") => "a string stands between two `\"`",
+        (_, "=") if in_guard => "to compare, write `==`",
+        (_, "->" | "=" | "==>" | "⇒" | "→") if tried.contains(&Rule::arrow) => "a rule's arrow is `=>`",
+        (_, "if" | "when") => "a guard starts with `where`",
+        (_, "where") if in_guard => "join two guards with `&&`",
+        (_, "where" | "in") => ORDER,
+        (_, "and" | "or") | ("not", _) if in_guard => "a guard is written with `&&`, `||` and `!`",
+        (_, "%") if in_guard => "the remainder is `mod(a, b)`",
+        _ if before.ends_with('*') => "a pointer type is `ptr` or `ptr addrspace(N)`",
+        _ if is_operand && tried.contains(&Rule::close_bracket) => "put `,` between flags",
+        ("br", _) if is_operand => "a branch is `br ^next`, `br(%c, ^yes, ^no)` or `br exit`",
+        ("phi", _) if is_operand => "`phi VALUE` follows `br exit;`",
+        ("call", _) if token.starts_with('@') => "a call is written `@name(operands)`, without `call`",
+        _ if is_operand && Type::named(previous).is_some() && tried.contains(&Rule::close) => {
+            "a type comes after its value, as in `%x: i32`"
+        }
+        _ if is_operand && Op::named(previous).is_some() && tried.contains(&Rule::arrow) => {
+            "an instruction is written `opcode[flags](operands)`, as in `add[nsw](%x: i32, 1)`"
+        }
+        _ if before == previous && !is_item(previous) => {
+            let shape = "a rule is `MATCH => ACTION`, or with a name `rule NAME: MATCH => ACTION`";
+            return did_you_mean(previous, KEYWORDS.map(|row| row.0)).or(Some(shape.into()));
+        }
+        _ => {
+            let words = ["where", "assume", "with", "without", "kernel"];
+            return did_you_mean(token, words.into_iter().filter(|word| *word != token));
+        }
+    };
+    Some(text.into())
+}
+
 fn expected(tried: &[Rule]) -> String {
-    if tried.iter().any(|rule| matches!(rule, Rule::expr | Rule::value | Rule::rewrite)) {
+    if tried.iter().any(|rule| matches!(rule, Rule::term | Rule::value | Rule::rewrite)) {
         return "an operation, a value or a constant".into();
     }
     let mut names: Vec<&str> = Vec::new();
     for (rule, name) in EXPECTED {
-        // `in` and `(` are often possible, but seldom what is missing.
-        let unlikely = matches!(rule, Rule::kw_in | Rule::arguments | Rule::string) && !names.is_empty();
+        // `in` is often possible, but seldom what is missing.
+        let unlikely = matches!(rule, Rule::kw_in | Rule::string) && !names.is_empty();
         if tried.contains(&rule) && !unlikely && !names.contains(&name) {
             names.push(name);
         }
     }
     match names.split_last() {
+        None if tried.contains(&Rule::number) => "a number or a variable".into(),
+        None if tried.contains(&Rule::block) => "a block".into(),
+        None if tried.contains(&Rule::kw_with) => "`with`".into(),
+        None if tried.contains(&Rule::arguments) => "`(`".into(),
         None => "a name".into(),
         Some((only, [])) => (*only).into(),
         Some((last, others)) => format!("{} or {last}", others.join(", ")),

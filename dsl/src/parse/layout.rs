@@ -1,79 +1,72 @@
 //! Where items begin and end: an item starts in column 1 and goes on over indented lines.
 
+use std::ops::Range;
+
 use super::MAX_NESTING;
 
-pub(super) struct Chunk<'s> {
-    pub(super) text: &'s str,
-    pub(super) offset: usize,
+/// No item starts with one of these, so a line that does goes on even in column 1.
+const CONTINUATIONS: [&str; 10] = [")", "]", "}", "=>", "<=>", "|", "&&", "\"", "where ", "assume "];
+
+/// The place of one item.
+pub(super) struct Chunk {
+    pub(super) range: Range<usize>,
     pub(super) line: usize,
     /// The comment right above, without its `#`s.
     pub(super) reason: String,
+    /// The offset of the first bracket that opens past the limit.
+    pub(super) too_deep: Option<usize>,
+    depth: usize,
 }
 
-pub(super) fn chunks(text: &str) -> Vec<Chunk<'_>> {
-    let mut chunks: Vec<Chunk<'_>> = Vec::new();
-    let mut comment: Vec<&str> = Vec::new();
-    let mut end = 0;
+/// The items of a file, and a copy of it in which each byte of a comment, a line break or a blank
+/// is a space. A string that its line leaves open keeps the line break, which the grammar refuses.
+pub(super) fn chunks(text: &str) -> (String, Vec<Chunk>) {
+    let mut code = vec![b' '; text.len()];
+    let (mut chunks, mut comment, mut end) = (Vec::<Chunk>::new(), Vec::new(), 0);
     for (number, line) in text.split_inclusive('\n').enumerate() {
         end += line.len();
-        let content = line.trim();
+        let content = line.trim_start();
         if let Some(remark) = content.strip_prefix('#') {
-            comment.push(remark.strip_prefix(' ').unwrap_or(remark));
+            comment.push(remark.strip_prefix(' ').unwrap_or(remark).trim_end());
             continue;
         }
-        // Nothing starts with a closing bracket, so one in column 1 can only go on.
-        let continues = line.starts_with(|first: char| first.is_whitespace() || ")]}".contains(first));
-        match chunks.last_mut() {
-            _ if content.is_empty() => {}
-            Some(chunk) if continues => chunk.text = text[chunk.offset..end].trim_end(),
-            _ => {
-                let offset = end - line.trim_start().len();
-                chunks.push(Chunk { text: content, offset, line: number + 1, reason: comment.join("\n") });
-            }
+        let start = end - content.len();
+        let goes_on = content.len() < line.len() || CONTINUATIONS.iter().any(|it| line.starts_with(it));
+        if !content.is_empty() && (chunks.is_empty() || !goes_on) {
+            let (range, reason) = (start..start, comment.join("\n"));
+            chunks.push(Chunk { range, line: number + 1, reason, too_deep: None, depth: 0 });
+        }
+        if let Some(chunk) = chunks.last_mut() {
+            chunk.add_line(content, start, &mut code);
         }
         comment.clear();
     }
-    chunks
+    (String::from_utf8(code).expect("characters are copied whole"), chunks)
+}
+
+impl Chunk {
+    /// Copies the code of the line that stands at `start`.
+    fn add_line(&mut self, line: &str, start: usize, code: &mut [u8]) {
+        let (mut string, mut escaped) = (false, false);
+        for (index, character) in line.char_indices() {
+            match character {
+                _ if escaped => escaped = false,
+                '"' => string = !string,
+                _ if string => escaped = character == '\\',
+                '#' => break,
+                '(' | '[' | '{' => {
+                    self.depth += 1;
+                    self.too_deep = self.too_deep.or((self.depth > MAX_NESTING).then_some(start + index));
+                }
+                ')' | ']' | '}' => self.depth = self.depth.saturating_sub(1),
+                _ if character.is_whitespace() => continue,
+                _ => {}
+            }
+            self.range.end = start + index + character.encode_utf8(&mut code[start + index..]).len();
+        }
+    }
 }
 
 pub(super) fn first_word(text: &str) -> &str {
     text.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default()
-}
-
-/// The bytes outside comments, with their offsets and whether each is inside a string.
-fn code(text: &str) -> impl Iterator<Item = (usize, u8, bool)> {
-    let (mut comment, mut string, mut escaped) = (false, false, false);
-    text.bytes().enumerate().filter_map(move |(offset, byte)| {
-        match byte {
-            _ if escaped => escaped = false,
-            b'\n' => (comment, string) = (false, false),
-            b'\\' if string => escaped = true,
-            b'"' if !comment => string = !string,
-            b'#' if !string => comment = true,
-            _ => {}
-        }
-        (!comment).then_some((offset, byte, string))
-    })
-}
-
-/// The length of `text` without the blanks and comments at its end.
-pub(super) fn code_length(text: &str) -> usize {
-    if !text.contains('#') {
-        return text.trim_end().len();
-    }
-    code(text).filter(|(_, byte, _)| !byte.is_ascii_whitespace()).last().map_or(0, |(offset, ..)| offset + 1)
-}
-
-/// The offset of the first bracket that opens past the limit.
-pub(super) fn too_deep(text: &str) -> Option<usize> {
-    let mut depth = 0usize;
-    let found = code(text).find(|&(_, byte, string)| {
-        match byte {
-            b'(' | b'[' | b'{' if !string => depth += 1,
-            b')' | b']' | b'}' if !string => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        depth > MAX_NESTING
-    });
-    found.map(|(offset, ..)| offset)
 }

@@ -6,8 +6,10 @@ mod layout;
 
 use pest::Parser;
 use pest::iterators::Pair;
+use typed_arena::Arena;
 
 use crate::diagnostic::Diagnostic;
+use crate::op::Op;
 use crate::source::{FileId, Span};
 use crate::syntax::{Form, Item, ItemKind, Loop, Scope, Syntax, Word};
 use grammar::{Grammar, Rule};
@@ -42,10 +44,23 @@ const KEYWORDS: [(&str, Rule); 12] = [
 ];
 
 /// The items of a file that parse. The others go to `errors`.
-pub(crate) fn items<'s>(file: FileId, text: &'s str, errors: &mut Vec<Diagnostic>) -> Vec<Item<'s>> {
-    let parsed =
-        layout::chunks(text).into_iter().map(|chunk| Reader { file, offset: chunk.offset }.item(chunk));
-    parsed.filter_map(|item| item.map_err(|error| errors.push(error)).ok()).collect()
+pub(crate) fn items<'s>(
+    file: FileId,
+    written: &str,
+    texts: &'s Arena<String>,
+    errors: &mut Vec<Diagnostic>,
+) -> Vec<Item<'s>> {
+    let (code, chunks) = layout::chunks(written);
+    let code: &'s str = texts.alloc(code);
+    let mut items = Vec::with_capacity(chunks.len());
+    for chunk in chunks {
+        let (text, written) = (&code[chunk.range.clone()], &written[chunk.range.clone()]);
+        match (Reader { file, offset: chunk.range.start }).item(text, written, chunk) {
+            Ok(item) => items.push(item),
+            Err(error) => errors.push(error),
+        }
+    }
+    items
 }
 
 /// Turns the pairs of one item into syntax.
@@ -60,24 +75,25 @@ impl Reader {
         Span { file: self.file, start: (self.offset + start) as u32, end: (self.offset + end) as u32 }
     }
 
-    /// pest counts the blanks and comments after a rule's last token as the rule's; they are left out.
     fn span(&self, pair: &Pair<'_, Rule>) -> Span {
-        let start = pair.as_span().start();
-        self.span_of(start, start + layout::code_length(pair.as_str()))
+        self.word(pair).span
     }
 
+    /// pest counts the blanks after a rule's last token as the rule's; they are left out.
     fn word<'s>(&self, pair: &Pair<'s, Rule>) -> Word<'s> {
-        Word { text: pair.as_str(), span: self.span_of(pair.as_span().start(), pair.as_span().end()) }
+        let span = pair.as_span();
+        let text = span.as_str().trim_ascii_end();
+        Word { text, span: self.span_of(span.start(), span.start() + text.len()) }
     }
 
-    fn item<'s>(&self, chunk: Chunk<'s>) -> Parsed<Item<'s>> {
-        if let Some(at) = layout::too_deep(chunk.text) {
+    fn item<'s>(&self, text: &'s str, written: &str, chunk: Chunk) -> Parsed<Item<'s>> {
+        if let Some(at) = chunk.too_deep.map(|at| at - self.offset) {
             return Err(errors::too_deep(self.span_of(at, at + 1)));
         }
-        let keyword = layout::first_word(chunk.text);
+        let keyword = layout::first_word(text);
         let entry = KEYWORDS.iter().find(|row| row.0 == keyword).map_or(Rule::rewrite, |row| row.1);
         let mut pairs =
-            Grammar::parse(entry, chunk.text).map_err(|error| self.syntax_error(&error, chunk.text))?;
+            Grammar::parse(entry, text).map_err(|error| self.syntax_error(&error, text, written))?;
         let pair = pairs.next().expect("a parse that succeeds has its entry rule");
         let span = self.span(&pair);
 
@@ -85,7 +101,7 @@ impl Reader {
         pair.into_inner().try_for_each(|pair| self.collect(pair, &mut parts))?;
         let Parts { words, expressions, parameters, string, loops, scope, guard, assume, equality } = parts;
         let (mut words, mut expressions) = (words.into_iter(), expressions.into_iter());
-        let name = words.next();
+        let mut name = words.next();
         let mut next = || expressions.next().expect("the grammar gives the item this expression");
         let (text, text_span) = string.unwrap_or((String::new(), span));
         let kind = match entry {
@@ -97,7 +113,10 @@ impl Reader {
             Rule::effects => ItemKind::Effects { callee: next(), effects: expressions.collect() },
             Rule::model => ItemKind::Model { call: next(), meaning: next() },
             Rule::cost => ItemKind::Cost { pattern: next(), price: next() },
-            Rule::legality => ItemKind::Illegal { pattern: next(), why: text, fatal: keyword == "illegal" },
+            Rule::legality => {
+                let pattern = if loops.is_empty() { typed_opcode(&mut name, next()) } else { next() };
+                ItemKind::Illegal { pattern, why: text, fatal: keyword == "illegal" }
+            }
             _ if equality => ItemKind::Equality([next(), next()]),
             _ => ItemKind::Directed { pattern: next(), actions: expressions.collect() },
         };
@@ -107,9 +126,9 @@ impl Reader {
     fn collect<'s>(&self, pair: Pair<'s, Rule>, parts: &mut Parts<'s>) -> Parsed<()> {
         match pair.as_rule() {
             Rule::word | Rule::label => parts.words.push(self.word(&pair)),
-            Rule::expr => parts.expressions.push(self.expression(pair)?),
+            Rule::term => parts.expressions.push(self.expression(pair)?),
             Rule::arguments => parts.parameters = Some(self.list(pair)?),
-            Rule::string => parts.string = Some((self.string(&pair)?, self.span(&pair))),
+            Rule::string | Rule::why => parts.string = Some((self.string(&pair)?, self.span(&pair))),
             Rule::loop_ => parts.loops.push(self.table_loop(pair)?),
             Rule::scope => parts.scope = Some(self.scope(pair)?),
             Rule::guard if parts.guard.is_some() => {
@@ -117,23 +136,31 @@ impl Reader {
                     Diagnostic::error(self.span(&pair), "a second `where`").help("join the two with `&&`")
                 );
             }
-            Rule::guard => parts.guard = self.list(pair)?.pop(),
+            Rule::guard => parts.guard = self.last_term(pair)?,
             Rule::assume => {
                 parts.assume = pair.into_inner().last().map(|why| self.string(&why)).transpose()?
             }
             Rule::both_ways => parts.equality = true,
             Rule::exit => {
                 let span = self.span(&pair);
-                parts.expressions.push(Syntax::new(Form::Exit(self.list(pair)?.pop().map(Box::new)), span));
+                parts.expressions.push(Syntax::new(Form::Exit(self.last_term(pair)?.map(Box::new)), span));
             }
-            _ => pair.into_inner().try_for_each(|pair| self.collect(pair, parts))?,
+            Rule::table | Rule::directed | Rule::equality => {
+                pair.into_inner().try_for_each(|pair| self.collect(pair, parts))?
+            }
+            _ => {}
         }
         Ok(())
     }
 
+    fn last_term<'s>(&self, pair: Pair<'s, Rule>) -> Parsed<Option<Syntax<'s>>> {
+        let term = pair.into_inner().find(|pair| pair.as_rule() == Rule::term);
+        term.map(|term| self.expression(term)).transpose()
+    }
+
     fn table_loop<'s>(&self, pair: Pair<'s, Rule>) -> Parsed<Loop<'s>> {
         let mut inner = pair.into_inner();
-        let rows = self.primary(inner.next_back().expect("a loop ends in its rows"))?;
+        let rows = self.expression(inner.next_back().expect("a loop ends in its rows"))?;
         let names = inner.filter(|pair| pair.as_rule() == Rule::word).map(|pair| self.word(&pair)).collect();
         Ok(Loop { names, rows })
     }
@@ -144,11 +171,23 @@ impl Reader {
         for pair in pair.into_inner() {
             match pair.as_rule() {
                 Rule::kw_kernel => scope.kernel = true,
-                Rule::expr => scope.contains.push((self.expression(pair)?, wanted)),
+                Rule::term => scope.contains.push((self.expression(pair)?, wanted)),
                 rule => wanted = rule != Rule::kw_without,
             }
         }
         Ok(scope)
+    }
+}
+
+/// `illegal load: i128 "…"` reads like a name and a match, but is an opcode and its type.
+fn typed_opcode<'s>(name: &mut Option<Word<'s>>, pattern: Syntax<'s>) -> Syntax<'s> {
+    let is_opcode = |name: &mut Word<'_>| name.text == "_" || Op::named(name.text).is_some();
+    match name.take_if(|name| is_opcode(name) && pattern.is_type()) {
+        Some(Word { text, span }) => {
+            let (opcode, whole) = (Syntax::new(Form::Word(text), span), span.to(pattern.span));
+            Syntax::new(Form::Typed(opcode.into(), pattern.into()), whole)
+        }
+        None => pattern,
     }
 }
 

@@ -1,0 +1,108 @@
+//! Calls in a guard: of a `def`, of a built-in function, or of a search for a match.
+
+use super::expression::{Position, Sorted};
+use super::names::{Closure, Usage};
+use super::operation::wrong_count;
+use super::{Elaborated, Elaborator, Mode};
+use crate::builtin::{FUNCTIONS, Function, SEARCHES};
+use crate::datum::Sort;
+use crate::diagnostic::Diagnostic;
+use crate::expr::{Expr, Search};
+use crate::rule::{NodeId, NodeKind};
+use crate::source::Span;
+use crate::syntax::Form;
+
+impl<'a, 's> Elaborator<'a, 's> {
+    pub(super) fn call(
+        &mut self,
+        name: &'s str,
+        head: Closure<'a, 's>,
+        arguments: Option<&[Closure<'a, 's>]>,
+        (position, hint): (Position, Sort),
+        span: Span,
+    ) -> Sorted {
+        let file = self.file(head.frame);
+        if let Some(def) = self.declarations.def(name, file) {
+            return self.expand(def, arguments, (Usage::Guard, span), |this, body, mut demands| {
+                let (body, sort) = this.expression(body, position, hint)?;
+                if demands.is_empty() || sort != Sort::Bool {
+                    return Ok((body, sort));
+                }
+                demands.push(body);
+                Ok((Expr::And(demands), sort))
+            });
+        }
+        let arguments = arguments.unwrap_or_default();
+        if SEARCHES.contains(&name) {
+            return self.search(name, arguments, span);
+        }
+        let Some(&(_, function, parameters, sort)) = FUNCTIONS.iter().find(|row| row.0 == name) else {
+            let error = Diagnostic::error(head.span(), format!("unknown function `{name}`"));
+            return Err(match crate::Op::named(name) {
+                Some(_) => {
+                    error.help("ask for a match with `is(%x, MATCH)`, `follows(MATCH)` or `count(MATCH) > 0`")
+                }
+                None => error.suggest(name, self.declarations.guard_names(file).chain(SEARCHES)),
+            });
+        };
+        if arguments.len() != parameters.len() {
+            return Err(Diagnostic::error(span, wrong_count(name, parameters.len(), arguments.len())));
+        }
+        let (mut value, mut others) = (None, Vec::new());
+        for (&argument, &parameter) in arguments.iter().zip(parameters) {
+            match (parameter, argument.form()) {
+                (Sort::Value, _) => value = Some(self.guard_value(argument)?),
+                (Sort::Type, Form::Value(_)) => others.push(Expr::Query(
+                    crate::Query::Type,
+                    Some(self.guard_value(argument)?),
+                    Vec::new(),
+                )),
+                _ => others.push(self.expect(argument, Position::Value, parameter)?),
+            }
+        }
+        Ok(match function {
+            Function::Builtin(builtin) => (Expr::Builtin(builtin, others), sort),
+            Function::Query(query) => (Expr::Query(query, value, others), sort),
+        })
+    }
+
+    fn search(&mut self, name: &str, arguments: &[Closure<'a, 's>], span: Span) -> Sorted {
+        let (search, pattern) = match (name, arguments) {
+            ("count", &[pattern]) => (Search::Count { enough: usize::MAX }, pattern),
+            ("follows", &[pattern]) => (Search::Follows, pattern),
+            ("precedes", &[pattern]) => (Search::Precedes, pattern),
+            ("is", &[value, pattern]) => (Search::Is(self.guard_value(value)?), pattern),
+            ("starts_with", &[block, pattern]) => (Search::StartsWith(self.guard_value(block)?), pattern),
+            ("ends_with", &[block, pattern]) => (Search::EndsWith(self.guard_value(block)?), pattern),
+            _ => {
+                let wanted = if matches!(name, "count" | "follows" | "precedes") { 1 } else { 2 };
+                return Err(Diagnostic::error(span, wrong_count(name, wanted, arguments.len())));
+            }
+        };
+        Ok((
+            Expr::Search(search, self.search_pattern(pattern)?),
+            if name == "count" { Sort::Int } else { Sort::Bool },
+        ))
+    }
+
+    /// A match inside a guard or a scope. It sees the names bound so far, and keeps its own to itself.
+    pub(super) fn search_pattern(&mut self, at: Closure<'a, 's>) -> Elaborated<NodeId> {
+        let (names, bound) = (self.bindings(at.frame).len(), self.bound.clone());
+        let needed = std::mem::take(&mut self.needed);
+        let node = self.node(at, Mode::Match)?;
+        self.settle_match(node)?;
+        self.bindings(at.frame).truncate(names);
+        (self.bound, self.needed) = (bound, needed);
+        Ok(node)
+    }
+
+    pub(super) fn guard_value(&mut self, at: Closure<'a, 's>) -> Elaborated<NodeId> {
+        let (at, _) = self.resolve(at);
+        let node = match at.form() {
+            Form::Value(name) => Some(self.bound_value(name, at)?),
+            _ => None,
+        };
+        let node = node.filter(|&node| !matches!(self.kind(node), NodeKind::Rest));
+        node.ok_or_else(|| Diagnostic::error(at.span(), "expected the name of a matched value, such as `%x`"))
+    }
+}

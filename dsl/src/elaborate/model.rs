@@ -1,0 +1,55 @@
+//! `model` items: what a builtin computes.
+
+use super::item::Output;
+use super::names::Closure;
+use super::type_check::Terms;
+use super::{Elaborated, Elaborator, Mode};
+use crate::diagnostic::Diagnostic;
+use crate::op::Traits;
+use crate::rule::{Callee, Glob, Node, NodeId, NodeKind, RuleKind, heads};
+
+impl<'a, 's> Elaborator<'a, 's> {
+    pub(super) fn model(
+        &mut self,
+        call: Closure<'a, 's>,
+        meaning: Closure<'a, 's>,
+        out: &mut Output<'_>,
+    ) -> Elaborated<()> {
+        let left = self.left(call, None, None)?;
+        let value_of = |node: NodeId| {
+            heads(&self.nodes, node).pop().filter(|&head| matches!(self.kind(head), NodeKind::Any))
+        };
+        let parts = self.nodes[left.root.index()].operation().and_then(|operation| match &operation.callee {
+            Callee::Named(callee) => Some((
+                callee.name.outline(),
+                operation.operands.iter().map(|&it| value_of(it)).collect::<Option<Vec<_>>>()?,
+            )),
+            _ => None,
+        });
+        let Some((name, parameters)) = parts else {
+            return Err(Diagnostic::error(
+                call.span(),
+                "a model is of a call with named operands, such as `@f(%a, %b)`",
+            ));
+        };
+        let first_node = self.nodes.len();
+        let meaning = self.node(meaning, Mode::Term)?;
+        let commutative = parameters.len() >= 2 && self.commutes(first_node, [parameters[0], parameters[1]]);
+        let kind = RuleKind::Model { meaning, callee: Glob::new(&name), commutative };
+        self.finish(left, kind, Terms { all: vec![meaning], replacement: Some(meaning), first_node }, out)
+    }
+
+    /// Whether the term from `first_node` on uses the two values only as the operands of one commutative operation.
+    fn commutes(&self, first_node: usize, pair: [NodeId; 2]) -> bool {
+        let mut users =
+            self.nodes[first_node..].iter().filter(|node| node.children().iter().any(|it| pair.contains(it)));
+        let (Some(only), None) = (users.next().and_then(Node::operation), users.next()) else { return false };
+        let commutative = match &only.callee {
+            Callee::Named(callee) => callee.intrinsic.is_some_and(|known| known.commutative),
+            _ => only.op.is_some_and(|op| op.is(Traits::COMMUTATIVE)) && only.properties.is_empty(),
+        };
+        commutative
+            && pair.iter().all(|value| only.operands[..2].contains(value))
+            && !only.operands[2..].iter().any(|it| pair.contains(it))
+    }
+}
