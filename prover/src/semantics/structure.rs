@@ -1,0 +1,102 @@
+//! Instructions that move lanes and fields, or choose between them.
+
+use dsl::Datum;
+
+use super::{Instruction, Machine, lane_at};
+use crate::term::Term;
+use crate::value::{Lane, Value, field, scalars};
+use crate::verdict::Stop;
+
+fn either<'t>(condition: Term<'t>, yes: Lane<'t>, no: Lane<'t>) -> Lane<'t> {
+    Lane { bits: condition.select(yes.bits, no.bits), poison: condition.select(yes.poison, no.poison) }
+}
+
+/// Whether an index of any width, read as unsigned, is `lane`.
+fn points_at(index: Term<'_>, lane: usize) -> Term<'_> {
+    match index.value() {
+        Some(known) => index.like(u8::from(known == lane.into())).is(1),
+        None => index.resize(index.width().max(16), false).is(lane),
+    }
+}
+
+impl<'t> Machine<'t> {
+    /// `None` for an instruction of another kind.
+    pub(super) fn rearrange(&mut self, it: &Instruction<'t>) -> Result<Option<Vec<Lane<'t>>>, Stop> {
+        let (first, terms) = (&it.operands[0], self.terms);
+        let count = scalars(&it.ty)?.len();
+        let poisoned = |lane: Lane<'t>, poison| Lane { poison: lane.poison | poison, ..lane };
+        let misses = |index: Lane<'t>| {
+            index.poison | !terms.any((0..first.lanes.len()).map(|lane| points_at(index.bits, lane)))
+        };
+        let field_start = || field(&first.ty, it.property.as_list()).map(|it| it.0).ok_or(Stop::Impossible);
+        Ok(Some(match (&*it.name, &it.operands[1..]) {
+            ("select", [yes, no]) => {
+                let lane = |index| {
+                    let condition = lane_at(first, index)?;
+                    Ok(poisoned(
+                        either(condition.bits.is(1), yes.lanes[index], no.lanes[index]),
+                        condition.poison,
+                    ))
+                };
+                let lanes = (0..count).map(lane).collect::<Result<_, Stop>>()?;
+                self.promised(Value { ty: it.ty.clone(), lanes }, &it.flags)?.lanes
+            }
+            ("freeze", []) => {
+                let frozen = |lane: &Lane<'t>| {
+                    let bits = lane.poison.select(self.choose("freeze", lane.bits.sort()), lane.bits);
+                    Lane { bits, poison: terms.bool(false) }
+                };
+                first.lanes.iter().map(frozen).collect()
+            }
+            ("splat", []) => (0..count).map(|index| lane_at(first, index)).collect::<Result<_, _>>()?,
+            ("bitcast", []) => bitcast(first, count)?,
+            ("extractelement", [index]) => {
+                let pick = |other, (place, &lane)| either(points_at(index.lanes[0].bits, place), lane, other);
+                vec![poisoned(
+                    first.lanes.iter().enumerate().fold(first.lanes[0], pick),
+                    misses(index.lanes[0]),
+                )]
+            }
+            ("insertelement", [new, index]) => {
+                let (new, index) = (new.lanes[0], index.lanes[0]);
+                let put =
+                    |(place, &old)| poisoned(either(points_at(index.bits, place), new, old), misses(index));
+                first.lanes.iter().enumerate().map(put).collect()
+            }
+            ("shufflevector", [second]) => {
+                let lanes = [&first.lanes[..], &second.lanes[..]].concat();
+                let pick = |index: &Datum| match index.to::<i64>()? {
+                    -1 => Some(poisoned(lanes[0], terms.bool(true))),
+                    index => lanes.get(usize::try_from(index).ok()?).copied(),
+                };
+                it.property.as_list().iter().map(pick).collect::<Option<_>>().ok_or(Stop::Impossible)?
+            }
+            ("extractvalue", []) => first.part(field_start()?, &it.ty)?.lanes,
+            ("insertvalue", [new]) => {
+                let mut lanes = first.lanes.clone();
+                lanes[field_start()?..][..new.lanes.len()].copy_from_slice(&new.lanes);
+                lanes
+            }
+            _ => return Ok(None),
+        }))
+    }
+}
+
+/// Regroups bits into `count` lanes, little-endian. A lane with any poison bit is poison.
+fn bitcast<'t>(value: &Value<'t>, count: usize) -> Result<Vec<Lane<'t>>, Stop> {
+    let from = value.lanes[0].bits.width() as usize;
+    if value.ty.address_space().is_some() && count != value.lanes.len() {
+        return Err(Stop::Impossible);
+    }
+    let to = from * value.lanes.len() / count;
+    let lane = |index: usize| {
+        let (first, last) = (index * to / from, ((index + 1) * to - 1) / from);
+        let join = |low: Lane<'t>, high: &Lane<'t>| Lane {
+            bits: high.bits.above(low.bits),
+            poison: low.poison | high.poison,
+        };
+        let joined = value.lanes[first + 1..=last].iter().fold(value.lanes[first], join);
+        Lane { bits: joined.bits.slice((index * to - first * from) as u32, to as u32), ..joined }
+    };
+    Ok((0..count).map(lane).collect())
+}

@@ -1,0 +1,169 @@
+//! z3, as a process.
+
+use std::fmt::Write;
+use std::io;
+
+use dashu_int::{IBig, UBig};
+use easy_smt::{Context, ContextBuilder, Response};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::Error;
+use crate::term::{Head, Sort, Term, parts};
+
+/// A quick try gets this fraction of the limit.
+const QUICK_SHARE: u32 = 60;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Effort {
+    Quick,
+    Full,
+}
+
+/// The values of the terms that were watched. A boolean is 0 or 1.
+pub(crate) type Model<'t> = FxHashMap<Term<'t>, UBig>;
+
+pub(crate) enum Answer<'t> {
+    Never,
+    Example(Model<'t>),
+    GaveUp,
+}
+
+pub(crate) struct Solver {
+    z3: Context,
+    limit: u32,
+    /// The questions answered with `Never`. Lanes and table rows often ask the same one.
+    impossible: FxHashSet<String>,
+}
+
+impl Solver {
+    pub(crate) fn start(limit: u32) -> Result<Self, Error> {
+        match ContextBuilder::new().with_z3_defaults().build() {
+            Ok(z3) => Ok(Solver { z3, limit, impossible: FxHashSet::default() }),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Err(Error::Missing),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// Looks for values that make `formula` true, and reads the `watched` terms there.
+    pub(crate) fn find<'t>(
+        &mut self,
+        formula: Term<'t>,
+        watched: &[Term<'t>],
+        effort: Effort,
+    ) -> io::Result<Answer<'t>> {
+        if formula.truth() == Some(false) {
+            return Ok(Answer::Never);
+        }
+        let mut script = Script::default();
+        let assertion = format!("(assert {})", script.print(formula));
+        let question = script.declarations.concat() + &assertion;
+        if self.impossible.contains(&question) {
+            return Ok(Answer::Never);
+        }
+        let quick = self.limit.div_ceil(QUICK_SHARE);
+        if effort == Effort::Quick
+            && let Some(linear) = crate::linear::translate(formula)
+        {
+            let mut script = Script::default();
+            let assertion = format!("(assert {})", script.print(linear));
+            if self.check(&script, &assertion, quick)? == Response::Unsat {
+                self.impossible.insert(question);
+                return Ok(Answer::Never);
+            }
+        }
+        let bits = watched.iter().map(|&term| if term.sort() == Sort::Bool { term.to_bit() } else { term });
+        let joined = bits.reduce(|low, high| high.above(low)).map(|joined| script.print(joined));
+        match self.check(&script, &assertion, if effort == Effort::Quick { quick } else { self.limit })? {
+            Response::Unsat => {
+                self.impossible.insert(question);
+                Ok(Answer::Never)
+            }
+            Response::Unknown => Ok(Answer::GaveUp),
+            Response::Sat => {
+                let mut rest = IBig::from(joined.map_or(Ok(UBig::ZERO), |joined| self.evaluate(&joined))?);
+                let take = |&term: &Term<'t>| {
+                    let value = dsl::literal::wrap(&rest, term.width());
+                    rest >>= term.width() as usize;
+                    (term, value)
+                };
+                Ok(Answer::Example(watched.iter().map(take).collect()))
+            }
+        }
+    }
+
+    fn check(&mut self, script: &Script, assertion: &str, limit: u32) -> io::Result<Response> {
+        // After a `push`, z3 would skip the simplifications that make most questions easy.
+        self.command("(reset)")?;
+        script.declarations.iter().try_for_each(|declaration| self.command(declaration))?;
+        self.command(assertion)?;
+        self.command(&format!("(set-option :rlimit {limit})"))?;
+        let response = self.z3.check()?;
+        self.command("(set-option :rlimit 0)")?;
+        Ok(response)
+    }
+
+    fn ask(&mut self, text: &str) -> io::Result<String> {
+        self.z3.raw_send(self.z3.atom(text))?;
+        let reply = self.z3.raw_recv()?;
+        Ok(self.z3.display(reply).to_string())
+    }
+
+    fn command(&mut self, text: &str) -> io::Result<()> {
+        let reply = self.ask(text)?;
+        if reply == "success" { Ok(()) } else { Err(io::Error::other(reply)) }
+    }
+
+    fn evaluate(&mut self, term: &str) -> io::Result<UBig> {
+        let reply = self.ask(&format!("(eval {term} :completion true)"))?;
+        let value = match reply.split_at_checked(2) {
+            Some(("#b", digits)) => UBig::from_str_radix(digits, 2).ok(),
+            Some(("#x", digits)) => UBig::from_str_radix(digits, 16).ok(),
+            _ => None,
+        };
+        value.ok_or_else(|| io::Error::other(reply))
+    }
+}
+
+/// Terms as SMT-LIB text. Names are numbers given in order of use, so no text of a user's reaches
+/// z3, and questions that differ only in their variables read the same.
+#[derive(Default)]
+struct Script {
+    declarations: Vec<String>,
+    symbols: FxHashMap<(Head, String), String>,
+}
+
+impl Script {
+    fn print(&mut self, root: Term<'_>) -> String {
+        let (mut text, mut open) = (String::new(), 0);
+        let mut names: FxHashMap<Term<'_>, String> = FxHashMap::default();
+        for term in parts(&[root]) {
+            let mut name = match term.head() {
+                Head::Constant(value) if term.sort() == Sort::Bool => (!value.is_zero()).to_string(),
+                Head::Constant(value) if term.sort() == Sort::Int => value.to_string(),
+                Head::Constant(value) => format!("(_ bv{value} {})", term.width()),
+                Head::Function(name) => name.to_string(),
+                Head::Variable(_) | Head::Uninterpreted(_) => self.declare(term),
+            };
+            let arguments: Vec<&str> = term.arguments().iter().map(|it| &*names[it]).collect();
+            if !arguments.is_empty() {
+                // Writing to a string cannot fail.
+                let _ = write!(text, "(let ((t{open} ({name} {}))) ", arguments.join(" "));
+                name = format!("t{open}");
+                open += 1;
+            }
+            names.insert(term, name);
+        }
+        text + &names[&root] + &")".repeat(open)
+    }
+
+    fn declare(&mut self, term: Term<'_>) -> String {
+        let parameters: Vec<_> = term.arguments().iter().map(|it| it.sort().to_string()).collect();
+        let signature = format!("({}) {}", parameters.join(" "), term.sort());
+        let symbol = self.symbols.entry((term.head(), signature)).or_insert_with_key(|(_, signature)| {
+            let name = format!("v{}", self.declarations.len());
+            self.declarations.push(format!("(declare-fun {name} {signature})"));
+            name
+        });
+        symbol.clone()
+    }
+}
