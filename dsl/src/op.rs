@@ -73,7 +73,7 @@ impl Signature {
 }
 
 bitflags::bitflags! {
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
     pub struct Traits: u8 {
         /// It can go when nothing uses it.
         const PURE = 1;

@@ -1,1 +1,60 @@
+//! The rewrite engine: an IR, a matcher, a worklist driver and an e-graph. It knows no LLVM and does
+//! no I/O; a [`Host`] imports the module and exports what changed.
 
+#![forbid(unsafe_code)]
+
+mod calls;
+mod cleanup;
+mod driver;
+mod effects;
+mod equalities;
+mod explain;
+mod host;
+mod index;
+pub mod ir;
+mod legality;
+mod matcher;
+mod outcome;
+mod plan;
+mod program;
+mod rewriter;
+mod worklist;
+
+use dsl::{Datum, RuleSet, StageId};
+
+pub use host::{Behaviour, Host, Place};
+pub use outcome::{Edit, Error, Miss, Options, Outcome, Violation};
+
+/// Runs every stage on a module, exports it, and checks that it is legal. `facts` has a value for
+/// each fact of `rules`.
+pub fn run(
+    rules: &RuleSet,
+    facts: &[Datum],
+    options: &Options,
+    module: &mut ir::Module,
+    host: &mut dyn Host,
+) -> Result<Outcome, Error> {
+    let program = program::Program::new(rules, facts, &options.disabled, module, host);
+    let mut rewriter = rewriter::Rewriter::new(&program, module, host, options);
+    for stage in (0..rules.stages.len()).map(StageId::new) {
+        driver::Stage::new(&mut rewriter, stage).run()?;
+        if options.print_after.contains(&stage) {
+            rewriter.export()?;
+            rewriter.outcome.printed.push((stage, rewriter.host.print(rewriter.module)));
+        }
+        if options.explain.iter().any(|&rule| rules[rule].header.stage == Some(stage)) {
+            rewriter.export()?;
+            let misses = explain::misses(rewriter.context(), &options.explain, Some(stage));
+            rewriter.outcome.misses.extend(misses);
+        }
+    }
+    rewriter.remove_functions(true);
+    rewriter.export()?;
+
+    let violations = legality::check(rewriter.context());
+    let misses = explain::misses(rewriter.context(), &options.explain, None);
+    let mut outcome = Outcome { violations, ..rewriter.outcome };
+    outcome.misses.extend(misses);
+    outcome.misses.sort_by_key(|miss| std::cmp::Reverse(miss.progress));
+    Ok(outcome)
+}

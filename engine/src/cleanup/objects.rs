@@ -1,0 +1,114 @@
+//! Mark and sweep: objects that nothing live reads, with the code that fills them.
+
+use dsl::Op;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::effects::Effect;
+use crate::ir::{Constant, Module, Value};
+use crate::rewriter::Rewriter;
+
+/// The effect of each instruction that could go.
+type Optional = FxHashMap<Value, Effect>;
+
+impl Rewriter<'_> {
+    pub(super) fn sweep_objects(&mut self) {
+        let mut suspects = std::mem::take(&mut self.leftovers.suspects);
+        suspects.retain(|&suspect| !self.module.is_removed(suspect));
+        if !self.may_be_dead(&suspects) {
+            return;
+        }
+        let instructions: Vec<_> = self.module.instructions(self.function).collect();
+        let mut dead: Optional = instructions.iter().filter_map(|&it| Some((it, self.effect(it)?))).collect();
+        let live = mark(self.module, &instructions, &dead);
+        dead.retain(|instruction, _| !live.contains(instruction));
+        let doomed = left_behind(self.module, suspects, &dead);
+        instructions
+            .iter()
+            .rev()
+            .filter(|it| doomed.contains(it))
+            .for_each(|&instruction| self.remove(instruction));
+        self.leftovers.released.iter_mut().for_each(|released| released.1 = false);
+        self.remove_unused();
+    }
+
+    /// Whether the suspects lead to anything that can be dead while it has uses.
+    fn may_be_dead(&mut self, suspects: &[Value]) -> bool {
+        let (mut stack, mut seen) = (suspects.to_vec(), FxHashSet::default());
+        while let Some(value) = stack.pop() {
+            if !self.module.is_instruction(value) || !seen.insert(value) {
+                continue;
+            }
+            let Some(effect) = self.effect(value) else { continue };
+            if effect.allocates || !effect.writes.is_empty() || self.module.op(value) == Some(Op::Phi) {
+                return true;
+            }
+            stack.extend(self.module.operands(value));
+        }
+        false
+    }
+}
+
+/// The instructions that are needed. A pointer is exposed if it may point to memory that is live or
+/// not this function's own, and a write is needed if it goes through an exposed pointer.
+fn mark(module: &Module, instructions: &[Value], optional: &Optional) -> FxHashSet<Value> {
+    let is_own = |pointer: &Value| match optional.get(pointer) {
+        Some(effect) => effect.allocates || !effect.sources.is_empty(),
+        None => matches!(module.constant(*pointer), Some(Constant::Undef | Constant::Poison)),
+    };
+    let (mut needed, mut exposing) = (Vec::new(), Vec::new());
+    // For each pointer: the pointers derived from it, and the writes through it.
+    let mut dependants = FxHashMap::<Value, Vec<(Value, bool)>>::default();
+    for &instruction in instructions {
+        let Some(effect) = optional.get(&instruction) else {
+            needed.push(instruction);
+            continue;
+        };
+        for (pointers, writes) in [(&effect.sources, false), (&effect.writes, true)] {
+            for pointer in pointers {
+                dependants.entry(*pointer).or_default().push((instruction, writes));
+                exposing.extend((!is_own(pointer)).then_some(*pointer));
+            }
+        }
+    }
+    let mut live = FxHashSet::default();
+    loop {
+        if let Some(instruction) = needed.pop() {
+            if live.insert(instruction) {
+                needed.extend(module.operands(instruction).filter(|&operand| module.is_instruction(operand)));
+                exposing.extend(
+                    optional.get(&instruction).filter(|effect| effect.allocates).map(|_| instruction),
+                );
+            }
+        } else if let Some(pointer) = exposing.pop() {
+            for (dependant, writes) in dependants.remove(&pointer).unwrap_or_default() {
+                (if writes { &mut needed } else { &mut exposing }).push(dependant);
+            }
+        } else {
+            return live;
+        }
+    }
+}
+
+/// The dead instructions that the suspects account for: what they use, and all that uses an object
+/// among those. One that other dead code uses stays with that code.
+fn left_behind(module: &Module, suspects: Vec<Value>, dead: &Optional) -> FxHashSet<Value> {
+    let mut stack: Vec<_> = suspects.into_iter().map(|suspect| (suspect, false)).collect();
+    let (mut doomed, mut with_users) = (FxHashSet::default(), FxHashSet::default());
+    while let Some((value, from_object)) = stack.pop() {
+        let Some(effect) = dead.get(&value) else { continue };
+        if doomed.insert(value) {
+            stack.extend(module.operands(value).map(|operand| (operand, false)));
+        }
+        if (from_object || effect.allocates) && with_users.insert(value) {
+            stack.extend(module.users(value).map(|user| (user, true)));
+        }
+    }
+    let has_other_user = |&value: &Value| module.users(value).any(|user| !doomed.contains(&user));
+    let mut kept: Vec<_> = doomed.iter().copied().filter(has_other_user).collect();
+    while let Some(value) = kept.pop() {
+        if doomed.remove(&value) {
+            kept.extend(module.operands(value));
+        }
+    }
+    doomed
+}

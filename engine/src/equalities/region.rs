@@ -1,0 +1,247 @@
+//! The instructions around a root that an e-graph is made from.
+
+use std::collections::VecDeque;
+
+use dsl::{Flags, Op, Traits};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::Equalities;
+use crate::ir::{Cfg, Module, OperationId, TypeId, Value};
+use crate::program::Context;
+use crate::rewriter::Rewriter;
+
+/// How many instructions a region can replace. It is even, so that a long chain pairs up fully.
+const MAX_OWNED: usize = 12;
+/// How many others it can look into or reuse, and how many users of each value it considers for that.
+const MAX_SHARED: usize = 8;
+/// How far below its own instructions it looks.
+const MAX_SHARED_DEPTH: usize = 2;
+
+/// A value of a region, without its identity, so that equal regions share a verdict.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Entry {
+    Constant(Value),
+    Input(TypeId),
+    Instruction {
+        /// With only the flags of the variant.
+        operation: OperationId,
+        original: OperationId,
+        operands: SmallVec<[usize; 4]>,
+        /// Only the root needs it, so it goes unless the new form uses it.
+        owned: bool,
+        /// Neither it nor anything that it is made of lost a flag.
+        exact: bool,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Variant {
+    pub(super) flags: Flags,
+    /// Whether an operand with other flags is stripped of them, or is an input.
+    pub(super) strips: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Region {
+    /// Operands first, and the root last.
+    pub(super) entries: Vec<Entry>,
+    pub(super) values: Vec<Value>,
+    /// The instructions whose own regions would see little that this one does not.
+    pub(super) well_covered: Vec<Value>,
+    pub(super) has_flags: bool,
+}
+
+/// The order of a function's reachable instructions before any of them was replaced.
+pub(super) struct Layout {
+    cfg: Cfg,
+    pub(super) instructions: Vec<Value>,
+    positions: FxHashMap<Value, usize>,
+}
+
+impl Layout {
+    pub(super) fn new(module: &Module, function: Value) -> Self {
+        let cfg = Cfg::new(module, function);
+        let instructions: Vec<_> = cfg.order().into_iter().flat_map(|block| module.children(block)).collect();
+        Layout { cfg, positions: instructions.iter().copied().zip(0..).collect(), instructions }
+    }
+
+    fn dominates(&self, module: &Module, earlier: Value, later: Value) -> bool {
+        let is_before = self.positions.get(&earlier).is_some_and(|at| Some(at) < self.positions.get(&later));
+        is_before && {
+            let blocks = (module.block_of(earlier), module.block_of(later));
+            blocks.0 == blocks.1 || self.cfg.dominates(blocks.0, blocks.1)
+        }
+    }
+}
+
+struct Gather<'g, 'a> {
+    equalities: &'g mut Equalities,
+    rewriter: &'g mut Rewriter<'a>,
+    layout: &'g Layout,
+    root: Value,
+    variant: Variant,
+    owned: Vec<Value>,
+    shared: usize,
+    places: FxHashMap<Value, usize>,
+    region: Region,
+}
+
+impl Region {
+    pub(super) fn gather(
+        equalities: &mut Equalities,
+        rewriter: &mut Rewriter<'_>,
+        layout: &Layout,
+        root: Value,
+        variant: Variant,
+    ) -> Region {
+        let (places, region) = Default::default();
+        let mut gather = Gather {
+            equalities,
+            rewriter,
+            layout,
+            root,
+            variant,
+            owned: vec![root],
+            shared: 0,
+            places,
+            region,
+        };
+        gather.own();
+        for operand in gather.rewriter.module.operands(root).collect::<Vec<_>>() {
+            gather.place(operand, 0);
+        }
+        gather.add_siblings();
+        gather.place(root, 0);
+        let covered = if gather.owned.len() < MAX_OWNED { MAX_OWNED } else { MAX_OWNED / 2 };
+        gather.owned.truncate(covered);
+        Region { well_covered: gather.owned, ..gather.region }
+    }
+}
+
+impl Gather<'_, '_> {
+    /// Whether an instruction can be a node of the e-graph, apart from the root.
+    fn is_open(&mut self, value: Value) -> bool {
+        let rewriter = &mut *self.rewriter;
+        let Some(operation) =
+            rewriter.module.operation_id(value).filter(|_| rewriter.module.is_instruction(value))
+        else {
+            return false;
+        };
+        let flags = rewriter.module[operation].flags;
+        let is_open =
+            self.equalities.mentions(rewriter.context(), operation) && is_movable(rewriter, operation);
+        self.region.has_flags |= is_open && !flags.is_empty();
+        is_open && (self.variant.strips || self.variant.flags.contains(flags))
+    }
+
+    /// Takes in the operands that nothing outside the region uses, nearest first.
+    fn own(&mut self) {
+        let mut queue = VecDeque::from([self.root]);
+        let mut uses = FxHashMap::<Value, usize>::default();
+        let home = self.rewriter.module.block_of(self.root);
+        while let Some(user) = queue.pop_front() {
+            for operand in self.rewriter.module.operands(user).collect::<Vec<_>>() {
+                let seen = uses.entry(operand).or_default();
+                *seen += 1;
+                if *seen < self.rewriter.module.use_count(operand)
+                    || self.owned.len() == MAX_OWNED
+                    || !self.is_open(operand)
+                {
+                    continue;
+                }
+                // A new form is built at the root, which must not pull work into a loop or move a division.
+                let (module, cfg) = (&*self.rewriter.module, &self.layout.cfg);
+                let block = module.block_of(operand);
+                let can_sink = || {
+                    !module.op(operand).is_some_and(|op| op.is(Traits::PARTIAL))
+                        && cfg.cycle(home).is_none_or(|cycle| cfg.cycle(block) == Some(cycle))
+                };
+                if block == home || can_sink() {
+                    self.owned.push(operand);
+                    queue.push_back(operand);
+                }
+            }
+        }
+    }
+
+    /// The entry of a value that lies `depth` below the region's own instructions.
+    fn place(&mut self, value: Value, depth: usize) -> usize {
+        if let Some(&known) = self.places.get(&value) {
+            return known;
+        }
+        let owned = self.owned.contains(&value);
+        let is_node = owned || depth < MAX_SHARED_DEPTH && self.shared < MAX_SHARED && self.is_open(value);
+        let module = &*self.rewriter.module;
+        let entry = match module.operation_id(value) {
+            Some(original) if is_node => {
+                self.shared += usize::from(!owned);
+                self.instruction(value, original, owned, depth + usize::from(!owned))
+            }
+            _ if module.bits(value).is_some() && !self.equalities.sees_numbers => {
+                Entry::Input(module.type_id(value))
+            }
+            _ if module.is_constant(value) => Entry::Constant(value),
+            _ => Entry::Input(module.type_id(value)),
+        };
+        self.places.insert(value, self.region.entries.len());
+        self.region.entries.push(entry);
+        self.region.values.push(value);
+        self.region.entries.len() - 1
+    }
+
+    fn instruction(&mut self, value: Value, original: OperationId, owned: bool, depth: usize) -> Entry {
+        let operands: SmallVec<[Value; 4]> = self.rewriter.module.operands(value).collect();
+        let operands: SmallVec<_> = operands.into_iter().map(|operand| self.place(operand, depth)).collect();
+        let module = &mut *self.rewriter.module;
+        self.region.has_flags |= !module[original].flags.is_empty();
+        let operation = match self.variant.flags.contains(module[original].flags) {
+            true => original,
+            false => {
+                let mut stripped = module[original].clone();
+                stripped.flags &= self.variant.flags;
+                module.intern_operation(&stripped)
+            }
+        };
+        let lost_flag = |&operand: &usize| {
+            matches!(self.region.entries[operand], Entry::Instruction { exact: false, .. })
+        };
+        let exact = operation == original && !operands.iter().any(lost_flag);
+        Entry::Instruction { operation, original, operands, owned, exact }
+    }
+
+    /// Adds the instructions that are computed from the region's values anyway, before the root.
+    fn add_siblings(&mut self) {
+        let mut seen = FxHashSet::default();
+        let mut next = 0;
+        while next < self.region.values.len() && self.shared < MAX_SHARED {
+            let (module, value) = (&*self.rewriter.module, self.region.values[next]);
+            next += 1;
+            if module.is_constant(value) {
+                continue;
+            }
+            let fits = |&user: &Value| {
+                user != self.root
+                    && !self.places.contains_key(&user)
+                    && module.use_count(user) > 0
+                    && module.operation(user).is_some_and(|it| it.op != Op::Phi && it.flags.is_empty())
+                    && module.operands(user).all(|it| module.is_constant(it) || self.places.contains_key(&it))
+                    && self.layout.dominates(module, user, self.root)
+            };
+            let siblings: SmallVec<[Value; 4]> = module.users(value).take(MAX_SHARED).filter(fits).collect();
+            siblings.into_iter().filter(|&it| seen.insert(it)).for_each(|sibling| _ = self.place(sibling, 0));
+        }
+    }
+}
+
+/// Whether an operation is a function of its operands alone.
+pub(super) fn is_movable(rewriter: &mut Rewriter<'_>, operation: OperationId) -> bool {
+    let context = Context { program: rewriter.program, module: rewriter.module, host: rewriter.host };
+    let operation = &context.module[operation];
+    match operation.function().filter(|_| operation.op == Op::Call && operation.hidden == 0) {
+        Some(callee) => {
+            rewriter.effects.behaviour(context, callee).is_some_and(|behaviour| behaviour.movable)
+        }
+        None => operation.traits.contains(Traits::MOVABLE),
+    }
+}

@@ -1,0 +1,186 @@
+//! Applies equalities to the e-graph of a region until it is saturated or its budget is spent.
+
+use dsl::{Action, ActionKind, Op, Rule, RuleId, RuleKind};
+use egg::Id;
+use rustc_hash::FxHashSet;
+
+use super::graph::{Ancestry, Graph, Head, Node, as_class, as_value};
+use super::region::{Entry, is_movable};
+use crate::index::Index;
+use crate::ir::Value;
+use crate::matcher::{Bindings, Bound, Form, Matcher};
+use crate::outcome::Miss;
+use crate::plan::{Plan, Planner, Ref, Site};
+use crate::rewriter::Rewriter;
+
+/// Saturation is exponential under associativity, so each region gets a fixed budget. Past it, the
+/// directions that add no operation get one more turn, and as many nodes again.
+const MAX_NODES: usize = 250;
+const MAX_ITERATIONS: usize = 16;
+/// How many matches of one direction are taken in one iteration.
+const MAX_MATCHES: usize = 250;
+
+struct Match {
+    rule: RuleId,
+    class: Id,
+    form: Form,
+    bindings: Bindings,
+    ancestry: Ancestry,
+}
+
+pub(super) fn saturate(
+    index: &mut Index,
+    rewriter: &mut Rewriter<'_>,
+    entries: &[Entry],
+    root: Value,
+) -> Graph {
+    let rules = rewriter.program.rules;
+    let mut graph = Graph::new(rewriter.module, entries);
+    let mut seen = FxHashSet::default();
+    for _ in 0..MAX_ITERATIONS {
+        let is_full = graph.classes.total_size() >= MAX_NODES;
+        let mut matches = search(index, rewriter, &graph, |rule| !is_full || growth(rule) <= 0);
+        matches.sort_by_cached_key(|found| growth(&rules[found.rule]));
+        let mut changed = false;
+        for found in matches {
+            let limit = if is_full { 2 * MAX_NODES } else { MAX_NODES };
+            let key = (
+                found.rule,
+                found.form.operation,
+                found.bindings.nodes().to_vec(),
+                found.bindings.variables().to_vec(),
+            );
+            if graph.classes.total_size() < limit && seen.insert(key) {
+                changed |= apply(&mut graph, rewriter, found, root);
+            }
+        }
+        graph.rebuild();
+        if is_full || !changed {
+            break;
+        }
+    }
+    graph
+}
+
+/// How many more operations the new side has than the matched one.
+fn growth(rule: &Rule) -> i64 {
+    let built = rule.nodes[rule.root.index() + 1..].iter().filter(|node| node.operation().is_some()).count();
+    built as i64 - i64::from(rule.specificity.operations)
+}
+
+fn search(
+    index: &mut Index,
+    rewriter: &Rewriter<'_>,
+    graph: &Graph,
+    wanted: impl Fn(&Rule) -> bool,
+) -> Vec<Match> {
+    let (context, mut matches) = (rewriter.context(), Vec::new());
+    let mut counts = rustc_hash::FxHashMap::<RuleId, usize>::default();
+    for (class, node) in graph.classes.classes().flat_map(|class| class.iter().map(|node| (class.id, node))) {
+        let Some(form) = node.form() else { continue };
+        for rule in index.for_operation(context, form.operation) {
+            let count = counts.entry(rule).or_default();
+            if *count >= MAX_MATCHES || !wanted(&context.program.rules[rule]) {
+                continue;
+            }
+            let matcher = Matcher::new(context, rule, rewriter.function, as_value(class));
+            matcher.in_view(Some(graph), Some(form.clone())).each(&mut |matcher| {
+                let bound = matcher.bindings.nodes().iter().filter_map(|bound| match bound {
+                    Some(Bound::One(value)) => Some(graph.class_ancestry(as_class(*value))),
+                    _ => None,
+                });
+                let mut ancestry: Ancestry =
+                    bound.flatten().chain(graph.ancestry(node)).copied().chain([rule]).collect();
+                ancestry.sort_unstable();
+                ancestry.dedup();
+                matches.push(Match {
+                    rule,
+                    class,
+                    form: form.clone(),
+                    bindings: matcher.bindings.clone(),
+                    ancestry,
+                });
+                *count += 1;
+                *count >= MAX_MATCHES
+            });
+        }
+    }
+    matches
+}
+
+/// Returns whether the e-graph changed. A direction that cannot be built here is left out.
+fn apply(graph: &mut Graph, rewriter: &mut Rewriter<'_>, found: Match, root: Value) -> bool {
+    let Match { rule, class, form, bindings, ancestry } = found;
+    let written = &rewriter.program.rules[rule];
+    let RuleKind::Equality { to, .. } = written.kind else { return false };
+    let site = Site {
+        rule,
+        function: rewriter.function,
+        root: as_value(class),
+        form: Some(form),
+        bindings,
+        view: Some(graph),
+    };
+    let action = Action { kind: ActionKind::Replace(to), span: written[to].span };
+    let (plan, declared) =
+        Planner::new(rewriter.program, rewriter.module, rewriter.host, site).plan(&[action]);
+    rewriter.leftovers.functions.extend(declared);
+    match plan {
+        Ok(plan) => {
+            can_build(graph, rewriter, &plan, class, root) && add(graph, rewriter, &plan, class, ancestry)
+        }
+        Err(fault) => {
+            if rewriter.options.explain.contains(&rule)
+                && rewriter.outcome.misses.iter().all(|it| it.span != fault.span)
+            {
+                let why = format!("it matches, but the other side cannot be built: {}", fault.why);
+                rewriter.outcome.misses.push(Miss {
+                    rule,
+                    place: rewriter.place(root),
+                    span: fault.span,
+                    why,
+                    progress: u32::MAX,
+                });
+            }
+            false
+        }
+    }
+}
+
+/// What has an effect is built only in the root's own place: a call, or an operation of the root's kind.
+fn can_build(graph: &mut Graph, rewriter: &mut Rewriter<'_>, plan: &Plan, class: Id, root: Value) -> bool {
+    plan.steps.iter().enumerate().all(|(number, step)| {
+        let op = rewriter.module[step.operation].op;
+        let is_top = number + 1 == plan.steps.len();
+        is_movable(rewriter, step.operation) || {
+            let is_root = graph.classes.find(class) == graph.root();
+            graph.wants_root |= is_top && !is_root;
+            is_top && is_root && (matches!(op, Op::Call | Op::Freeze) || rewriter.module.op(root) == Some(op))
+        }
+    })
+}
+
+fn add(graph: &mut Graph, rewriter: &Rewriter<'_>, plan: &Plan, class: Id, ancestry: Ancestry) -> bool {
+    let module = &*rewriter.module;
+    let mut built = Vec::new();
+    let class_of = |graph: &mut Graph, built: &[Id], value| match value {
+        Ref::Class(class) => as_class(class),
+        Ref::Old(value) => graph.add(Node::leaf(Head::Known(value), module.type_id(value)), &Ancestry::new()),
+        Ref::New(step) => built[step],
+    };
+    for step in &plan.steps {
+        let children = step.operands.iter().map(|&operand| class_of(graph, &built, operand)).collect();
+        built.push(graph.add(
+            Node { head: Head::Apply(step.operation), ty: module[step.operation].ty, children },
+            &ancestry,
+        ));
+    }
+    let Some(result) = plan.result.or(plan.statements.first().copied()) else { return false };
+    let result = class_of(graph, &built, result);
+    let same_type = graph.classes[result].nodes[0].ty == graph.classes[class].nodes[0].ty;
+    let joined = same_type && graph.classes.union(class, result);
+    if joined {
+        graph.unions.push((class, ancestry));
+    }
+    joined
+}

@@ -1,0 +1,90 @@
+//! Constants. Each has one form, so equal constants are one value.
+
+use dashu_int::UBig;
+use dsl::{Class, Type};
+
+use super::{Kind, Module, TypeId, Value};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Constant {
+    /// An integer or a float, or a vector with that in every lane.
+    Bits(UBig),
+    /// The null value of a type that is no number.
+    Zero,
+    Undef,
+    Poison,
+    /// The lanes of a vector, or the fields of an aggregate.
+    Parts(Vec<Value>),
+}
+
+impl Module {
+    pub fn add_constant(&mut self, ty: TypeId, constant: Constant) -> Value {
+        let is_number = Class::NUMBERS.admits(&self[ty]);
+        let constant = match constant {
+            Constant::Zero if is_number => Constant::Bits(UBig::ZERO),
+            Constant::Parts(parts) if is_number && parts.iter().all(|&part| part == parts[0]) => {
+                self.constant(parts[0]).cloned().unwrap_or(Constant::Parts(parts))
+            }
+            other => other,
+        };
+        let index = self.constants.intern(&(ty, constant));
+        if index == self.constant_values.len() {
+            let value = self.add(Kind::Constant(index as u32), ty);
+            self.constant_values.push(value);
+        }
+        self.constant_values[index]
+    }
+
+    pub(crate) fn add_integer(&mut self, bits: u32, value: u64) -> Value {
+        let ty = self.intern_type(&Type::int(bits));
+        self.add_constant(ty, Constant::Bits(value.into()))
+    }
+
+    pub fn constant(&self, value: Value) -> Option<&Constant> {
+        let Kind::Constant(index) = self.kind(value) else { return None };
+        Some(&self.constants.items[index as usize].1)
+    }
+
+    pub fn bits(&self, value: Value) -> Option<&UBig> {
+        if let Some(Constant::Bits(bits)) = self.constant(value) { Some(bits) } else { None }
+    }
+
+    pub fn is_zero(&self, value: Value) -> bool {
+        self.constant(value) == Some(&Constant::Zero) || self.bits(value).is_some_and(UBig::is_zero)
+    }
+
+    /// Whether it is known before the program runs.
+    pub fn is_constant(&self, value: Value) -> bool {
+        match self.kind(value) {
+            Kind::Constant(_) | Kind::Expression(_) | Kind::Function(_) => true,
+            Kind::Named(_) => self.level == dsl::Level::Llvm,
+            Kind::Opaque { constant } => constant,
+            Kind::Instruction(_) | Kind::Block | Kind::Argument => false,
+        }
+    }
+
+    /// Whether it is `undef` or `poison`, whole or in part.
+    pub(crate) fn is_undefined(&self, value: Value) -> bool {
+        match self.constant(value) {
+            Some(Constant::Undef | Constant::Poison) => true,
+            Some(Constant::Parts(parts)) => parts.iter().any(|&part| self.is_undefined(part)),
+            _ => false,
+        }
+    }
+
+    /// A lane or a field of a constant.
+    pub(crate) fn constant_part(&mut self, value: Value, index: u64) -> Option<Value> {
+        let whole = self.type_of(value);
+        let ty = match whole.lanes() {
+            Some(lanes) => (index < lanes.into()).then(|| whole.scalar())?.clone(),
+            None => whole.field(index)?.clone(),
+        };
+        match self.constant(value)? {
+            Constant::Parts(parts) => Some(parts[index as usize]),
+            uniform => {
+                let (uniform, ty) = (uniform.clone(), self.intern_type(&ty));
+                Some(self.add_constant(ty, uniform))
+            }
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! The order of blocks in a function, and of instructions in a block.
+
+use std::iter::successors;
+
+use super::{Kind, Module, Value};
+
+impl Module {
+    /// An instruction's block, or the function of a block or an argument. A removed value keeps it.
+    pub fn parent(&self, value: Value) -> Option<Value> {
+        self.slot(value).parent
+    }
+
+    /// The function that holds an instruction, a block or an argument.
+    pub fn home(&self, value: Value) -> Option<Value> {
+        let parent = self.parent(value)?;
+        if self.kind(parent) == Kind::Block { self.parent(parent) } else { Some(parent) }
+    }
+
+    /// # Panics
+    /// If the value is no instruction of a block.
+    pub fn block_of(&self, instruction: Value) -> Value {
+        self.parent(instruction).expect("an instruction is in a block")
+    }
+
+    pub fn previous(&self, value: Value) -> Option<Value> {
+        self.slot(value).previous
+    }
+
+    pub fn next(&self, value: Value) -> Option<Value> {
+        self.slot(value).next
+    }
+
+    pub fn first_child(&self, parent: Value) -> Option<Value> {
+        self.slot(parent).first_child
+    }
+
+    pub fn last_child(&self, parent: Value) -> Option<Value> {
+        self.slot(parent).last_child
+    }
+
+    /// The blocks of a function, or the instructions of a block.
+    pub fn children(&self, parent: Value) -> impl Iterator<Item = Value> + '_ {
+        successors(self.first_child(parent), |&child| self.next(child))
+    }
+
+    pub(crate) fn children_backwards(&self, parent: Value) -> impl Iterator<Item = Value> + '_ {
+        successors(self.last_child(parent), |&child| self.previous(child))
+    }
+
+    pub fn instructions(&self, function: Value) -> impl Iterator<Item = Value> + '_ {
+        self.children(function).flat_map(|block| self.children(block))
+    }
+
+    pub fn is_removed(&self, value: Value) -> bool {
+        self.slot(value).removed
+    }
+
+    pub fn append(&mut self, parent: Value, child: Value) {
+        self.insert(parent, child, None);
+    }
+
+    /// Puts `child` before `next`, or last.
+    pub(crate) fn insert(&mut self, parent: Value, child: Value, next: Option<Value>) {
+        let previous = next.map_or(self.last_child(parent), |next| self.previous(next));
+        self.slot_mut(child).parent = Some(parent);
+        self.join(parent, previous, Some(child));
+        self.join(parent, Some(child), next);
+    }
+
+    /// Takes a value out of its parent, and drops its operands.
+    pub(crate) fn detach(&mut self, value: Value) {
+        self.truncate_operands(value, 0);
+        self.slot_mut(value).removed = true;
+        if let Some(parent) = self.parent(value) {
+            self.join(parent, self.previous(value), self.next(value));
+        }
+    }
+
+    fn join(&mut self, parent: Value, first: Option<Value>, second: Option<Value>) {
+        match first {
+            Some(first) => self.slot_mut(first).next = second,
+            None => self.slot_mut(parent).first_child = second,
+        }
+        match second {
+            Some(second) => self.slot_mut(second).previous = first,
+            None => self.slot_mut(parent).last_child = first,
+        }
+    }
+}

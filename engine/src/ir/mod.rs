@@ -1,0 +1,249 @@
+//! The IR that rules run on, at every level.
+//!
+//! Everything is a [`Value`] in one arena: a function's children are its blocks, a block's children
+//! are its instructions, and a block is an operand of the terminators and phis that name it.
+
+mod cfg;
+mod constant;
+mod function;
+mod layout;
+mod operation;
+mod uses;
+
+use std::cell::Cell;
+use std::hash::Hash;
+use std::num::NonZeroU32;
+
+use dsl::{Level, Symbol, Type, id};
+use rustc_hash::FxHashMap;
+
+pub(crate) use cfg::Cfg;
+pub use constant::Constant;
+pub use function::{Changes, Function, Linkage, Origin, Signature};
+pub use operation::{Callee, Operation};
+use uses::Use;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Value(NonZeroU32);
+
+impl Value {
+    pub fn new(index: usize) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(index as u32))
+    }
+
+    pub fn index(self) -> usize {
+        self.0.get() as usize - 1
+    }
+}
+
+id! {
+    /// A type of a [`Module`]. Equal types have one id.
+    pub struct TypeId
+}
+id! {
+    /// An [`Operation`] of a [`Module`]. Equal operations have one id.
+    pub struct OperationId
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Instruction(OperationId),
+    /// A constant expression, which matches like the instruction.
+    Expression(OperationId),
+    Block,
+    Argument,
+    Constant(u32),
+    Function(u32),
+    /// Something that a rule can name: a global variable or a physical register.
+    Named(u32),
+    /// Something that rules can only pass along.
+    Opaque {
+        constant: bool,
+    },
+}
+
+struct Slot {
+    kind: Kind,
+    ty: TypeId,
+
+    first_operand: u32,
+    operand_count: u32,
+    /// Its operands have room up to the next power of two.
+    roomy: bool,
+    /// The slot that holds the head of this value's use list. Replacing a value swaps lists, so that
+    /// the shorter one is the one that moves.
+    list: Value,
+    list_owner: Value,
+    list_head: u32,
+    list_length: u32,
+
+    parent: Option<Value>,
+    previous: Option<Value>,
+    next: Option<Value>,
+    first_child: Option<Value>,
+    last_child: Option<Value>,
+    removed: bool,
+    /// For a block: whether the entry reached it when that was last worked out.
+    reachable: bool,
+}
+
+struct Interner<T> {
+    items: Vec<T>,
+    indices: FxHashMap<T, usize>,
+}
+
+impl<T> Default for Interner<T> {
+    fn default() -> Self {
+        Self { items: Vec::new(), indices: FxHashMap::default() }
+    }
+}
+
+impl<T: Clone + Eq + Hash> Interner<T> {
+    fn intern(&mut self, item: &T) -> usize {
+        if let Some(&known) = self.indices.get(item) {
+            return known;
+        }
+        self.indices.insert(item.clone(), self.items.len());
+        self.items.push(item.clone());
+        self.items.len() - 1
+    }
+}
+
+pub struct Module {
+    pub level: Level,
+    /// The first part of the target triple.
+    pub arch: Symbol,
+    slots: Vec<Slot>,
+    uses: Vec<Use>,
+    types: Interner<Type>,
+    operations: Interner<Operation>,
+    constants: Interner<(TypeId, Constant)>,
+    constant_values: Vec<Value>,
+    functions: Vec<(Value, Function)>,
+    names: Vec<Symbol>,
+    by_name: FxHashMap<Symbol, Value>,
+    has_kernel_convention: bool,
+    origins: FxHashMap<Value, Origin>,
+    replacements: FxHashMap<Value, Value>,
+    changed_functions: Vec<Value>,
+    /// The last phi of the block that was last asked for it.
+    last_phi: Cell<Option<Value>>,
+}
+
+impl Module {
+    pub const VOID: TypeId = TypeId::new(0);
+    pub const LABEL: TypeId = TypeId::new(1);
+
+    pub fn new(level: Level, arch: &str) -> Self {
+        let mut module = Module {
+            level,
+            arch: arch.into(),
+            slots: Vec::new(),
+            uses: Vec::new(),
+            types: Interner::default(),
+            operations: Interner::default(),
+            constants: Interner::default(),
+            constant_values: Vec::new(),
+            functions: Vec::new(),
+            names: Vec::new(),
+            by_name: FxHashMap::default(),
+            has_kernel_convention: false,
+            origins: FxHashMap::default(),
+            replacements: FxHashMap::default(),
+            changed_functions: Vec::new(),
+            last_phi: Cell::new(None),
+        };
+        module.intern_type(&Type::void());
+        module.intern_type(&dsl::TypeKind::Label.into());
+        module
+    }
+
+    /// A new value that has no operands and no place yet.
+    pub fn add(&mut self, kind: Kind, ty: TypeId) -> Value {
+        let value = Value::new(self.slots.len());
+        self.slots.push(Slot {
+            kind,
+            ty,
+            first_operand: 0,
+            operand_count: 0,
+            roomy: false,
+            list: value,
+            list_owner: value,
+            list_head: 0,
+            list_length: 0,
+            parent: None,
+            previous: None,
+            next: None,
+            first_child: None,
+            last_child: None,
+            removed: false,
+            reachable: true,
+        });
+        value
+    }
+
+    pub fn add_instruction(&mut self, operation: OperationId) -> Value {
+        self.add(Kind::Instruction(operation), self[operation].ty)
+    }
+
+    pub fn add_named(&mut self, name: &str, ty: TypeId) -> Value {
+        let value = self.add(Kind::Named(self.names.len() as u32), ty);
+        self.names.push(name.into());
+        self.by_name.insert(name.into(), value);
+        value
+    }
+
+    /// One more than the greatest index of a value.
+    pub fn value_count(&self) -> usize {
+        self.slots.len()
+    }
+
+    fn slot(&self, value: Value) -> &Slot {
+        &self.slots[value.index()]
+    }
+
+    fn slot_mut(&mut self, value: Value) -> &mut Slot {
+        &mut self.slots[value.index()]
+    }
+
+    pub fn kind(&self, value: Value) -> Kind {
+        self.slot(value).kind
+    }
+
+    pub fn is_instruction(&self, value: Value) -> bool {
+        matches!(self.kind(value), Kind::Instruction(_))
+    }
+
+    pub fn type_id(&self, value: Value) -> TypeId {
+        self.slot(value).ty
+    }
+
+    pub fn type_of(&self, value: Value) -> &Type {
+        &self[self.type_id(value)]
+    }
+
+    pub fn intern_type(&mut self, ty: &Type) -> TypeId {
+        TypeId::new(self.types.intern(ty))
+    }
+
+    /// The name of a function, a global variable or a physical register.
+    pub fn name(&self, value: Value) -> Option<&Symbol> {
+        match self.kind(value) {
+            Kind::Function(_) => Some(&self.function(value).name),
+            Kind::Named(index) => Some(&self.names[index as usize]),
+            _ => None,
+        }
+    }
+
+    pub fn named(&self, name: &str) -> Option<Value> {
+        self.by_name.get(name).copied().filter(|&value| !self.is_removed(value))
+    }
+}
+
+impl std::ops::Index<TypeId> for Module {
+    type Output = Type;
+
+    fn index(&self, ty: TypeId) -> &Type {
+        &self.types.items[ty.index()]
+    }
+}

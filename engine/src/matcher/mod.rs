@@ -1,0 +1,277 @@
+//! The one matcher, for instructions at every level and for e-graphs.
+//!
+//! It backtracks: each method binds its part, then calls `then` for the rest of the match, and
+//! returns whether that accepted. A part that fails leaves nothing bound.
+
+mod bindings;
+mod guard;
+mod miss;
+mod operation;
+mod search;
+
+use dsl::{Datum, Expr, Fit, Name, NodeId, NodeKind, Rule, RuleId, Span, Special, literal};
+
+pub(crate) use bindings::{Bindings, Bound, Form, Operands};
+pub(crate) use miss::{Nearest, closed_name};
+pub(crate) use search::Searches;
+
+use crate::ir::{Constant, Kind, TypeId, Value};
+use crate::program::Context;
+
+/// Commutative operations double the ways to match at each level, so one root gets a fixed budget.
+const MAX_STEPS: u32 = 1 << 20;
+
+/// Values that are not the module's: the classes of an e-graph.
+pub(crate) trait View {
+    fn type_id(&self, class: Value) -> TypeId;
+    /// The value of the module that the class is known to equal, a constant if there is one.
+    fn value(&self, class: Value) -> Option<Value>;
+    fn form(&self, class: Value, number: usize) -> Option<Form>;
+    /// Whether a match must state an operation's flags exactly.
+    fn exact_flags(&self) -> bool;
+}
+
+type Then<'t, 'a> = &'t mut dyn FnMut(&mut Matcher<'a>) -> bool;
+
+/// A part that is computed from others, and so is checked when they are bound.
+#[derive(Clone)]
+enum Deferred<'a> {
+    Datum(&'a Expr, Datum),
+    Number(&'a Expr, Value),
+    Name(&'a Expr, [dsl::Symbol; 2]),
+}
+
+pub(crate) struct Matcher<'a> {
+    context: Context<'a>,
+    view: Option<&'a dyn View>,
+    id: RuleId,
+    rule: &'a Rule,
+    function: Value,
+    root: Value,
+    /// In an e-graph, the one form of the root's class that is being matched.
+    root_form: Option<Form>,
+    /// Whether the root is in a block that the entry does not reach.
+    shallow: bool,
+    pub(crate) bindings: Bindings,
+    deferred: Vec<(Deferred<'a>, Span)>,
+    steps: u32,
+    /// Set while a rule is being explained.
+    pub(crate) nearest: Option<Nearest>,
+}
+
+impl<'a> Matcher<'a> {
+    pub(crate) fn new(context: Context<'a>, id: RuleId, function: Value, root: Value) -> Self {
+        Self::resume(context, id, function, root, Bindings::new(&context.program.rules[id]))
+    }
+
+    pub(crate) fn resume(
+        context: Context<'a>,
+        id: RuleId,
+        function: Value,
+        root: Value,
+        bindings: Bindings,
+    ) -> Self {
+        let rule = &context.program.rules[id];
+        Matcher {
+            context,
+            view: None,
+            id,
+            rule,
+            function,
+            root,
+            root_form: None,
+            shallow: false,
+            bindings,
+            deferred: Vec::new(),
+            steps: 0,
+            nearest: None,
+        }
+    }
+
+    pub(crate) fn in_view(self, view: Option<&'a dyn View>, root_form: Option<Form>) -> Self {
+        Matcher { view, root_form, ..self }
+    }
+
+    /// Whether the rule applies to the root. If it does, the bindings are those of the first match.
+    pub(crate) fn matches(&mut self) -> bool {
+        self.each(&mut |_| true)
+    }
+
+    /// Offers each match that meets the scope and the guard to `then`, until that accepts one.
+    pub(crate) fn each(&mut self, then: Then<'_, 'a>) -> bool {
+        self.shallow = self.view.is_none() && !self.context.module.is_reachable(self.root);
+        self.node(self.rule.root, self.root, true, &mut |this| {
+            this.attempt(&mut |this| this.settle(0) && this.in_scope() && this.guard_holds() && then(this))
+        })
+    }
+
+    /// Whether the budget ran out, so that a match may have been missed.
+    pub(crate) fn gave_up(&self) -> bool {
+        self.steps > MAX_STEPS
+    }
+
+    pub(crate) fn type_id(&self, value: Value) -> TypeId {
+        self.view.map_or_else(|| self.context.module.type_id(value), |view| view.type_id(value))
+    }
+
+    fn type_of(&self, value: Value) -> &'a dsl::Type {
+        &self.context.module[self.type_id(value)]
+    }
+
+    /// What a matched value is in the module.
+    pub(crate) fn concrete(&self, value: Value) -> Option<Value> {
+        self.view.map_or(Some(value), |view| view.value(value))
+    }
+
+    fn attempt(&mut self, part: Then<'_, 'a>) -> bool {
+        let (mark, deferred) = (self.bindings.mark(), self.deferred.len());
+        let matched = part(self);
+        if !matched {
+            self.bindings.undo(mark);
+            self.deferred.truncate(deferred);
+        }
+        matched
+    }
+
+    /// `top` says that the value is the one that the pattern starts at.
+    fn node(&mut self, id: NodeId, value: Value, top: bool, then: Then<'_, 'a>) -> bool {
+        self.steps += 1;
+        if self.gave_up() {
+            return false;
+        }
+        let node = &self.rule[id];
+        if let Some(known) = self.bindings.value(id) {
+            return if known == value {
+                then(self)
+            } else {
+                self.miss(node.span, |_| "this must be one value in both places, but they differ".into())
+            };
+        }
+        self.attempt(&mut |this| {
+            this.bindings.bind(id, Bound::One(value));
+            this.kind(id, value, top, &mut |this| {
+                this.attempt(&mut |this| {
+                    let ty = this.type_of(value);
+                    let mut written = node.ascriptions.iter();
+                    written.all(|(written, span)| this.unify(written, ty.clone().into(), *span, "type"))
+                        && then(this)
+                })
+            })
+        })
+    }
+
+    fn kind(&mut self, id: NodeId, value: Value, top: bool, then: Then<'_, 'a>) -> bool {
+        let (node, module) = (&self.rule[id], self.context.module);
+        let holds = match &node.kind {
+            NodeKind::Any => true,
+            NodeKind::All(parts) => return self.all(parts, value, top, then),
+            NodeKind::Either(choices) => return choices.iter().any(|&it| self.node(it, value, top, then)),
+            NodeKind::Operation(pattern) => return self.operation(id, pattern, value, top, then),
+            NodeKind::Block(block) if self.is_block(value) && self.bindings.edge.is_none() => {
+                return self.node(*block, value, false, then);
+            }
+            NodeKind::Edge { kind, from, to } if self.is_block(value) => {
+                let Some((target, found)) = self.bindings.edge.and_then(|edge| module.edge(value, edge))
+                else {
+                    return false;
+                };
+                if kind.is_some_and(|kind| kind != found) {
+                    return self.miss(node.span, |_| format!("the edge is `{found:?}`").to_lowercase());
+                }
+                return self.node(*from, value, false, &mut |this| this.node(*to, target, false, then));
+            }
+            NodeKind::Number(number) => self.number(number, value, node.span),
+            NodeKind::Special(special) => self.concrete(value).is_some_and(|value| match special {
+                Special::Undef => module.constant(value) == Some(&Constant::Undef),
+                Special::Poison => module.constant(value) == Some(&Constant::Poison),
+                Special::Null => module.is_zero(value) && dsl::Class::PTRS.admits(module.type_of(value)),
+                Special::Nothing => module.is_zero(value),
+            }),
+            NodeKind::Global(name) => {
+                let found = self.concrete(value).and_then(|value| module.name(value));
+                found.is_some_and(|found| self.name(name, [found, found], node.span))
+            }
+            NodeKind::Rest | NodeKind::Fold(_) | NodeKind::Block(_) | NodeKind::Edge { .. } => false,
+        };
+        if holds { then(self) } else { self.miss(node.span, |this| format!("found {}", this.show(value))) }
+    }
+
+    fn is_block(&self, value: Value) -> bool {
+        self.view.is_none() && self.context.module.kind(value) == Kind::Block
+    }
+
+    fn all(&mut self, parts: &'a [NodeId], value: Value, top: bool, then: Then<'_, 'a>) -> bool {
+        match parts {
+            [] => then(self),
+            [first, rest @ ..] => self.node(*first, value, top, &mut |this| this.all(rest, value, top, then)),
+        }
+    }
+
+    fn unify(&mut self, written: &'a Expr, found: Datum, span: Span, what: &str) -> bool {
+        match written.unify(&found, self) {
+            Fit::Yes => true,
+            Fit::Undecided => {
+                self.deferred.push((Deferred::Datum(written, found), span));
+                true
+            }
+            Fit::No => self.miss(span, |this| format!("the {what} is `{found}`{}", this.values_in(written))),
+        }
+    }
+
+    fn number(&mut self, written: &'a Expr, value: Value, span: Span) -> bool {
+        let module = self.context.module;
+        let Some((value, bits)) = self.concrete(value).and_then(|it| Some((it, module.bits(it)?))) else {
+            return false;
+        };
+        match written {
+            Expr::Var(variable) if self.bindings.variable(*variable).is_none() => {
+                let number = literal::decode(bits, module.type_of(value));
+                let is_number = number != Datum::Absent;
+                self.bindings.set(*variable, number);
+                is_number
+            }
+            Expr::Const(_) => self.equals(written, value),
+            _ => {
+                self.deferred.push((Deferred::Number(written, value), span));
+                true
+            }
+        }
+    }
+
+    fn equals(&mut self, written: &Expr, constant: Value) -> bool {
+        let module = self.context.module;
+        let wanted = crate::plan::encode(written, &written.evaluate(self), module.type_of(constant));
+        wanted.as_ref() == module.bits(constant)
+    }
+
+    /// `found` are the two names of an intrinsic, or one name twice.
+    fn name(&mut self, written: &'a Name, found: [&dsl::Symbol; 2], span: Span) -> bool {
+        if let Name::Computed(spelling, _) = written {
+            self.deferred.push((Deferred::Name(spelling, found.map(Clone::clone)), span));
+        }
+        found.iter().any(|name| written.admits(name))
+    }
+
+    /// Checks the parts that were deferred since there were `first` of them.
+    fn settle(&mut self, first: usize) -> bool {
+        (first..self.deferred.len()).all(|index| {
+            let (part, span) = self.deferred[index].clone();
+            let (written, holds) = match &part {
+                Deferred::Datum(written, found) => (written, written.unify(found, self) == Fit::Yes),
+                Deferred::Number(written, value) => (written, self.equals(written, *value)),
+                Deferred::Name(written, names) => {
+                    (written, matches!(written.evaluate(self), Datum::Text(name) if names.contains(&name)))
+                }
+            };
+            holds
+                || self.miss(span, |this| {
+                    let found = match &part {
+                        Deferred::Datum(_, found) => format!("`{found}`"),
+                        Deferred::Number(_, value) => miss::show(this.context.module, *value),
+                        Deferred::Name(_, [name, _]) => format!("`@{name}`"),
+                    };
+                    format!("this is `{}`, but found {found}", written.evaluate(this))
+                })
+        })
+    }
+}

@@ -1,0 +1,88 @@
+//! What a run is asked for, and what it reports.
+
+use dsl::{RuleId, Span, StageId};
+
+use crate::host::Place;
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub disabled: Vec<RuleId>,
+    /// Stop after so many rewrites.
+    pub fuel: Option<u64>,
+    pub verify_each: bool,
+    /// The rules whose near misses to record.
+    pub explain: Vec<RuleId>,
+    pub print_after: Vec<StageId>,
+    /// Record each edit, and not only how many there were.
+    pub trace: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Outcome {
+    /// How often each rule fired, by its id.
+    pub fired: Vec<u64>,
+    /// Empty unless [`Options::trace`] is set.
+    pub edits: Vec<Edit>,
+    pub violations: Vec<Violation>,
+    /// The nearest first.
+    pub misses: Vec<Miss>,
+    pub printed: Vec<(StageId, String)>,
+    /// The rule of the last rewrite, if the fuel ran out before the rules did.
+    pub out_of_fuel: Option<Option<RuleId>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Edit {
+    /// One directed rule, or the equalities that led to the new form.
+    pub rules: Vec<RuleId>,
+    /// The root, or the instruction that it stems from.
+    pub place: Place,
+}
+
+/// The matches of one `illegal` or `warn` item.
+#[derive(Clone, Debug)]
+pub struct Violation {
+    pub rule: RuleId,
+    /// The first few.
+    pub places: Vec<Place>,
+    pub count: usize,
+}
+
+/// A place where a rule came close to firing.
+#[derive(Clone, Debug)]
+pub struct Miss {
+    pub rule: RuleId,
+    pub place: Place,
+    /// The part of the rule that failed.
+    pub span: Span,
+    pub why: String,
+    /// How much of the rule held.
+    pub progress: u32,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("a rule cannot be applied: {why}")]
+    Rewrite { rule: RuleId, span: Span, why: String, place: Box<Place> },
+    #[error("a rewrite made invalid IR: {why}")]
+    Invalid { rules: Vec<RuleId>, why: String, place: Box<Place> },
+    #[error("the rules never stop rewriting {function}")]
+    Endless { rules: Vec<RuleId>, function: String },
+    #[error("inlining into {function} grows the module past {limit} instructions")]
+    Explosion { rule: RuleId, function: String, limit: usize },
+    #[error("{0}")]
+    Host(String),
+}
+
+/// Why a rule that matched cannot be applied, and the part of it that is at fault.
+#[derive(Debug)]
+pub(crate) struct Fault {
+    pub(crate) span: Span,
+    pub(crate) why: String,
+}
+
+impl Fault {
+    pub(crate) fn new(span: Span, why: impl Into<String>) -> Self {
+        Self { span, why: why.into() }
+    }
+}
