@@ -20,6 +20,8 @@ pub(crate) struct Claim<'c, 't> {
     pub(crate) machine: Machine<'t>,
     /// What holds whenever the rule fires.
     pub(crate) given: Term<'t>,
+    /// One of these always holds, if there are any. A hard claim can be easy under each.
+    pub(crate) splits: Vec<Term<'t>>,
     /// All of these must hold, with one set of the old code's choices.
     pub(crate) obligations: Vec<Term<'t>>,
     /// Each side's result. There are two of each if a second use can see another value.
@@ -99,6 +101,7 @@ pub(crate) fn claim<'c, 't>(
         backward: converse != matches!(rule.kind, RuleKind::Equality { reversed: true, .. }),
         machine,
         given: terms.all(context.conditions),
+        splits: context.splits,
         obligations,
         results,
         inputs,

@@ -27,6 +27,8 @@ pub(crate) struct Context<'t> {
     /// What holds whenever the rule fires.
     pub(crate) conditions: Vec<Term<'t>>,
     pub(crate) facts: Vec<(FactId, Term<'t>)>,
+    /// Conditions of which one always holds, and under each of which a constant is known.
+    pub(crate) splits: Vec<Term<'t>>,
     /// The variables that matched constants bind, such as `C` in `shl(%x, C)`.
     numbers: FxHashMap<VarId, (Term<'t>, Type)>,
     /// Whether a value is a constant, and whether it is one number in all lanes.
@@ -138,8 +140,10 @@ impl<'t> Encoder<'_, 't> {
         let (form, terms) = (self.case.form, self.machine.terms);
         let (width, matched) = (ty.bits().ok_or(Stop::Impossible)?, form.matched[node.index()]);
         if let Some(known) = self.case.known.evaluate(number) {
-            // Where there is no such constant, the rule cannot fire.
-            return Ok(terms.bits(literal::encode(&known, ty).ok_or(Stop::Impossible)?, width));
+            // A computed integer wraps. Where there is no such constant, the rule cannot fire.
+            let wrapped = known.as_int().filter(|_| Class::INTS.admits(ty)).cloned();
+            let bits = wrapped.or_else(|| literal::encode(&known, ty).map(IBig::from));
+            return Ok(terms.bits(bits.ok_or(Stop::Impossible)?, width));
         }
         let free = terms.variable(Sort::Bits(width));
         if let Expr::Var(variable) = number {
@@ -158,8 +162,6 @@ impl<'t> Encoder<'_, 't> {
         let symbolic = if *number == Expr::Any && matched { return Ok(free) } else { self.symbolic(number)? };
         let (bits, present) = match (symbolic.int(terms), symbolic) {
             (Some(Int { value, present }), _) if Class::INTS.admits(ty) => {
-                let fits = value.fits(width, true) | !value.is_negative() & value.fits(width, false);
-                self.machine.doubt(!fits, format!("{} may not fit in `{ty}`", form.name(node)));
                 (value.resize(width, true), present)
             }
             (_, Symbolic::Bool(holds)) if width == 1 => (holds.to_bit(), terms.bool(true)),
@@ -350,7 +352,11 @@ impl<'t> Encoder<'_, 't> {
         Some(match (builtin, arguments) {
             (Builtin::PowerOfTwo, [int]) => {
                 let int = int.int(terms)?;
-                Symbolic::Bool(positive(int) & (int.value & (int.value - int.value.like(1))).is(0))
+                let powers: Vec<_> =
+                    (0..int.value.width() as usize - 1).map(|bit| int.value.is(IBig::ONE << bit)).collect();
+                let is_power = terms.any(powers.iter().copied());
+                self.context.splits = [powers, vec![!is_power]].concat();
+                Symbolic::Bool(int.present & is_power)
             }
             (Builtin::Log2, [int]) => {
                 let int = int.int(terms)?;

@@ -7,12 +7,12 @@
 #![forbid(unsafe_code)]
 #![expect(clippy::mutable_key_type, reason = "a term is hashed by its id, which never changes")]
 
+mod arithmetic;
 mod case;
 mod claim;
 mod encoder;
 mod form;
 mod guard;
-mod linear;
 mod refinement;
 mod semantics;
 mod solver;

@@ -181,7 +181,13 @@ fn search<'t>(
             return Ok(example);
         }
     }
-    solver.find(formula, watched, Effort::Full)
+    for &split in &claim.splits {
+        match solver.find(formula & split, watched, Effort::Full)? {
+            Answer::Never => {}
+            answer => return Ok(answer),
+        }
+    }
+    if claim.splits.is_empty() { solver.find(formula, watched, Effort::Full) } else { Ok(Answer::Never) }
 }
 
 /// Terms that a choice may follow, likeliest first. The last ones undo a sum with an input.

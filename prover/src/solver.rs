@@ -12,6 +12,7 @@ use crate::term::{Head, Sort, Term, parts};
 
 /// A quick try gets this fraction of the limit.
 const QUICK_SHARE: u32 = 60;
+const SEEDS: u32 = 4;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Effort {
@@ -61,19 +62,13 @@ impl Solver {
             return Ok(Answer::Never);
         }
         let quick = self.limit.div_ceil(QUICK_SHARE);
-        if effort == Effort::Quick
-            && let Some(linear) = crate::linear::translate(formula)
-        {
-            let mut script = Script::default();
-            let assertion = format!("(assert {})", script.print(linear));
-            if self.check(&script, &assertion, quick)? == Response::Unsat {
-                self.impossible.insert(question);
-                return Ok(Answer::Never);
-            }
+        if self.is_never_in_arithmetic(formula, effort, quick)? {
+            self.impossible.insert(question);
+            return Ok(Answer::Never);
         }
         let bits = watched.iter().map(|&term| if term.sort() == Sort::Bool { term.to_bit() } else { term });
         let joined = bits.reduce(|low, high| high.above(low)).map(|joined| script.print(joined));
-        match self.check(&script, &assertion, if effort == Effort::Quick { quick } else { self.limit })? {
+        match self.check(&script, &assertion, if effort == Effort::Quick { quick } else { self.limit }, 0)? {
             Response::Unsat => {
                 self.impossible.insert(question);
                 Ok(Answer::Never)
@@ -91,9 +86,28 @@ impl Solver {
         }
     }
 
-    fn check(&mut self, script: &Script, assertion: &str, limit: u32) -> io::Result<Response> {
-        // After a `push`, z3 would skip the simplifications that make most questions easy.
+    /// With products, z3 is quick or lost by luck, so more effort means other seeds, not a higher limit.
+    fn is_never_in_arithmetic(&mut self, formula: Term<'_>, effort: Effort, limit: u32) -> io::Result<bool> {
+        let Some(arithmetic) = crate::arithmetic::translate(formula) else { return Ok(false) };
+        let mut script = Script::default();
+        let assertion = format!("(assert {})", script.print(arithmetic));
+        for seed in if effort == Effort::Quick { 0..1 } else { 1..SEEDS } {
+            match self.check(&script, &assertion, limit, seed)? {
+                Response::Unknown => {}
+                response => return Ok(response == Response::Unsat),
+            }
+        }
+        Ok(false)
+    }
+
+    fn check(&mut self, script: &Script, assertion: &str, limit: u32, seed: u32) -> io::Result<Response> {
         self.command("(reset)")?;
+        self.command(&format!("(set-option :smt.random_seed {seed})"))?;
+        // After a `push` z3 goes straight to its core solver. Bit-vectors need the simplifications
+        // that it skips; on integers its other methods would go by the clock.
+        if script.has_integers {
+            self.command("(push)")?;
+        }
         script.declarations.iter().try_for_each(|declaration| self.command(declaration))?;
         self.command(assertion)?;
         self.command(&format!("(set-option :rlimit {limit})"))?;
@@ -129,6 +143,7 @@ impl Solver {
 #[derive(Default)]
 struct Script {
     declarations: Vec<String>,
+    has_integers: bool,
     symbols: FxHashMap<(Head, String), String>,
 }
 
@@ -137,6 +152,7 @@ impl Script {
         let (mut text, mut open) = (String::new(), 0);
         let mut names: FxHashMap<Term<'_>, String> = FxHashMap::default();
         for term in parts(&[root]) {
+            self.has_integers |= term.sort() == Sort::Int;
             let mut name = match term.head() {
                 Head::Constant(value) if term.sort() == Sort::Bool => (!value.is_zero()).to_string(),
                 Head::Constant(value) if term.sort() == Sort::Int => value.to_string(),

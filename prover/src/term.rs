@@ -12,10 +12,12 @@ use dashu_int::{IBig, UBig};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The functions whose first two arguments can change places.
-const COMMUTATIVE: [&str; 12] = [
+const COMMUTATIVE: [&str; 14] = [
     "and",
     "or",
     "=",
+    "+",
+    "*",
     "bvadd",
     "bvmul",
     "bvand",
@@ -146,6 +148,18 @@ impl Terms {
             ("ite", &[_, yes, no]) if yes == no => Some(yes),
             ("ite", &[condition, yes, no]) => condition.truth().map(|truth| if truth { yes } else { no }),
             ("=", &[a, b]) if a == b || a.value().and(b.value()).is_some() => Some(self.bool(a == b)),
+            ("=", &[a, b])
+                if let Some([condition, yes, no]) = a.between_constants()
+                    && (b.value().is_some() || b.between_constants().is_some()) =>
+            {
+                Some(condition & yes.equals(b) | !condition & no.equals(b))
+            }
+            ("=", &[a, b])
+                if a.value().is_some()
+                    && let Some([condition, yes, no]) = b.between_constants() =>
+            {
+                Some(condition & yes.equals(a) | !condition & no.equals(a))
+            }
             ("=", &[a, b]) => {
                 let ([a_high, a_low], [b_high, b_low]) = (a.halves()?, b.halves()?);
                 (a_low.width() == b_low.width()).then(|| a_high.equals(b_high) & a_low.equals(b_low))
@@ -206,6 +220,13 @@ impl<'t> Term<'t> {
 
     fn negated(self) -> Option<Self> {
         matches!(self.head(), Head::Function(name) if &*name == "not").then(|| self.arguments()[0])
+    }
+
+    /// The condition and the two constants that it chooses between, as in a boolean made a bit.
+    fn between_constants(self) -> Option<[Self; 3]> {
+        let parts @ [_, yes, no] = <[Self; 3]>::try_from(self.arguments()).ok()?;
+        (self.head() == Head::Function("ite".into()) && yes.value().and(no.value()).is_some())
+            .then_some(parts)
     }
 
     fn halves(self) -> Option<[Self; 2]> {

@@ -57,6 +57,9 @@ fn integers() {
          refuted icmp[ult](sub(%x: i64, %y), %x) => icmp[ule](%y, %x)
          refuted icmp[slt](sext(add(%x: i32, 1)): i64, sext(%x)) => false
          refuted icmp[ult](mul(add(%x: i64, 1), 3), 2) => icmp[eq](%x, -1)
+         proved  urem(%x: i64, %y) => sub(%x, mul(udiv(%x, %y), %y))
+         proved  udiv(%x: i32, 10) => trunc(lshr(mul(zext(%x): i64, 3435973837), 35))
+         refuted udiv(%x: i32, 10) => trunc(lshr(mul(zext(%x): i64, 3435973836), 35))
          proved  icmp[slt](zext(%x), 0) => false
          proved  icmp(xor(%a: i8, -1), xor(%b, -1)) => icmp(%b, %a)
          refuted icmp(xor(%a: i8, -1), xor(%b, -1)) => icmp(%a, %b)
@@ -234,12 +237,15 @@ fn guards_and_computed_constants() {
          fact os: version = 14
          fact vendor = "a"
          proved  urem(%x: i16, %c) where power_of_two(unsigned(%c)) => and(%x, {unsigned(%c) - 1})
+         proved  udiv(%x: i32, %c) where power_of_two(%c) => lshr(%x, {log2(%c)})
          refuted urem(%x: i16, %c) where %c > 0 => and(%x, {%c - 1})
          proved  mul(%x: i16, C) where power_of_two(C) => shl(%x, {log2(C)})
          proved  shl(%x: i16, C) where C >= 0 && C < 16 => mul(%x, {1 << C})
          refuted shl(%x: i16, C) where C >= 0 && C < 16 => mul(%x, {2 * C})
          proved  and(%x: i8, %c) where one_of(%c, (1, 3)) => and(and(%x, 3), %c)
          refuted add(%x: i8, %c) where !(%c != 0) => %x
+         refuted and(%x: T, 0) => and(%x, {(1 << bits(T)) + 1})
+         proved  and(%x: T, 0) => and(%x, {1 << bits(T)})
          refuted add(%x: i8, %c) where constant(%c) => %x
          proved  sub(%a: i8, %b) where %a == %b => 0
          refuted icmp[eq](%a: i8, %b) where %a != %b => false
@@ -303,6 +309,6 @@ add(%x: i8, %y) where is(%y, 0) => %x
 
 #[test]
 fn a_question_past_the_limit_is_unknown() {
-    let found = verdicts("urem(%x: i64, %y) => sub(%x, mul(udiv(%x, %y), %y))", 100_000);
+    let found = verdicts("fptrunc(@llvm.sqrt(fpext(%x: float): double)): float => @llvm.sqrt(%x)", 100_000);
     assert_snapshot!(found[0], @"unknown: z3 could not finish it");
 }
