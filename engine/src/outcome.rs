@@ -9,7 +9,8 @@ pub struct Options {
     pub disabled: Vec<RuleId>,
     /// Stop after so many rewrites.
     pub fuel: Option<u64>,
-    pub verify_each: bool,
+    /// Verify after each rewrite, from the one with this number on. The first is 1.
+    pub verify_from: Option<u64>,
     /// The rules whose near misses to record.
     pub explain: Vec<RuleId>,
     pub print_after: Vec<StageId>,

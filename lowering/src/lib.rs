@@ -1,1 +1,70 @@
+//! Modules in and out of the engine. Export brings the original module to the engine's final state
+//! and touches only what changed, so whatever the engine does not model survives.
 
+mod llvm;
+
+use engine::Host;
+use engine::ir::Module;
+
+pub use llvm::{blame_crashes, catch_crashes, version as llvm_version};
+
+/// How an LLVM module is written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Format {
+    #[default]
+    Bitcode,
+    Text,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the file is empty")]
+    Empty,
+    #[error("the file is saved as UTF-16; save it as UTF-8")]
+    Utf16,
+    #[error("this is neither LLVM bitcode nor text")]
+    Binary,
+    #[error("the text is not valid LLVM {major} IR\n{0}", major = llvm_version().0)]
+    Syntax(String),
+    #[error("the bitcode is truncated or damaged: {0}")]
+    Damaged(String),
+    #[error(
+        "the bitcode was written by LLVM {producer}, which is newer than the LLVM {ours} in this build\n\
+         help: use a build with `--no-default-features --features llvm{major}`, or a later one"
+    )]
+    Newer { producer: String, major: u32, ours: String },
+    #[error("the module fails LLVM's verifier\n{0}")]
+    InvalidInput(String),
+    #[error("the result fails LLVM's verifier\n{0}")]
+    InvalidOutput(String),
+}
+
+/// The real module behind the engine's.
+pub trait Document: Host {
+    /// Checks and writes the module as it was last exported. Machine IR has only one format.
+    fn write(&self, format: Format) -> Result<Vec<u8>, Error>;
+
+    /// What the input had and the output cannot keep.
+    fn losses(&self) -> Vec<String>;
+}
+
+#[derive(Clone, Copy)]
+pub struct Input<'a> {
+    pub name: &'a str,
+    pub bytes: &'a [u8],
+    /// The process is about to end, so nothing need be freed.
+    pub is_last: bool,
+}
+
+/// Imports a module, whose format is told by its content, and lends it to `work`.
+pub fn open<T>(
+    input: &Input<'_>,
+    work: impl FnOnce(&mut Module, &mut dyn Document) -> T,
+) -> Result<T, Error> {
+    let bytes = input.bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(input.bytes);
+    match bytes {
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Err(Error::Utf16),
+        _ if bytes.trim_ascii().is_empty() => Err(Error::Empty),
+        _ => llvm::open(&Input { bytes, ..*input }, work),
+    }
+}

@@ -24,7 +24,7 @@ impl Rewriter<'_> {
 
     /// Inlines calls that have been admitted. Every value of the function is a new one afterwards.
     pub(crate) fn inline(&mut self, calls: &[(RuleId, Value)]) -> Result<(), Error> {
-        let place = self.options.verify_each.then(|| self.place(calls[0].1));
+        let place = self.verifies().then(|| self.place(calls[0].1));
         let (rules, calls): (Vec<_>, Vec<_>) = calls.iter().copied().unzip();
         for (&rule, &call) in rules.iter().zip(&calls) {
             let Some(callee) = self.module.callee(call) else { continue };

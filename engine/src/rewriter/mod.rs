@@ -130,13 +130,17 @@ impl<'a> Rewriter<'a> {
         change: impl FnOnce(&mut Self),
     ) -> Result<(), Error> {
         if self.admit(rules, root) {
-            let place = self.options.verify_each.then(|| self.place(root));
+            let place = self.verifies().then(|| self.place(root));
             change(self);
             self.remove_cut_off();
             self.remove_unused();
             place.map_or(Ok(()), |place| self.verify(rules, place))?;
         }
         Ok(())
+    }
+
+    fn verifies(&self) -> bool {
+        self.options.verify_from.is_some_and(|first| self.count >= first)
     }
 
     fn verify(&mut self, rules: &[RuleId], place: Place) -> Result<(), Error> {

@@ -1,0 +1,104 @@
+// Services on whole functions and modules.
+
+#include "shim.h"
+
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/DataLayout.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Verifier.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace llvm;
+
+// Otherwise the parser verifies a module with debug information itself, and aborts if it is invalid.
+extern "C" void gpufix_keep_debug_info() {
+  cl::getRegisteredOptions()["disable-auto-upgrade-debug-info"]->addOccurrence(0, "", "true");
+}
+
+// Writes the name of the LLVM that made some bitcode, and returns whether it has a ThinLTO summary.
+extern "C" bool gpufix_inspect_bitcode(Text bitcode, Sink producer) {
+  const MemoryBufferRef buffer(bitcode, "");
+  if (const auto name = expectedToStdOptional(getBitcodeProducerString(buffer)))
+    producer(*name);
+  const auto info = expectedToStdOptional(getBitcodeLTOInfo(buffer));
+  return info && info->IsThinLTO;
+}
+
+extern "C" bool gpufix_verify_function(Function *function, Sink complaint) {
+  std::string text;
+  raw_string_ostream stream(text);
+  const bool isBroken = verifyFunction(*function, &stream);
+  complaint(text);
+  return !isBroken;
+}
+
+// Whether a body means the same wherever it is put.
+extern "C" bool gpufix_is_inlinable(Function *callee) {
+  for (BasicBlock &block : *callee) {
+    if (block.hasAddressTaken() || isa<IndirectBrInst>(block.getTerminator()))
+      return false;
+    for (Instruction &instruction : block) {
+      auto *call = dyn_cast<CallBase>(&instruction);
+      const auto tied = {Intrinsic::vastart, Intrinsic::localescape, Intrinsic::icall_branch_funnel};
+      if (call && (call->hasFnAttr(Attribute::ReturnsTwice) || is_contained(tied, call->getIntrinsicID())))
+        return false;
+    }
+  }
+  return true;
+}
+
+extern "C" bool gpufix_inline(CallBase *call, Sink complaint) {
+  InlineFunctionInfo info;
+  const InlineResult result = InlineFunction(*call, info, /*MergeAttributes=*/false, nullptr, /*InsertLifetime=*/false);
+  complaint(result.isSuccess() ? "" : result.getFailureReason());
+  return result.isSuccess();
+}
+
+// The C string that a constant points at.
+extern "C" bool gpufix_string(Module *module, Value *pointer, Sink text) {
+  if (!pointer->getType()->isPointerTy())
+    return false;
+  const DataLayout &layout = module->getDataLayout();
+  APInt offset(layout.getIndexTypeSizeInBits(pointer->getType()), 0);
+  auto *global = dyn_cast<GlobalVariable>(pointer->stripAndAccumulateConstantOffsets(layout, offset, true));
+  if (!global || !global->isConstant() || !global->hasDefinitiveInitializer())
+    return false;
+  auto *array = dyn_cast<ConstantDataArray>(global->getInitializer());
+  if (!array || !array->isString() || offset.uge(array->getNumElements()))
+    return global->getInitializer()->isNullValue();
+  text(array->getAsString().drop_front(offset.getZExtValue()).split('\0').first);
+  return true;
+}
+
+extern "C" ConstantInt *gpufix_module_flag(Module *module, Text name) {
+  return mdconst::dyn_extract_or_null<ConstantInt>(module->getModuleFlag(name));
+}
+
+extern "C" uint32_t gpufix_index_bits(Module *module, uint32_t addressSpace) {
+  return module->getDataLayout().getIndexSizeInBits(addressSpace);
+}
+
+extern "C" uint32_t gpufix_stack_space(Module *module) { return module->getDataLayout().getAllocaAddrSpace(); }
+
+// 0 for a type that has no size.
+extern "C" uint64_t gpufix_alignment(Module *module, Type *type) {
+  return type->isSized() ? module->getDataLayout().getABITypeAlign(type).value() : 0;
+}
+
+// Whether a field or a lane starts at a fixed byte, and which.
+extern "C" bool gpufix_offset(Module *module, Type *whole, uint64_t part, uint64_t &offset) {
+  const DataLayout &layout = module->getDataLayout();
+  if (!whole->isSized() || whole->isScalableTy())
+    return false;
+  if (auto *fields = dyn_cast<StructType>(whole)) {
+    offset = layout.getStructLayout(fields)->getElementOffset(part).getFixedValue();
+    return true;
+  }
+  // The lanes of a vector are packed, and the elements of an array are padded.
+  Type *element = whole->getContainedType(0);
+  const uint64_t bits = whole->isVectorTy() ? layout.getTypeSizeInBits(element) : layout.getTypeAllocSizeInBits(element);
+  offset = part * (bits / 8);
+  return bits % 8 == 0;
+}

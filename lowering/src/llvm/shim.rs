@@ -1,0 +1,153 @@
+//! The functions of the C++ shim, which `shim/` documents.
+
+use std::ffi::c_void;
+use std::marker::PhantomData;
+
+use inkwell::llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef, LLVMTypeRef, LLVMValueRef};
+
+pub(super) type Handle = LLVMValueRef;
+
+#[repr(C)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) struct Details {
+    pub(super) result: LLVMTypeRef,
+    pub(super) subject: LLVMTypeRef,
+    pub(super) callee: Handle,
+    pub(super) align: u64,
+    pub(super) opcode: u32,
+    pub(super) flags: u32,
+    pub(super) variant: u32,
+    pub(super) hidden: u32,
+    pub(super) successors: u32,
+    pub(super) ordering: u8,
+    pub(super) failure: u8,
+    pub(super) scope: u8,
+    pub(super) is_volatile: bool,
+    pub(super) is_weak: bool,
+}
+
+#[repr(C)]
+pub(super) struct Extras<'a> {
+    pub(super) list: *const Handle,
+    pub(super) length: usize,
+    pub(super) is_assembly: bool,
+    pub(super) has_side_effects: bool,
+    pub(super) assembly: Text<'a>,
+    pub(super) constraints: Text<'a>,
+    pub(super) like: Handle,
+}
+
+#[repr(C)]
+#[derive(Default)]
+pub(super) struct Promises {
+    pub(super) movable: bool,
+    pub(super) allocates: bool,
+    pub(super) writes: u64,
+}
+
+#[repr(C)]
+pub(super) struct Text<'a>(*const u8, usize, PhantomData<&'a [u8]>);
+
+impl<'a, T: AsRef<[u8]> + ?Sized> From<&'a T> for Text<'a> {
+    fn from(text: &'a T) -> Self {
+        Text(text.as_ref().as_ptr(), text.as_ref().len(), PhantomData)
+    }
+}
+
+impl Text<'_> {
+    pub(super) fn read(self) -> String {
+        // SAFETY: the shim gives text that LLVM owns.
+        unsafe { lossy(self.0, self.1) }
+    }
+}
+
+/// # Safety
+/// `start` must point at `length` bytes, unless there are none.
+pub(super) unsafe fn lossy(start: *const u8, length: usize) -> String {
+    if length == 0 {
+        String::new()
+    } else {
+        String::from_utf8_lossy(unsafe { std::slice::from_raw_parts(start, length) }).into()
+    }
+}
+
+#[repr(C)]
+pub(super) struct Sink(*mut c_void, unsafe extern "C" fn(*mut c_void, *const u8, usize));
+
+/// Calls a function that writes to a sink, and returns its result with what it wrote.
+pub(super) fn bytes<T>(call: impl FnOnce(Sink) -> T) -> (T, Vec<u8>) {
+    unsafe extern "C" fn write(target: *mut c_void, text: *const u8, length: usize) {
+        if length > 0 {
+            unsafe { (*target.cast::<Vec<u8>>()).extend_from_slice(std::slice::from_raw_parts(text, length)) }
+        }
+    }
+    let mut written = Vec::<u8>::new();
+    (call(Sink((&raw mut written).cast(), write)), written)
+}
+
+pub(super) fn text<T>(call: impl FnOnce(Sink) -> T) -> (T, String) {
+    let (result, written) = bytes(call);
+    (result, String::from_utf8_lossy(&written).into())
+}
+
+unsafe extern "C" {
+    pub(super) fn gpufix_describe(user: Handle, out: &mut Details);
+    pub(super) fn gpufix_operands(user: Handle, out: *mut Handle, room: usize) -> usize;
+    pub(super) fn gpufix_set_operands(instruction: Handle, operands: *const Handle, count: usize);
+    pub(super) fn gpufix_opcode_name(opcode: u32) -> Text<'static>;
+    pub(super) fn gpufix_operation_name(operation: u32) -> Text<'static>;
+    pub(super) fn gpufix_scope_name<'a>(context: LLVMContextRef, scope: u8) -> Text<'a>;
+    pub(super) fn gpufix_scope(context: LLVMContextRef, name: Text<'_>) -> u8;
+    pub(super) fn gpufix_case(switch: Handle, number: u32) -> Handle;
+    pub(super) fn gpufix_bits(constant: Handle, little_endian: Sink) -> bool;
+    pub(super) fn gpufix_number(ty: LLVMTypeRef, words: *const u64, count: usize) -> Handle;
+    pub(super) fn gpufix_create(
+        details: &Details,
+        operands: *const Handle,
+        count: usize,
+        extras: &Extras<'_>,
+        block: Handle,
+        before: Handle,
+    ) -> Handle;
+    pub(super) fn gpufix_end_block(terminator: Handle);
+    pub(super) fn gpufix_erase(values: *const Handle, count: usize);
+    pub(super) fn gpufix_take_name(value: Handle, from: Handle);
+
+    pub(super) fn gpufix_inherit(instruction: Handle, root: Handle, inherits: bool);
+    pub(super) fn gpufix_block_returns(block: Handle);
+    pub(super) fn gpufix_function_returns(function: Handle, undefined_result: bool);
+    pub(super) fn gpufix_function_acts(function: Handle);
+    pub(super) fn gpufix_promises(function_or_call: Handle, out: &mut Promises) -> bool;
+    pub(super) fn gpufix_linkage(function: Handle) -> u8;
+
+    pub(super) fn gpufix_intrinsic_base(name: Text<'_>) -> Text<'static>;
+    pub(super) fn gpufix_intrinsic_type(module: LLVMModuleRef, name: Text<'_>) -> LLVMTypeRef;
+    pub(super) fn gpufix_overload(
+        module: LLVMModuleRef,
+        name: Text<'_>,
+        ty: LLVMTypeRef,
+        full_name: Sink,
+    ) -> bool;
+
+    pub(super) fn gpufix_keep_debug_info();
+    pub(super) fn gpufix_inspect_bitcode(bitcode: Text<'_>, producer: Sink) -> bool;
+    pub(super) fn gpufix_verify_function(function: Handle, complaint: Sink) -> bool;
+    pub(super) fn gpufix_is_inlinable(callee: Handle) -> bool;
+    pub(super) fn gpufix_inline(call: Handle, complaint: Sink) -> bool;
+    pub(super) fn gpufix_string(module: LLVMModuleRef, pointer: Handle, text: Sink) -> bool;
+    pub(super) fn gpufix_module_flag(module: LLVMModuleRef, name: Text<'_>) -> Handle;
+    pub(super) fn gpufix_index_bits(module: LLVMModuleRef, address_space: u32) -> u32;
+    pub(super) fn gpufix_stack_space(module: LLVMModuleRef) -> u32;
+    pub(super) fn gpufix_alignment(module: LLVMModuleRef, ty: LLVMTypeRef) -> u64;
+    pub(super) fn gpufix_offset(
+        module: LLVMModuleRef,
+        whole: LLVMTypeRef,
+        part: u64,
+        offset: &mut u64,
+    ) -> bool;
+
+    pub(super) fn gpufix_tracker(module: LLVMModuleRef) -> *mut c_void;
+    pub(super) fn gpufix_drop_tracker(tracker: *mut c_void);
+    pub(super) fn gpufix_print(tracker: *mut c_void, home: Handle, value: Handle, out: Sink);
+    pub(super) fn gpufix_source(home: Handle, value: Handle, out: Sink);
+}

@@ -1,0 +1,152 @@
+//! Types, from LLVM and back.
+
+use std::ffi::CStr;
+
+use dsl::{Float, Type, TypeKind};
+use engine::ir::{Module, Signature, TypeId};
+use inkwell::llvm_sys::LLVMTypeKind::*;
+use inkwell::llvm_sys::core::*;
+use inkwell::llvm_sys::prelude::{LLVMContextRef, LLVMTypeRef};
+use rustc_hash::FxHashMap;
+
+pub(super) struct Types {
+    context: LLVMContextRef,
+    imported: FxHashMap<LLVMTypeRef, TypeId>,
+    exported: FxHashMap<Type, LLVMTypeRef>,
+}
+
+impl Types {
+    pub(super) fn new(context: LLVMContextRef) -> Self {
+        Types { context, imported: FxHashMap::default(), exported: FxHashMap::default() }
+    }
+
+    pub(super) fn import(&mut self, module: &mut Module, raw: LLVMTypeRef) -> TypeId {
+        if let Some(&known) = self.imported.get(&raw) {
+            return known;
+        }
+        let ty = Type::from(unsafe { self.kind(module, raw) });
+        let id = module.intern_type(&ty);
+        self.imported.insert(raw, id);
+        self.exported.insert(ty, raw);
+        id
+    }
+
+    unsafe fn kind(&mut self, module: &mut Module, raw: LLVMTypeRef) -> TypeKind {
+        let serial = self.imported.len();
+        let mut part = |raw| {
+            let id = self.import(module, raw);
+            module[id].clone()
+        };
+        unsafe {
+            match LLVMGetTypeKind(raw) {
+                LLVMVoidTypeKind => TypeKind::Void,
+                LLVMLabelTypeKind => TypeKind::Label,
+                LLVMIntegerTypeKind => TypeKind::Int(LLVMGetIntTypeWidth(raw)),
+                LLVMHalfTypeKind => TypeKind::Float(Float::Half),
+                LLVMBFloatTypeKind => TypeKind::Float(Float::BFloat),
+                LLVMFloatTypeKind => TypeKind::Float(Float::Single),
+                LLVMDoubleTypeKind => TypeKind::Float(Float::Double),
+                LLVMX86_FP80TypeKind => TypeKind::Float(Float::X87),
+                LLVMFP128TypeKind => TypeKind::Float(Float::Quad),
+                LLVMPPC_FP128TypeKind => TypeKind::Float(Float::DoubleDouble),
+                LLVMPointerTypeKind => TypeKind::Ptr(LLVMGetPointerAddressSpace(raw)),
+                kind @ (LLVMVectorTypeKind | LLVMScalableVectorTypeKind) => TypeKind::Vector {
+                    lanes: LLVMGetVectorSize(raw),
+                    scalable: kind == LLVMScalableVectorTypeKind,
+                    element: part(LLVMGetElementType(raw)),
+                },
+                LLVMArrayTypeKind => {
+                    TypeKind::Array { len: LLVMGetArrayLength2(raw), element: part(LLVMGetElementType(raw)) }
+                }
+                LLVMStructTypeKind if LLVMIsOpaqueStruct(raw) == 0 => {
+                    // Two structs that are neither literal nor named still differ.
+                    let name = (LLVMIsLiteralStruct(raw) == 0).then(|| match LLVMGetStructName(raw) {
+                        name if name.is_null() => format!("<unnamed {serial}>").into(),
+                        name => CStr::from_ptr(name).to_string_lossy().into(),
+                    });
+                    let fields = (0..LLVMCountStructElementTypes(raw))
+                        .map(|at| part(LLVMStructGetTypeAtIndex(raw, at)));
+                    TypeKind::Struct { name, packed: LLVMIsPackedStruct(raw) != 0, fields: fields.collect() }
+                }
+                _ => {
+                    let printed = LLVMPrintTypeToString(raw);
+                    let name = CStr::from_ptr(printed).to_string_lossy().into();
+                    LLVMDisposeMessage(printed);
+                    TypeKind::Other(name)
+                }
+            }
+        }
+    }
+
+    pub(super) fn import_signature(&mut self, module: &mut Module, raw: LLVMTypeRef) -> Signature {
+        unsafe {
+            let mut parameters = vec![LLVMTypeRef::default(); LLVMCountParamTypes(raw) as usize];
+            LLVMGetParamTypes(raw, parameters.as_mut_ptr());
+            Signature {
+                result: self.import(module, LLVMGetReturnType(raw)),
+                parameters: parameters.into_iter().map(|parameter| self.import(module, parameter)).collect(),
+                variadic: LLVMIsFunctionVarArg(raw) != 0,
+            }
+        }
+    }
+
+    pub(super) fn export(&mut self, ty: &Type) -> LLVMTypeRef {
+        if let Some(&known) = self.exported.get(ty) {
+            return known;
+        }
+        let context = self.context;
+        let raw = unsafe {
+            match ty.kind() {
+                TypeKind::Void => LLVMVoidTypeInContext(context),
+                TypeKind::Label => LLVMLabelTypeInContext(context),
+                TypeKind::Int(bits) => LLVMIntTypeInContext(context, *bits),
+                TypeKind::Float(Float::Half) => LLVMHalfTypeInContext(context),
+                TypeKind::Float(Float::BFloat) => LLVMBFloatTypeInContext(context),
+                TypeKind::Float(Float::Single) => LLVMFloatTypeInContext(context),
+                TypeKind::Float(Float::Double) => LLVMDoubleTypeInContext(context),
+                TypeKind::Float(Float::X87) => LLVMX86FP80TypeInContext(context),
+                TypeKind::Float(Float::Quad) => LLVMFP128TypeInContext(context),
+                TypeKind::Float(Float::DoubleDouble) => LLVMPPCFP128TypeInContext(context),
+                TypeKind::Ptr(space) => LLVMPointerTypeInContext(context, *space),
+                TypeKind::Vector { lanes, scalable: false, element } => {
+                    LLVMVectorType(self.export(element), *lanes)
+                }
+                TypeKind::Vector { lanes, element, .. } => {
+                    LLVMScalableVectorType(self.export(element), *lanes)
+                }
+                TypeKind::Array { len, element } => LLVMArrayType2(self.export(element), *len),
+                TypeKind::Struct { packed, fields, .. } => {
+                    let mut fields: Vec<_> = fields.iter().map(|field| self.export(field)).collect();
+                    LLVMStructTypeInContext(
+                        context,
+                        fields.as_mut_ptr(),
+                        fields.len() as u32,
+                        (*packed).into(),
+                    )
+                }
+                // Any other that a rule cannot spell comes from the module, and so is known.
+                TypeKind::Other(name) => match &**name {
+                    "metadata" => LLVMMetadataTypeInContext(context),
+                    "x86_amx" => LLVMX86AMXTypeInContext(context),
+                    _ => LLVMTokenTypeInContext(context),
+                },
+            }
+        };
+        self.exported.insert(ty.clone(), raw);
+        raw
+    }
+
+    pub(super) fn export_signature(&mut self, module: &Module, signature: &Signature) -> LLVMTypeRef {
+        let mut parameters: Vec<_> =
+            signature.parameters.iter().map(|&ty| self.export(&module[ty])).collect();
+        let result = self.export(&module[signature.result]);
+        unsafe {
+            LLVMFunctionType(
+                result,
+                parameters.as_mut_ptr(),
+                parameters.len() as u32,
+                signature.variadic.into(),
+            )
+        }
+    }
+}

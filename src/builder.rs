@@ -1,0 +1,156 @@
+//! Gathers patterns, targets and facts, and compiles them.
+
+use std::path::PathBuf;
+
+use dsl::{Datum, RuleId, RuleSet, Source};
+
+use crate::library::{self, Library};
+use crate::target::Target;
+use crate::{Error, Rewriter};
+
+#[derive(Clone, Debug)]
+enum Patterns {
+    File(PathBuf),
+    Text(Source),
+}
+
+/// The settings of a [`Rewriter`]. Each method does what the command's option of the same name does.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Builder {
+    patterns: Vec<Patterns>,
+    includes: Vec<PathBuf>,
+    target: Option<PathBuf>,
+    facts: Vec<(String, String)>,
+    disabled: Vec<String>,
+    allow_illegal: bool,
+    fuel: Option<u64>,
+    verify_each: bool,
+}
+
+impl Builder {
+    /// Adds a pattern file: a path, a name under an include folder, or a built-in library.
+    pub fn patterns(mut self, file: impl Into<PathBuf>) -> Self {
+        self.patterns.push(Patterns::File(file.into()));
+        self
+    }
+
+    /// Adds patterns that are in no file. Messages call them `name`.
+    pub fn pattern_text(mut self, name: impl Into<String>, text: impl Into<String>) -> Self {
+        self.patterns.push(Patterns::Text(Source::new(name, text)));
+        self
+    }
+
+    /// Adds a folder in which to look for pattern files and targets.
+    pub fn include(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.includes.push(folder.into());
+        self
+    }
+
+    /// Takes patterns, facts and costs from a YAML file or a built-in target. Its patterns come first.
+    pub fn target(mut self, file: impl Into<PathBuf>) -> Self {
+        self.target = Some(file.into());
+        self
+    }
+
+    /// Overrides a fact, whatever the target says.
+    pub fn set(mut self, fact: impl Into<String>, value: impl Into<String>) -> Self {
+        self.facts.push((fact.into(), value.into()));
+        self
+    }
+
+    /// Leaves a rule out.
+    pub fn disable(mut self, rule: impl Into<String>) -> Self {
+        self.disabled.push(rule.into());
+        self
+    }
+
+    /// Reports illegal operations as warnings.
+    pub fn allow_illegal(self, allow_illegal: bool) -> Self {
+        Builder { allow_illegal, ..self }
+    }
+
+    /// Stops after so many rewrites in each module.
+    pub fn fuel(self, rewrites: u64) -> Self {
+        Builder { fuel: Some(rewrites), ..self }
+    }
+
+    /// Verifies the function after each rewrite, and not only the result.
+    pub fn verify_each(self, verify_each: bool) -> Self {
+        Builder { verify_each, ..self }
+    }
+
+    /// Compiles the patterns.
+    ///
+    /// # Errors
+    /// If a file cannot be read, has mistakes, or lacks a fact or a rule that was named.
+    pub fn build(&self) -> Result<Rewriter, Error> {
+        let mut library = Library { includes: self.includes.clone(), ..Library::default() };
+        let mut files: Vec<_> = library::built_in("prelude.pat").into_iter().collect();
+        let source = self.target.as_ref().map(|path| library.find(path, None, "targets/")).transpose()?;
+        let target = source.as_ref().map(Target::parse).transpose()?.unwrap_or_default();
+        let target_name = source.as_ref().map_or("", |source| &source.name);
+        for file in &target.patterns {
+            files.push(
+                library
+                    .find(file.as_ref(), source.as_ref(), "")
+                    .map_err(|error| within(error.into(), target_name))?,
+            );
+        }
+        for patterns in &self.patterns {
+            files.push(match patterns {
+                Patterns::File(file) => library.find(file, None, "")?,
+                Patterns::Text(source) => source.clone(),
+            });
+        }
+        files.extend(target.costs(target_name)?);
+        let rules = dsl::compile(files, &mut library)?;
+
+        let mut facts: Vec<_> = rules.facts.iter().map(|fact| fact.default.clone()).collect();
+        for (name, value) in &target.facts {
+            set_fact(&rules, &mut facts, name, value).map_err(|error| within(error, target_name))?;
+        }
+        self.facts.iter().try_for_each(|(name, value)| set_fact(&rules, &mut facts, name, value))?;
+        let options = engine::Options {
+            disabled: rules_named(&rules, &self.disabled)?,
+            fuel: self.fuel,
+            verify_from: self.verify_each.then_some(1),
+            ..Default::default()
+        };
+        Ok(Rewriter { rules, facts, options, allow_illegal: self.allow_illegal, files: library.read })
+    }
+}
+
+fn within(error: Error, target: &str) -> Error {
+    Error(error.0.into_iter().map(|message| message.note(format_args!("in the target `{target}`"))).collect())
+}
+
+fn set_fact(rules: &RuleSet, facts: &mut [Datum], name: &str, value: &str) -> Result<(), Error> {
+    let unknown = || Error::unknown("fact", name, rules.facts.iter().map(|fact| &fact.name));
+    let index = rules.facts.iter().position(|fact| fact.name == name).ok_or_else(unknown)?;
+    let fact = &rules.facts[index];
+    facts[index] = fact.sort.parse(value).ok_or_else(|| {
+        let (wanted, default) = (fact.sort.describe(), &fact.default);
+        let help = dsl::did_you_mean(value, ["true", "false"]).filter(|_| fact.sort == dsl::Sort::Bool);
+        let help = help.unwrap_or(format!("its default is {default}, at {}", rules.place(fact.span)));
+        Error::new(format_args!("the fact `{name}` is {wanted}, not `{value}`\nhelp: {help}"))
+    })?;
+    Ok(())
+}
+
+/// Every instance of the rules that have these names. `file:line` names a rule too.
+pub(crate) fn rules_named(rules: &RuleSet, names: &[String]) -> Result<Vec<RuleId>, Error> {
+    let mut found = Vec::new();
+    for name in names {
+        let is_named = |rule: &dsl::Rule| {
+            rule.name() == name || name.contains(':') && rules.place(rule.header.span) == *name
+        };
+        let before = found.len();
+        found.extend(rules.iter().filter(|(_, rule)| is_named(rule)).map(|(id, _)| id));
+        if found.len() == before {
+            let known = rules.rules.iter().filter(|rule| rule.header.named || rule.rewrites());
+            return Err(Error::unknown("rule", name, known.map(dsl::Rule::name)));
+        }
+    }
+    Ok(found)
+}

@@ -1,0 +1,123 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::Parser;
+
+use crate::Builder;
+
+const EXAMPLES: &str = "\
+Examples:
+  gpufix-rewrite --patterns metal.pat in.bc -o out.bc
+  gpufix-rewrite --patterns metal.pat --patterns mine.pat --set macos=15 in.ll -S
+  gpufix-rewrite --target m1.yaml --out-dir fixed/ kernels/*.bc
+  gpufix-rewrite --patterns mine.pat --explain my_rule in.ll -o /dev/null
+
+Exit status: 0 on success, 1 for bad input or illegal IR, 2 for bad usage.";
+
+fn version() -> String {
+    let (major, minor, patch) = lowering::llvm_version();
+    format!("{} (LLVM {major}.{minor}.{patch})", env!("CARGO_PKG_VERSION"))
+}
+
+/// Works around GPU back-end bugs in LLVM IR and Machine IR with one-line rewrite rules
+#[derive(Parser)]
+#[command(name = "gpufix-rewrite", version = version(), after_help = EXAMPLES, arg_required_else_help = true)]
+pub(super) struct Args {
+    #[command(flatten)]
+    pub(super) rewrite: Rewrite,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Rewrite {
+    /// Bitcode, LLVM's text or Machine IR; `-` is standard input
+    #[arg(value_name = "INPUT", default_value = "-", hide_default_value = true)]
+    pub(super) input: PathBuf,
+
+    #[command(flatten)]
+    pub(super) rules: Rules,
+
+    /// Write to FILE instead of standard output; a name that ends in `.ll` means text
+    #[arg(short, long, value_name = "FILE", help_heading = "Output")]
+    pub(super) output: Option<PathBuf>,
+
+    /// Write text instead of bitcode
+    #[arg(short = 'S', help_heading = "Output")]
+    pub(super) text: bool,
+
+    #[command(flatten)]
+    pub(super) inspection: Inspection,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Rules")]
+pub(super) struct Rules {
+    /// A pattern file: a path, a name under a `-I` folder, or a built-in library [repeatable]
+    #[arg(long, value_name = "FILE")]
+    pub(super) patterns: Vec<PathBuf>,
+
+    /// Take patterns, facts and costs from a YAML file or a built-in target
+    #[arg(long, value_name = "FILE")]
+    pub(super) target: Option<PathBuf>,
+
+    /// Look for pattern files and targets in DIR too [repeatable]
+    #[arg(short = 'I', value_name = "DIR")]
+    includes: Vec<PathBuf>,
+
+    /// Override a fact [repeatable]
+    #[arg(long = "set", value_name = "FACT=VALUE", value_parser = fact)]
+    facts: Vec<(String, String)>,
+
+    /// Report illegal operations as warnings, and write the output
+    #[arg(long)]
+    allow_illegal: bool,
+
+    /// Leave a rule out [repeatable]
+    #[arg(long, value_name = "RULE")]
+    disable: Vec<String>,
+
+    /// Stop after N rewrites
+    #[arg(long, value_name = "N")]
+    fuel: Option<u64>,
+
+    /// Verify the function after each rewrite
+    #[arg(long)]
+    verify_each: bool,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Seeing what happened (on standard error)")]
+pub(super) struct Inspection {
+    /// Say where a rule nearly fired, and which part of it failed [repeatable]
+    #[arg(long, value_name = "RULE")]
+    pub(super) explain: Vec<String>,
+
+    /// Show what changed
+    #[arg(long)]
+    pub(super) diff: bool,
+
+    /// Show how often each rule fired
+    #[arg(long)]
+    pub(super) stats: bool,
+
+    /// Show the module after a stage [repeatable]
+    #[arg(long, value_name = "STAGE")]
+    pub(super) print_after: Vec<String>,
+}
+
+fn fact(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("a fact is set as in `--set macos=15`")?;
+    Ok((name.trim().into(), value.trim().into()))
+}
+
+impl Rules {
+    pub(super) fn builder(&self) -> Builder {
+        let builder = Builder::default().allow_illegal(self.allow_illegal).verify_each(self.verify_each);
+        let builder = self.patterns.iter().fold(builder, Builder::patterns);
+        let builder = self.target.iter().fold(builder, Builder::target);
+        let builder = self.includes.iter().fold(builder, Builder::include);
+        let builder = self.disable.iter().fold(builder, Builder::disable);
+        let builder = self.fuel.into_iter().fold(builder, Builder::fuel);
+        self.facts.iter().fold(builder, |builder, (name, value)| builder.set(name, value))
+    }
+}

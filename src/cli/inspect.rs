@@ -1,0 +1,91 @@
+//! `--explain`, `--diff`, `--stats` and `--print-after`.
+
+use anstyle::AnsiColor;
+use dsl::StageId;
+
+use super::args::Inspection;
+use crate::builder::rules_named;
+use crate::message::{BOLD, Level, Message};
+use crate::render::Render;
+use crate::rewriter::Run;
+use crate::{Error, Rewriter};
+
+/// How many near misses of one rule are shown.
+const MAX_MISSES: usize = 10;
+
+/// Has the engine record what will be shown.
+pub(super) fn prepare(rewriter: &mut Rewriter, wanted: &Inspection) -> Result<(), Error> {
+    let stages = || rewriter.rules.stages.iter().map(|stage| &stage.name);
+    let stage = |name: &String| {
+        stages()
+            .position(|known| known == name)
+            .map(StageId::new)
+            .ok_or_else(|| Error::unknown("stage", name, stages()))
+    };
+    rewriter.options.print_after = wanted.print_after.iter().map(stage).collect::<Result<_, _>>()?;
+    rewriter.options.explain = rules_named(&rewriter.rules, &wanted.explain)?;
+    Ok(())
+}
+
+pub(super) fn messages(rewriter: &Rewriter, wanted: &Inspection, input: &str, run: &Run) -> Vec<Message> {
+    let printed = run.outcome.printed.iter().map(|(stage, text)| {
+        let stage = &rewriter.rules.stages[stage.index()].name;
+        Message(format!("{BOLD}; *** {input} after stage {stage} ***{BOLD:#}\n{}", text.trim_end()))
+    });
+    let mut messages: Vec<_> = printed.collect();
+    messages.extend(wanted.explain.iter().flat_map(|rule| explanation(rewriter, rule, input, run)));
+    if let Some([before, after]) = run.text.as_ref().filter(|[before, after]| wanted.diff && before != after)
+    {
+        messages.push(diff(before, after, [input, &format!("{input} (rewritten)")]));
+    }
+    if wanted.stats {
+        let fired = rewriter.fired(&run.outcome);
+        let total: u64 = fired.iter().map(|(_, count)| count).sum();
+        let rows = fired.iter().map(|(name, count)| format!("{count:>8}  {name}\n"));
+        messages.push(Message(format!(
+            "{}{BOLD}{total:>8}  in all, in {input}{BOLD:#}",
+            rows.collect::<String>()
+        )));
+    }
+    messages
+}
+
+fn explanation(rewriter: &Rewriter, name: &String, input: &str, run: &Run) -> Vec<Message> {
+    let (render, outcome) = (Render { rules: &rewriter.rules, input }, &run.outcome);
+    let instances = rules_named(&rewriter.rules, std::slice::from_ref(name)).unwrap_or_default();
+    let Some(&first) = instances.first() else { return Vec::new() };
+    let misses: Vec<_> = outcome.misses.iter().filter(|miss| instances.contains(&miss.rule)).collect();
+    let reported =
+        outcome.violations.iter().filter(|it| instances.contains(&it.rule)).map(|it| it.count as u64);
+    let fired = match instances.iter().map(|rule| outcome.fired[rule.index()]).chain(reported).sum() {
+        0u64 => "did not fire".into(),
+        1 => "fired once".into(),
+        count => format!("fired {count} times"),
+    };
+    let summary = Message::new(Level::Note, format_args!("{} {fired} in {input}", render.rule(first)));
+    let summary =
+        rewriter.rules[first].header.reason.lines().fold(summary, |summary, line| summary.line("#", line));
+    let summary = match misses.len() {
+        0 => summary.note("nothing that is left has the opcode, or the callee, of its root"),
+        1..=MAX_MISSES => summary,
+        _ => summary.note(format_args!("these are the {MAX_MISSES} nearest misses")),
+    };
+    [summary].into_iter().chain(misses.iter().take(MAX_MISSES).map(|miss| render.miss(miss))).collect()
+}
+
+/// A unified diff, in colour.
+pub(super) fn diff(before: &str, after: &str, names: [&str; 2]) -> Message {
+    let diff =
+        similar::TextDiff::configure().algorithm(similar::Algorithm::Patience).diff_lines(before, after);
+    let text = diff.unified_diff().header(names[0], names[1]).to_string();
+    let coloured = text.lines().map(|line| {
+        let style = match line.as_bytes().first() {
+            Some(b'-') => AnsiColor::Red.on_default(),
+            Some(b'+') => AnsiColor::Green.on_default(),
+            Some(b'@') => AnsiColor::Cyan.on_default(),
+            _ => anstyle::Style::new(),
+        };
+        format!("{style}{line}{style:#}")
+    });
+    Message(coloured.collect::<Vec<_>>().join("\n"))
+}

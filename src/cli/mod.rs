@@ -1,0 +1,41 @@
+//! The command. It is no part of the library's API.
+
+mod args;
+mod inspect;
+mod output;
+mod rewrite;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use self::args::Args;
+use crate::Error;
+use crate::message::Message;
+
+/// Whether a command that has said all it has to say succeeded.
+type Status = Result<bool, Error>;
+
+/// Exits with 0 on success, 1 for bad input and 2 for bad usage.
+pub fn main() -> ExitCode {
+    let args = Args::parse();
+    lowering::catch_crashes();
+    let status = rewrite::run(&args.rewrite);
+    if status.unwrap_or_else(|error| {
+        say(&error.0);
+        false
+    }) {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
+}
+
+/// Prints messages on standard error. There is nowhere to report a failure of that.
+fn say(messages: &[Message]) {
+    let text: Vec<_> = messages.iter().map(|message| format!("{}\n", message.0)).collect();
+    if !text.is_empty() {
+        let _ = anstream::stderr().write_all(text.join("\n").as_bytes());
+    }
+}

@@ -1,0 +1,40 @@
+//! Writes a result whole or not at all.
+
+use std::fs::{self, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use crate::Error;
+
+/// `None` is standard output.
+pub(super) fn write(destination: Option<&Path>, bytes: &[u8]) -> Result<(), Error> {
+    let Some(path) = destination else {
+        let mut stdout = io::stdout().lock();
+        return match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+            // A reader such as `head` has seen all that it wants.
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                Err(Error::new(format_args!("cannot write to standard output: {error}")))
+            }
+            _ => Ok(()),
+        };
+    };
+    replace(path, bytes)
+        .map_err(|error| Error::new(format_args!("cannot write `{}`: {error}", path.display())))
+}
+
+/// Replaces a file in one step. A link stays a link, and a device or a pipe is written in place.
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let existing = fs::metadata(path).ok();
+    if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+        return fs::write(path, bytes);
+    }
+    let real = if path.is_symlink() { path.canonicalize()? } else { std::path::absolute(path)? };
+    let folder = real.parent().unwrap_or(&real);
+    // The error of a missing folder should not name the temporary file.
+    fs::metadata(folder)?;
+    let permissions = existing.map_or(Permissions::from_mode(0o666), |existing| existing.permissions());
+    let mut file = tempfile::Builder::new().prefix(".gpufix").permissions(permissions).tempfile_in(folder)?;
+    file.as_file_mut().write_all(bytes)?;
+    file.persist(&real).map(drop).map_err(|failure| failure.error)
+}

@@ -1,0 +1,97 @@
+//! Finds pattern files and targets: as a path, then under each include folder, then built in.
+
+use std::path::{Path, PathBuf};
+
+use dsl::{LoadError, Loader, Source};
+
+include!(concat!(env!("OUT_DIR"), "/built_in.rs"));
+
+/// What the identity of a built-in file starts with. No canonical path does.
+const BUILT_IN_PREFIX: &str = "built-in:";
+
+/// The names of the built-in files that end in `suffix`, with their folders.
+pub(crate) fn built_in_names(suffix: &str) -> impl Iterator<Item = &'static str> {
+    BUILT_IN.iter().map(|file| file.0).filter(move |name| name.ends_with(suffix))
+}
+
+pub(crate) fn built_in(name: &str) -> Option<Source> {
+    let &(name, text) = BUILT_IN.iter().find(|file| file.0 == name)?;
+    Some(Source { name: name.into(), identity: format!("{BUILT_IN_PREFIX}{name}"), text: text.into() })
+}
+
+#[derive(Default)]
+pub(crate) struct Library {
+    pub(crate) includes: Vec<PathBuf>,
+    /// The files that were read from disk, in order.
+    pub(crate) read: Vec<PathBuf>,
+}
+
+impl Library {
+    /// Looks for `path` beside the file that names it, or else from the working folder. Among the
+    /// built-in files, it is looked for in `folder`.
+    pub(crate) fn find(
+        &mut self,
+        path: &Path,
+        from: Option<&Source>,
+        folder: &str,
+    ) -> Result<Source, LoadError> {
+        let is_built_in = from.is_some_and(|from| from.identity.starts_with(BUILT_IN_PREFIX));
+        let beside = from.and_then(|from| Path::new(&from.name).parent()).unwrap_or(Path::new(""));
+        let folders =
+            [beside].into_iter().chain(self.includes.iter().map(PathBuf::as_path)).filter(|_| !is_built_in);
+        let mut itself = None;
+        for candidate in folders
+            .map(|folder| folder.join(path))
+            .filter(|it| it.exists() && !it.is_dir())
+            .collect::<Vec<_>>()
+        {
+            let source = read(&candidate)?;
+            // A file may extend the library whose name it has.
+            if from.is_none_or(|from| from.identity != source.identity) {
+                self.read.extend((!self.read.contains(&candidate)).then_some(candidate));
+                return Ok(source);
+            }
+            itself = Some(source);
+        }
+        let name = path.to_string_lossy();
+        built_in(&format!("{folder}{name}")).or(itself).ok_or_else(|| {
+            let suffix = if folder.is_empty() { ".pat" } else { ".yaml" };
+            let known: Vec<_> =
+                built_in_names(suffix).filter_map(|known| known.strip_prefix(folder)).collect();
+            let whole = if name.ends_with(suffix) { name.to_string() } else { format!("{name}{suffix}") };
+            let help =
+                dsl::did_you_mean(&whole, &known).unwrap_or(format!("built in are `{}`", known.join("`, `")));
+            let message =
+                if path.is_dir() { format!("`{name}` is a folder") } else { format!("cannot find `{name}`") };
+            LoadError { message, help: Some(help) }
+        })
+    }
+}
+
+fn read(path: &Path) -> Result<Source, LoadError> {
+    let name = path.display().to_string();
+    let text = std::fs::read_to_string(path).map_err(|error| {
+        let help = (error.kind() == std::io::ErrorKind::InvalidData).then(|| "save the file as UTF-8".into());
+        LoadError { message: format!("cannot read `{name}`: {error}"), help }
+    })?;
+    let identity = path.canonicalize().map_or(name.clone(), |real| real.display().to_string());
+    Ok(Source { name, identity, text })
+}
+
+impl Loader for Library {
+    fn load(&mut self, path: &str, importer: &Source) -> Result<Source, LoadError> {
+        self.find(Path::new(path), Some(importer), "")
+    }
+}
+
+impl From<LoadError> for crate::Error {
+    fn from(LoadError { message, help }: LoadError) -> Self {
+        Self::new(
+            [message]
+                .into_iter()
+                .chain(help.map(|help| format!("help: {help}")))
+                .collect::<Vec<_>>()
+                .join("\n"),
+        )
+    }
+}

@@ -1,0 +1,103 @@
+//! What the engine reports, as messages that name the file, the function and the source line.
+
+use dsl::{Diagnostic, RuleId, RuleKind, RuleSet, Span};
+use engine::{Miss, Place, Violation};
+
+use crate::message::{Level, Message};
+
+/// An instruction can hold a constant of any size.
+const MAX_COLUMNS: usize = 200;
+/// How many of the calls that an instruction was inlined through are shown.
+const MAX_FRAMES: usize = 6;
+
+pub(crate) struct Render<'a> {
+    pub(crate) rules: &'a RuleSet,
+    /// The name of the input.
+    pub(crate) input: &'a str,
+}
+
+impl Render<'_> {
+    fn place(&self, message: Message, place: &Place) -> Message {
+        let block = if place.block.is_empty() { String::new() } else { format!(", block {}", place.block) };
+        let mut text: String = place.text.chars().take(MAX_COLUMNS).collect();
+        text.extend((text.len() < place.text.len()).then_some('…'));
+        let message =
+            message.line("-->", format_args!("{}: {}{block}", self.input, place.function)).line("|", text);
+        let skipped = place.source.len().saturating_sub(MAX_FRAMES);
+        let frames = place.source.iter().enumerate().filter(|(depth, _)| *depth == 0 || *depth > skipped);
+        frames.fold(message, |message, (depth, line)| {
+            message.line("=", format_args!("{} {line}", if depth == 0 { "at" } else { "inlined at" }))
+        })
+    }
+
+    /// "rule `thaw` (a.pat:3)".
+    pub(crate) fn rule(&self, rule: RuleId) -> String {
+        let header = &self.rules[rule].header;
+        match header.named {
+            true => format!("rule `{}` ({})", header.name, self.rules.place(header.span)),
+            false => format!("the rule at {}", header.name),
+        }
+    }
+
+    fn rule_list(&self, rules: &[RuleId]) -> String {
+        let mut names: Vec<_> = rules.iter().map(|&rule| self.rule(rule)).collect();
+        names.dedup();
+        names.join(", ")
+    }
+
+    /// The lines of a pattern file with one part marked, without a headline.
+    fn snippet(&self, mut message: Message, span: Span, label: &str) -> Message {
+        let diagnostic = Diagnostic { labels: vec![(span, label.into())], ..Diagnostic::warning(span, "") };
+        let rendered = diagnostic.render(&self.rules.sources, true);
+        message.0.extend(rendered.find('\n').map(|headline| &rendered[headline..]));
+        message
+    }
+
+    pub(crate) fn error(&self, error: &engine::Error) -> Message {
+        let headline = |text: String| Message::new(Level::Error, text);
+        match error {
+            engine::Error::Rewrite { rule, span, why, place } => {
+                let name = self.rules[*rule].name();
+                self.place(
+                    self.snippet(headline(format!("rule `{name}` cannot be applied: {why}")), *span, ""),
+                    place,
+                )
+            }
+            engine::Error::Invalid { rules, why, place } => {
+                self.place(headline(format!("{} made invalid IR\n{why}", self.rule_list(rules))), place)
+            }
+            engine::Error::Endless { rules, function } => headline(format!(
+                "{}: the rules never stop rewriting {function}",
+                self.input
+            ))
+            .note(format_args!("the last to fire: {}", self.rule_list(rules)))
+            .help("a rule must not match what it builds; put rules that undo each other in different stages"),
+            engine::Error::Explosion { rule, .. } => headline(format!("{}: {error}", self.input))
+                .note(format_args!("the calls are inlined by {}", self.rule(*rule))),
+            engine::Error::Host(why) => headline(format!("{}: {why}", self.input)),
+        }
+    }
+
+    pub(crate) fn violation(&self, violation: &Violation, level: Level) -> Message {
+        let rule = &self.rules[violation.rule];
+        let why = if let RuleKind::Illegal { why, .. } = &rule.kind { why.as_str() } else { rule.name() };
+        let message = violation
+            .places
+            .iter()
+            .fold(Message::new(level, why), |message, place| self.place(message, place));
+        let message = match violation.count - violation.places.len() {
+            0 => message,
+            more => message.line("=", format_args!("and {more} more")),
+        };
+        message.note(format_args!("reported by {}", self.rule(violation.rule)))
+    }
+
+    pub(crate) fn miss(&self, miss: &Miss) -> Message {
+        let rule = &self.rules[miss.rule];
+        let instance =
+            if rule.instance.is_empty() { String::new() } else { format!(" with {}", rule.instance) };
+        let headline =
+            Message::new(Level::Note, format_args!("`{}`{instance} did not fire: {}", rule.name(), miss.why));
+        self.snippet(self.place(headline, &miss.place), miss.span, "")
+    }
+}
