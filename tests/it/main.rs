@@ -1,0 +1,3 @@
+//! Whole runs of the command and of the library. They are one binary, because each links all of LLVM.
+
+mod sandbox;
