@@ -10,7 +10,7 @@ use crate::types::{Class, TypeKind};
 const MAX_RANGE: u32 = 1 << 16;
 
 /// A function of its arguments alone.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Builtin {
     Bits,
     Lanes,
@@ -36,7 +36,7 @@ pub enum Builtin {
 }
 
 /// A function that looks at the module.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Query {
     Type,
     Constant,

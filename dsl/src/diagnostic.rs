@@ -58,12 +58,20 @@ impl Diagnostic {
         let mut group = Group::with_title(level.primary_title(&self.message));
         for labels in self.labels.chunk_by(|a, b| a.0.file == b.0.file) {
             let source = &sources[labels[0].0.file.index()];
+            // The renderer reads all that it is given, so it is given only the lines with labels.
+            let (start, end) = labels.iter().fold((usize::MAX, 0), |(start, end), (span, _)| {
+                (start.min(span.start as usize), end.max(span.end as usize))
+            });
+            let start = source.text[..start].rfind('\n').map_or(0, |newline| newline + 1);
+            let end = source.text[end..].find('\n').map_or(source.text.len(), |newline| end + newline);
             let annotations = labels.iter().map(|label| {
                 let primary = std::ptr::eq(label, &self.labels[0]);
                 let kind = if primary { AnnotationKind::Primary } else { AnnotationKind::Context };
-                kind.span(label.0.range()).label((!label.1.is_empty()).then_some(label.1.as_str()))
+                kind.span(label.0.range().start - start..label.0.range().end - start)
+                    .label((!label.1.is_empty()).then_some(label.1.as_str()))
             });
-            group = group.element(Snippet::source(&source.text).path(&source.name).annotations(annotations));
+            let lines = Snippet::source(&source.text[start..end]).line_start(source.line_of(start as u32));
+            group = group.element(lines.path(&source.name).annotations(annotations));
         }
         let group = group.elements(self.help.iter().map(|help| Level::HELP.message(help)));
         if colour { Renderer::styled() } else { Renderer::plain() }.render(&[group])

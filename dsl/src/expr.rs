@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use dashu_int::IBig;
 use dashu_int::ops::BitTest;
+use smallvec::SmallVec;
 
 use crate::builtin::{Builtin, Query};
 use crate::datum::Datum;
@@ -57,7 +58,7 @@ pub enum Search {
 }
 
 /// A way to make a type from parts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Shape {
     Int,
     Ptr,
@@ -66,7 +67,7 @@ pub enum Shape {
     Struct { packed: bool },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operator {
     Eq,
     Ne,
@@ -92,6 +93,7 @@ pub trait World {
 }
 
 /// A world of variables alone, in which every question is absent.
+#[derive(Clone)]
 pub struct Variables(pub Vec<Option<Datum>>);
 
 impl World for Variables {
@@ -153,7 +155,8 @@ impl Expr {
     }
 
     pub fn evaluate(&self, world: &mut dyn World) -> Datum {
-        let mut all = |parts: &[Expr]| parts.iter().map(|part| part.evaluate(world)).collect::<Vec<_>>();
+        let mut all =
+            |parts: &[Expr]| parts.iter().map(|part| part.evaluate(world)).collect::<SmallVec<[_; 4]>>();
         match self {
             Expr::Const(datum) => datum.clone(),
             Expr::Any | Expr::OneOf(_) => Datum::Absent,

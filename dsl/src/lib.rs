@@ -18,6 +18,7 @@ mod diagnostic;
 mod elaborate;
 mod expr;
 mod flags;
+mod lint;
 pub mod literal;
 mod load;
 mod op;
@@ -28,12 +29,14 @@ mod source;
 mod syntax;
 mod types;
 mod typing;
+mod vocabulary;
 
 pub use builtin::{Builtin, Query};
 pub use datum::{Datum, Sort};
 pub use diagnostic::{Diagnostic, Severity, did_you_mean};
 pub use expr::{Expr, Fit, Operator, Search, Shape, Variables, World};
 pub use flags::Flags;
+pub use lint::lint;
 pub use load::{LoadError, Loader, NoImports};
 pub use op::{Intrinsic, Op, OpInfo, Signature, Traits, Width};
 pub use parse::MAX_NESTING;
@@ -42,6 +45,7 @@ pub use rule::*;
 pub use source::{FileId, Source, Span};
 pub use types::{Class, Float, Type, TypeKind};
 pub use typing::{Conflict, ModelTypes, Typing};
+pub use vocabulary::vocabulary;
 
 /// A name that is cheap to copy.
 pub type Symbol = std::sync::Arc<str>;

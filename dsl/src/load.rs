@@ -1,5 +1,6 @@
 //! Follows imports, and gives each item its level and stage.
 
+use rustc_hash::FxHashMap;
 use typed_arena::Arena;
 
 use crate::diagnostic::Diagnostic;
@@ -40,7 +41,7 @@ pub(crate) struct Program<'s> {
 }
 
 pub(crate) struct Placed<'s> {
-    pub(crate) item: Item<'s>,
+    pub(crate) item: Box<Item<'s>>,
     pub(crate) level: Level,
     pub(crate) stage: Option<StageId>,
     /// The file that an `import` names.
@@ -54,8 +55,15 @@ pub(crate) fn load<'s>(
     rules: &mut RuleSet,
     errors: &mut Vec<Diagnostic>,
 ) -> Program<'s> {
-    let mut load =
-        Load { loader, texts, rules, errors, program: Program::default(), named: Vec::new(), depth: 0 };
+    let mut load = Load {
+        loader,
+        texts,
+        rules,
+        errors,
+        program: Program::default(),
+        named: FxHashMap::default(),
+        depth: 0,
+    };
     for source in files {
         let file = load.file(source, &mut None);
         load.program.roots.push(file);
@@ -69,7 +77,7 @@ struct Load<'a, 's> {
     rules: &'a mut RuleSet,
     errors: &'a mut Vec<Diagnostic>,
     program: Program<'s>,
-    named: Vec<(&'s str, StageId)>,
+    named: FxHashMap<&'s str, StageId>,
     depth: usize,
 }
 
@@ -91,7 +99,7 @@ impl<'s> Load<'_, 's> {
             source.text.clear();
         }
         let items = parse::items(file, &source.text, self.texts, self.errors);
-        self.program.items.reserve(items.len());
+
         self.rules.sources.push(source);
 
         let (mut level, mut own) = (Level::Llvm, None);
@@ -145,11 +153,11 @@ impl<'s> Load<'_, 's> {
     }
 
     fn named_stage(&mut self, name: &'s str) -> StageId {
-        if let Some((_, stage)) = self.named.iter().find(|known| known.0 == name) {
+        if let Some(stage) = self.named.get(name) {
             return *stage;
         }
         let stage = self.new_stage(name.into());
-        self.named.push((name, stage));
+        self.named.insert(name, stage);
         stage
     }
 

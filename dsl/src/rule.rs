@@ -3,6 +3,7 @@
 use std::ops::Index;
 use std::sync::Arc;
 
+use smallvec::{SmallVec, smallvec};
 use wildmatch::WildMatchPattern;
 
 use crate::datum::{Datum, Sort};
@@ -45,6 +46,8 @@ pub struct RuleSet {
     /// Directed rules, equalities, `illegal`, `warn`, `cost` and `model` items, in file order.
     pub rules: Vec<Rule>,
     pub effects: Vec<EffectsDeclaration>,
+    /// The items whose guard is false for every row of their `for`.
+    pub without_instances: Vec<Arc<Header>>,
 }
 
 /// A file's items hold if one of its imports does.
@@ -73,7 +76,7 @@ pub struct Stage {
     pub name: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Level {
     Llvm,
     Machine,
@@ -258,7 +261,7 @@ pub enum NodeKind {
     Fold(Fold),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Special {
     Null,
     Undef,
@@ -267,7 +270,7 @@ pub enum Special {
     Nothing,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum EdgeKind {
     /// A terminator names the successor.
     Branch,
@@ -368,17 +371,30 @@ impl Name {
 impl Node {
     /// The nodes that match or build the values that this one is made of.
     pub fn children(&self) -> Vec<NodeId> {
+        let mut children = Vec::new();
+        self.for_each_child(|child| children.push(child));
+        children
+    }
+
+    /// [`Self::children`] without a list.
+    pub fn for_each_child(&self, mut visit: impl FnMut(NodeId)) {
+        let mut each = |nodes: &[NodeId]| nodes.iter().for_each(|&node| visit(node));
         match &self.kind {
             NodeKind::Operation(operation) => {
-                let callee = if let Callee::Value(callee) = &operation.callee { Some(callee) } else { None };
-                let successors = operation.successors.iter().flatten();
-                callee.into_iter().chain(&operation.operands).chain(successors).copied().collect()
+                if let Callee::Value(callee) = operation.callee {
+                    each(&[callee]);
+                }
+                each(&operation.operands);
+                each(operation.successors.as_deref().unwrap_or_default());
             }
-            NodeKind::All(nodes) | NodeKind::Either(nodes) => nodes.clone(),
-            NodeKind::Block(block) => vec![*block],
-            NodeKind::Edge { from, to, .. } => vec![*from, *to],
-            NodeKind::Fold(fold) => fold.start.into_iter().chain([fold.vector, fold.step]).collect(),
-            _ => Vec::new(),
+            NodeKind::All(nodes) | NodeKind::Either(nodes) => each(nodes),
+            NodeKind::Block(block) => each(&[*block]),
+            NodeKind::Edge { from, to, .. } => each(&[*from, *to]),
+            NodeKind::Fold(fold) => {
+                each(fold.start.as_slice());
+                each(&[fold.vector, fold.step]);
+            }
+            _ => {}
         }
     }
 
@@ -399,13 +415,16 @@ impl Rule {
 
     /// The nodes at the top of the match, one for each alternative, past names and types.
     pub fn heads(&self, node: NodeId) -> Vec<NodeId> {
-        heads(&self.nodes, node)
+        heads(&self.nodes, node).into_vec()
     }
 }
 
-pub(crate) fn heads(nodes: &[Node], node: NodeId) -> Vec<NodeId> {
+pub(crate) fn heads(nodes: &[Node], node: NodeId) -> SmallVec<[NodeId; 4]> {
+    if !matches!(nodes[node.index()].kind, NodeKind::Either(_) | NodeKind::All(_)) {
+        return smallvec![node];
+    }
     let is_any = |node: &NodeId| matches!(nodes[node.index()].kind, NodeKind::Any);
-    let (mut found, mut stack, mut seen) = (Vec::new(), vec![node], Vec::new());
+    let (mut found, mut stack, mut seen) = (SmallVec::new(), vec![node], Vec::new());
     while let Some(node) = stack.pop() {
         if seen.contains(&node) {
             continue;

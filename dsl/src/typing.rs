@@ -28,7 +28,7 @@ pub struct ModelTypes {
     pub(crate) positions: Vec<(usize, Option<Type>)>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq)]
 struct Slot {
     class: Class,
     ty: Option<Type>,
@@ -38,6 +38,7 @@ struct Slot {
     group: NodeId,
 }
 
+#[derive(Clone)]
 pub struct Typing<'r> {
     nodes: &'r [Node],
     slots: Vec<Slot>,
@@ -171,6 +172,9 @@ impl<'r> Typing<'r> {
     }
 
     fn same(&mut self, a: NodeId, b: NodeId) -> Solved {
+        if self.slots[a.index()] == self.slots[b.index()] {
+            return Ok(());
+        }
         for (from, to) in [(a, b), (b, a)] {
             let Slot { class, ty, promised, group } = self.slots[from.index()].clone();
             match ty {
@@ -242,6 +246,14 @@ impl<'r> Typing<'r> {
         if let Expr::Var(variable) = written {
             let first = *self.variables[variable.index()].1.get_or_insert(id);
             self.same(first, id)?;
+            // The commonest case before a match: all that is known is whether the type will be.
+            if self.type_of(id).is_none() && world.variable(*variable).is_none() {
+                if self.variables[variable.index()].0 || self.is_determined(id) {
+                    self.promise(id);
+                    self.promise_variable(variable.index());
+                }
+                return Ok(());
+            }
         }
         if let Some(ty) = self.type_of(id) {
             let mut unbound = false;

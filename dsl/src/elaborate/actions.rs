@@ -18,7 +18,7 @@ enum Root {
 
 impl<'a, 's> Elaborator<'a, 's> {
     pub(super) fn actions(&mut self, root: NodeId, written: &'a [Syntax<'s>]) -> Elaborated<Vec<Action>> {
-        let mut actions = Vec::new();
+        let mut actions = Vec::with_capacity(written.len());
         for syntax in written {
             actions.push(Action { kind: self.action(Closure { syntax, frame: RULE })?, span: syntax.span });
         }
@@ -75,7 +75,7 @@ impl<'a, 's> Elaborator<'a, 's> {
                 .help("name the value in the match, as in `%x`"));
             }
             _ => {
-                let term = self.operands(&[at], Mode::Term)?[0];
+                let term = self.operand(at, Mode::Term)?;
                 let ends_block = |&head: &NodeId| matches!(self.root(head), Root::Instruction(Some(op)) if op.is(Traits::TERMINATOR));
                 let is_new = !matches!(at.form(), Form::Value(_));
                 if is_new && heads(&self.nodes, term).iter().all(ends_block) {

@@ -1,34 +1,55 @@
 //! Which names a match is sure to bind, and how specific it is.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::{Elaborated, Elaborator};
 use crate::diagnostic::Diagnostic;
 use crate::expr::Expr;
 use crate::rule::{Callee, Node, NodeId, NodeKind, Specificity, VarId};
 
+/// A set of small numbers.
+#[derive(Clone, Default)]
+pub(super) struct Bits(SmallVec<[u64; 2]>);
+
+impl Bits {
+    pub(super) fn contains(&self, index: usize) -> bool {
+        self.0.get(index / 64).is_some_and(|word| word >> (index % 64) & 1 == 1)
+    }
+
+    fn insert(&mut self, index: usize) {
+        while self.0.len() <= index / 64 {
+            self.0.push(0);
+        }
+        self.0[index / 64] |= 1 << (index % 64);
+    }
+
+    fn combine(&mut self, other: &Bits, operator: fn(u64, u64) -> u64) {
+        self.0.resize(self.0.len().max(other.0.len()), 0);
+        for (index, word) in self.0.iter_mut().enumerate() {
+            *word = operator(*word, other.0.get(index).copied().unwrap_or(0));
+        }
+    }
+}
+
 #[derive(Clone, Default)]
 pub(super) struct Bound {
-    nodes: FxHashSet<NodeId>,
-    variables: FxHashSet<VarId>,
+    nodes: Bits,
+    pub(super) variables: Bits,
     specificity: Specificity,
 }
 
 impl Bound {
     pub(super) fn has_node(&self, node: NodeId) -> bool {
-        self.nodes.contains(&node)
+        self.nodes.contains(node.index())
     }
 
     pub(super) fn add_node(&mut self, node: NodeId) {
-        self.nodes.insert(node);
+        self.nodes.insert(node.index());
     }
 
     pub(super) fn add_variable(&mut self, variable: VarId) {
-        self.variables.insert(variable);
-    }
-
-    pub(super) fn variables(&self) -> impl Iterator<Item = VarId> {
-        self.variables.iter().copied()
+        self.variables.insert(variable.index());
     }
 
     pub(super) fn specificity(&self) -> Specificity {
@@ -37,9 +58,10 @@ impl Bound {
 
     /// Adds what matching `node` binds. `choices` remembers that for each set of alternatives.
     fn add_match(&mut self, nodes: &[Node], id: NodeId, choices: &mut FxHashMap<NodeId, Bound>) {
-        if !self.nodes.insert(id) {
+        if self.has_node(id) {
             return;
         }
+        self.add_node(id);
         let node = &nodes[id.index()];
         node.ascriptions.iter().for_each(|(ty, _)| self.add_pattern(ty));
         match &node.kind {
@@ -76,7 +98,7 @@ impl Bound {
             }
             _ => {}
         }
-        node.children().into_iter().for_each(|child| self.add_match(nodes, child, choices));
+        node.for_each_child(|child| self.add_match(nodes, child, choices));
     }
 
     /// A variable alone states nothing; each fixed part of a type or a property is one detail.
@@ -86,14 +108,14 @@ impl Bound {
     }
 
     fn intersection(mut self, other: Bound) -> Bound {
-        self.nodes.retain(|node| other.nodes.contains(node));
-        self.variables.retain(|variable| other.variables.contains(variable));
+        self.nodes.combine(&other.nodes, |a, b| a & b);
+        self.variables.combine(&other.variables, |a, b| a & b);
         Bound { specificity: self.specificity.min(other.specificity), ..self }
     }
 
     fn extend(&mut self, other: &Bound) {
-        self.nodes.extend(&other.nodes);
-        self.variables.extend(&other.variables);
+        self.nodes.combine(&other.nodes, |a, b| a | b);
+        self.variables.combine(&other.variables, |a, b| a | b);
         self.specificity.operations =
             self.specificity.operations.saturating_add(other.specificity.operations);
         self.specificity.details = self.specificity.details.saturating_add(other.specificity.details);
@@ -121,14 +143,16 @@ impl Elaborator<'_, '_> {
     }
 
     pub(super) fn check_needed(&mut self) -> Elaborated<()> {
-        let unbound = self.needed.iter().find(|(variable, _)| !self.bound.variables.contains(variable));
+        let unbound =
+            self.needed.iter().find(|(variable, _)| !self.bound.variables.contains(variable.index()));
         let Some(&(variable, span)) = unbound else {
             self.needed.clear();
             return Ok(());
         };
         let name = &self.variables[variable.index()].name;
-        let mut known: Vec<&str> =
-            self.bound.variables().map(|known| &*self.variables[known.index()].name).collect();
+        let bound =
+            self.variables.iter().enumerate().filter(|(index, _)| self.bound.variables.contains(*index));
+        let mut known: Vec<&str> = bound.map(|(_, variable)| &*variable.name).collect();
         known.sort_unstable();
         known.dedup();
         let error = Diagnostic::error(span, format!("`{name}` is not bound by the match"));

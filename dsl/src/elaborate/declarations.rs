@@ -1,11 +1,11 @@
 //! What items declare for other items: facts, `def`s, source operations and models.
 
 use std::cell::Cell;
-use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use super::expression::number;
+use super::model::Models;
 use super::node::constant_word;
 use super::operation::ACTIONS;
 use crate::builtin::FUNCTIONS;
@@ -13,11 +13,10 @@ use crate::datum::{Datum, Sort};
 use crate::diagnostic::Diagnostic;
 use crate::load::Program;
 use crate::op::Op;
-use crate::rule::{Fact, FactId, Glob, RuleSet};
+use crate::rule::{Fact, FactId, RuleSet};
 use crate::source::FileId;
 use crate::syntax::{Form, Item, ItemKind, Syntax, Word};
 use crate::types::Type;
-use crate::typing::ModelTypes;
 
 const FACT_SORTS: [(&str, Sort); 5] = [
     ("bool", Sort::Bool),
@@ -29,22 +28,25 @@ const FACT_SORTS: [(&str, Sort); 5] = [
 
 pub(super) struct Declarations<'a, 's> {
     facts: Vec<(Fact, Cell<bool>)>,
-    defs: FxHashMap<(FileId, &'s str), &'a Item<'s>>,
+    fact_ids: FxHashMap<&'s str, FactId>,
+    /// Each file can have a `def` of a name.
+    defs: FxHashMap<&'s str, Vec<&'a Item<'s>>>,
     /// Each `op` item of a name adds spellings.
     source_ops: FxHashMap<&'s str, Vec<&'a Item<'s>>>,
     /// For each file, the files whose `def`s it sees, nearest first.
     visible: Vec<Vec<FileId>>,
-    pub(super) models: Vec<(Glob, Arc<ModelTypes>)>,
+    pub(super) models: Models,
 }
 
 impl<'a, 's> Declarations<'a, 's> {
     pub(super) fn collect(program: &'a Program<'s>, rules: &RuleSet, errors: &mut Vec<Diagnostic>) -> Self {
         let mut declarations = Declarations {
             facts: Vec::new(),
+            fact_ids: FxHashMap::default(),
             defs: FxHashMap::default(),
             source_ops: FxHashMap::default(),
             visible: visible_files(program, rules.sources.len()),
-            models: Vec::new(),
+            models: Models::default(),
         };
         for item in program.items.iter().map(|placed| &placed.item) {
             let declared = match (&item.kind, item.name) {
@@ -62,7 +64,7 @@ impl<'a, 's> Declarations<'a, 's> {
     fn add_fact(
         &mut self,
         item: &Item<'_>,
-        name: Word<'_>,
+        name: Word<'s>,
         sort: Option<Word<'_>>,
         default: &Syntax<'_>,
     ) -> Result<(), Diagnostic> {
@@ -95,7 +97,8 @@ impl<'a, 's> Declarations<'a, 's> {
             used: false,
         };
         // A fact with a bad default is still declared, so that its uses are not errors too.
-        match self.facts.iter_mut().map(|entry| &mut entry.0).find(|known| known.name == name.text) {
+        let id = *self.fact_ids.entry(name.text).or_insert(FactId::new(self.facts.len()));
+        match self.facts.get_mut(id.index()).map(|entry| &mut entry.0) {
             None => self.facts.push((fact, Cell::new(false))),
             Some(known) if known.span.file == name.span.file => return Err(declared_twice(name, known.span)),
             Some(known) => {
@@ -124,30 +127,31 @@ impl<'a, 's> Declarations<'a, 's> {
             self.source_ops.entry(name.text).or_default().push(item);
             return Ok(());
         }
-        let earlier = self.defs.insert((item.span.file, name.text), item).and_then(|earlier| earlier.name);
+        let defs = self.defs.entry(name.text).or_default();
+        let earlier =
+            defs.iter().find(|def| def.span.file == item.span.file).and_then(|earlier| earlier.name);
+        defs.push(item);
         earlier.map_or(Ok(()), |earlier| Err(declared_twice(name, earlier.span)))
     }
 
     /// Looks up a fact, and notes that it is used.
     pub(super) fn fact(&self, name: &str) -> Option<(FactId, Sort)> {
-        let index = self.facts.iter().position(|(fact, _)| fact.name == name)?;
-        self.facts[index].1.set(true);
-        Some((FactId::new(index), self.facts[index].0.sort))
+        let id = *self.fact_ids.get(name)?;
+        let (fact, used) = &self.facts[id.index()];
+        used.set(true);
+        Some((id, fact.sort))
     }
 
-    pub(super) fn def(&self, name: &'s str, from: FileId) -> Option<&'a Item<'s>> {
-        self.visible[from.index()].iter().find_map(|&file| self.defs.get(&(file, name)).copied())
+    pub(super) fn def(&self, name: &str, from: FileId) -> Option<&'a Item<'s>> {
+        let defs = self.defs.get(name)?;
+        self.visible[from.index()]
+            .iter()
+            .find_map(|&file| defs.iter().find(|def| def.span.file == file))
+            .copied()
     }
 
     pub(super) fn source_op(&self, name: &str) -> Option<&[&'a Item<'s>]> {
         self.source_ops.get(name).map(Vec::as_slice)
-    }
-
-    /// The types that the models of a name agree on. `name` has `*` for each computed part.
-    pub(super) fn model(&self, name: &str) -> Option<Arc<ModelTypes>> {
-        let mut found = self.models.iter().filter(|(glob, _)| glob.matches(name)).map(|(_, types)| types);
-        let first = found.next()?;
-        found.all(|other| other == first).then(|| first.clone())
     }
 
     /// The names that can stand for an operation in `file`, for suggestions.
@@ -163,7 +167,7 @@ impl<'a, 's> Declarations<'a, 's> {
     }
 
     fn def_names(&self, file: FileId) -> impl Iterator<Item = &str> {
-        self.defs.keys().filter(move |key| self.visible[file.index()].contains(&key.0)).map(|key| key.1)
+        self.defs.keys().copied().filter(move |name| self.def(name, file).is_some())
     }
 
     pub(super) fn into_facts(self) -> Vec<Fact> {

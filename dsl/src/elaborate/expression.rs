@@ -26,9 +26,8 @@ pub(super) type Sorted = Elaborated<(Expr, Sort)>;
 impl<'a, 's> Elaborator<'a, 's> {
     pub(super) fn guard(&mut self, at: Closure<'a, 's>) -> Elaborated<Guard> {
         let parts = if let Form::And(parts) = at.form() { parts } else { std::slice::from_ref(at.syntax) };
-        let clause =
-            |part: &'a Syntax<'s>| Ok((self.expect(at.with(part), Position::Value, Sort::Bool)?, part.span));
-        let clauses = parts.iter().map(clause).collect::<Elaborated<_>>()?;
+        let clauses = self.each(parts, at, Position::Value, Sort::Bool)?;
+        let clauses = clauses.into_iter().zip(parts.iter().map(|part| part.span)).collect();
         self.check_needed()?;
         Ok(Guard { clauses })
     }
@@ -92,7 +91,11 @@ impl<'a, 's> Elaborator<'a, 's> {
         position: Position,
         sort: Sort,
     ) -> Elaborated<Vec<Expr>> {
-        parts.iter().map(|part| self.expect(at.with(part), position, sort)).collect()
+        let mut each = Vec::with_capacity(parts.len());
+        for part in parts {
+            each.push(self.expect(at.with(part), position, sort)?);
+        }
+        Ok(each)
     }
 
     fn compound(&mut self, at: Closure<'a, 's>, position: Position, hint: Sort) -> Sorted {
@@ -153,8 +156,13 @@ impl<'a, 's> Elaborator<'a, 's> {
             Form::Apply(apply)
                 if let (Some(name), Some(arguments)) = (apply.head.word(), &apply.arguments) =>
             {
-                let arguments: Vec<_> = arguments.iter().map(|argument| at.with(argument)).collect();
-                self.call(name, at.with(&apply.head), Some(&arguments), (position, hint), at.span())
+                self.call(
+                    name,
+                    at.with(&apply.head),
+                    Some(&at.with_each(arguments)),
+                    (position, hint),
+                    at.span(),
+                )
             }
             Form::Named(..) => {
                 Err(Diagnostic::error(at.span(), "`=` names a part of a match")
@@ -261,10 +269,13 @@ impl<'a, 's> Elaborator<'a, 's> {
 
     /// The name that the parts spell: a constant if all of them are.
     pub(super) fn spelling(&mut self, parts: &'a [Part<'s>], at: Closure<'a, 's>) -> Elaborated<Expr> {
-        let (mut spelt, mut text) = (Vec::new(), String::new());
+        let (mut spelt, mut text) = (Vec::new(), String::with_capacity(64));
         for part in parts {
             match part {
                 Part::Text(fixed) => text.push_str(fixed),
+                Part::Computed(syntax) if let Some(word) = self.substituted_text(at.with(syntax)) => {
+                    text.push_str(word)
+                }
                 Part::Computed(syntax) => {
                     let known = self.variables.len();
                     let (value, _) = self.expression(at.with(syntax), Position::Value, Sort::Text)?;
@@ -277,7 +288,18 @@ impl<'a, 's> Elaborator<'a, 's> {
             }
         }
         let last = Expr::Const(Datum::text(&text));
-        Ok(if spelt.is_empty() { last } else { Expr::Spell([spelt, vec![last]].concat()) })
+        if spelt.is_empty() {
+            return Ok(last);
+        }
+        spelt.push(last);
+        Ok(Expr::Spell(spelt))
+    }
+
+    /// The plain word that a `for` or an argument puts in a name.
+    fn substituted_text(&mut self, at: Closure<'a, 's>) -> Option<&'s str> {
+        let (at, substituted) = self.resolve(at);
+        let word = at.syntax.word().filter(|_| substituted)?;
+        (self.lookup(word, at.frame).is_none() && self.named_type(word).is_none()).then_some(word)
     }
 
     fn binary(&mut self, operator: Operator, sides: [Closure<'a, 's>; 2]) -> Sorted {

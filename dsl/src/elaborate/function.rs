@@ -48,7 +48,7 @@ impl<'a, 's> Elaborator<'a, 's> {
         if arguments.len() != parameters.len() {
             return Err(Diagnostic::error(span, wrong_count(name, parameters.len(), arguments.len())));
         }
-        let (mut value, mut others) = (None, Vec::new());
+        let (mut value, mut others) = (None, Vec::with_capacity(parameters.len()));
         for (&argument, &parameter) in arguments.iter().zip(parameters) {
             match (parameter, argument.form()) {
                 (Sort::Value, _) => value = Some(self.guard_value(argument)?),

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::declarations::{Declarations, declared_twice};
 use super::expression::Position;
-use super::names::{Closure, Meaning, RULE};
+use super::names::{Binding, Closure, Meaning, RULE};
 use super::type_check::Terms;
 use super::{Elaborated, Elaborator, Mode};
 use crate::datum::{Datum, Sort};
@@ -56,18 +57,15 @@ pub(super) fn elaborate<'a, 's>(
         assume: item.assume.clone(),
     });
     let mut models = Vec::new();
-    let mut outer = Elaborator::new(declarations, item.span.file, placed.level);
-    for row in outer.rows(item).map_err(|error| vec![error])? {
-        let cell = |binding: &super::names::Binding<'_, '_>| match binding.meaning {
-            Meaning::Syntax(cell) => format!("{} = {}", binding.name, set.text(cell.span())),
-            _ => String::new(),
-        };
-        let instance = row.iter().map(cell).collect::<Vec<_>>().join(", ");
-        let mut elaborator = outer.clone();
-        elaborator.frames[RULE.index()].bindings = row;
+    let mut elaborator = Elaborator::new(declarations, item.span.file, placed.level);
+    let rows = elaborator.rows(item).map_err(|error| vec![error])?;
+    let (frames, known_rules) = (elaborator.frames.len(), set.rules.len());
+    for row in rows {
+        let instance = describe(&row, set);
+        elaborator.restart(frames, &row);
         let mut output = Output { header: &header, instance: &instance, set, models: &mut models };
         let result = elaborator.item(placed, &mut output);
-        let mut errors = elaborator.errors;
+        let mut errors = std::mem::take(&mut elaborator.errors);
         errors.extend(result.err());
         if !errors.is_empty() {
             let with_instance = |error: Diagnostic| match item.loops.first() {
@@ -77,8 +75,23 @@ pub(super) fn elaborate<'a, 's>(
             return Err(errors.into_iter().map(with_instance).collect());
         }
     }
-    declarations.models.extend(models);
+    if set.rules.len() == known_rules && item.guard.is_some() && !item.loops.is_empty() {
+        set.without_instances.push(header);
+    }
+    models.into_iter().for_each(|(callee, types)| declarations.models.add(callee, types));
     Ok(())
+}
+
+/// A row of a `for` as `op = add, T = i8`.
+fn describe(row: &[Binding<'_, '_>], set: &RuleSet) -> String {
+    let mut parts = SmallVec::<[&str; 16]>::new();
+    for binding in row {
+        if let Meaning::Syntax(cell) = binding.meaning {
+            parts.extend([binding.name, " = ", set.text(cell.span()), ", "]);
+        }
+    }
+    parts.pop();
+    parts.concat()
 }
 
 pub(super) struct Output<'o> {
@@ -206,7 +219,7 @@ impl<'a, 's> Elaborator<'a, 's> {
             self.needed.clear();
             found.map_err(|error| self.errors.push(error)).ok()
         });
-        self.promised_variables = self.bound.variables().collect();
+        self.promised_variables = self.bound.variables.clone();
         Ok(Left { root, scope, guard, specificity })
     }
 
@@ -234,14 +247,14 @@ impl<'a, 's> Elaborator<'a, 's> {
                 [self.nodes[heads(&self.nodes, left.root)[0].index()].children(), vec![left.root]].concat();
             out.models.push((callee.clone(), Arc::new(typing.model_types(&positions))));
         }
-        let unused = self.frames[RULE.index()].bindings.iter().filter(|binding| !binding.used);
+        let unused = self.frames[RULE.index()].bindings.iter().filter(|binding| !self.is_used(binding));
         out.set.rules.push(Rule {
             header: out.header.clone(),
             instance: out.instance.into(),
             kind,
             unused: unused.map(|binding| (binding.name.into(), binding.span)).collect(),
-            nodes: std::mem::take(&mut self.nodes),
-            variables: std::mem::take(&mut self.variables),
+            nodes: self.nodes.drain(..).collect(),
+            variables: self.variables.drain(..).collect(),
             root: left.root,
             scope: left.scope,
             guard: left.guard,
@@ -265,12 +278,14 @@ impl<'a, 's> Elaborator<'a, 's> {
             return Err(Diagnostic::error(item.span, "equalities are for LLVM IR")
                 .help("at `level machine`, write `=>`"));
         }
-        let mut backward = self.clone();
+        let (frames, row) = (self.frames.len(), self.frames[RULE.index()].bindings.clone());
         let forward = self.direction(item, [&sides[0], &sides[1]], false, out);
-        if backward.direction(item, [&sides[1], &sides[0]], true, out).is_ok() && backward.errors.is_empty() {
-            self.errors.clear();
+        let forward_errors = std::mem::take(&mut self.errors);
+        self.restart(frames, &row);
+        if self.direction(item, [&sides[1], &sides[0]], true, out).is_ok() && self.errors.is_empty() {
             return Ok(());
         }
+        self.errors = forward_errors;
         forward
     }
 

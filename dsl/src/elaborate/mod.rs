@@ -23,14 +23,19 @@ use crate::parse::MAX_NESTING;
 use crate::rule::{Import, Level, Node, NodeId, NodeKind, RuleSet, VarId, Variable};
 use crate::source::{FileId, Span};
 use crate::syntax::{ItemKind, Syntax};
-use bindings::Bound;
+use bindings::{Bits, Bound};
 use declarations::Declarations;
-use names::Frame;
+pub(crate) use effects::EFFECTS;
+use names::{Binding, Frame, RULE};
+pub(crate) use operation::{ACTIONS, CONSTANTS};
 
 /// The nodes of one rule once its `def`s are expanded. Matching recurses once for each.
 const MAX_RULE_NODES: usize = 2048;
 /// The parts of one rule that are elaborated, guards included. A few `def`s can double each other.
 const MAX_RULE_STEPS: usize = 100_000;
+
+/// Room for the nodes of most rules.
+const USUAL_NODES: usize = 32;
 
 type Elaborated<T> = Result<T, Diagnostic>;
 
@@ -59,7 +64,6 @@ enum Mode {
 }
 
 /// The state of one rule under construction.
-#[derive(Clone)]
 struct Elaborator<'a, 's> {
     declarations: &'a Declarations<'a, 's>,
     level: Level,
@@ -70,7 +74,7 @@ struct Elaborator<'a, 's> {
     /// What is sure to have a value at the point reached.
     bound: Bound,
     /// The variables that the match binds.
-    promised_variables: Vec<VarId>,
+    promised_variables: Bits,
     /// Variables that are read, and so must turn out to be bound.
     needed: Vec<(VarId, Span)>,
     /// The numbers written in hexadecimal, which LLVM reads as bits where they are floats.
@@ -88,11 +92,11 @@ impl<'a, 's> Elaborator<'a, 's> {
         Elaborator {
             declarations,
             level,
-            nodes: Vec::new(),
+            nodes: Vec::with_capacity(USUAL_NODES),
             variables: Vec::new(),
             frames: vec![Frame::new(file)],
             bound: Bound::default(),
-            promised_variables: Vec::new(),
+            promised_variables: Bits::default(),
             needed: Vec::new(),
             hexadecimals: Vec::new(),
             errors: Vec::new(),
@@ -100,6 +104,18 @@ impl<'a, 's> Elaborator<'a, 's> {
             depth: 0,
             steps: 0,
         }
+    }
+
+    /// Starts on another rule of the same item, with the memory of the last. It keeps the first
+    /// `frames`, to which the cells of a `for` refer.
+    fn restart(&mut self, frames: usize, row: &[Binding<'a, 's>]) {
+        self.frames.truncate(frames);
+        row.clone_into(&mut self.frames[RULE.index()].bindings);
+        self.nodes.clear();
+        self.variables.clear();
+        self.needed.clear();
+        self.hexadecimals.clear();
+        (self.bound, self.steps) = (Bound::default(), 0);
     }
 
     fn push(&mut self, kind: NodeKind, span: Span) -> NodeId {
@@ -118,8 +134,9 @@ impl<'a, 's> Elaborator<'a, 's> {
         work: impl FnOnce(&mut Self) -> Elaborated<T>,
     ) -> Elaborated<T> {
         self.steps += 1;
-        // A name or a type on a node is a step of its own, but no deeper in the text.
-        if self.depth > 3 * MAX_NESTING {
+        // A name or a type on a node is a step of its own, but no deeper in the text, so a level is up
+        // to three steps. The use of a `def` is a whole level.
+        if self.depth + 2 * self.expanding.len() > 3 * MAX_NESTING {
             let message =
                 format!("with its `def`s expanded, this pattern is nested more than {MAX_NESTING} deep");
             return Err(Diagnostic::error(syntax.span, message));

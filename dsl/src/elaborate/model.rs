@@ -1,5 +1,10 @@
 //! `model` items: what a builtin computes.
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
 use super::item::Output;
 use super::names::Closure;
 use super::type_check::Terms;
@@ -7,6 +12,32 @@ use super::{Elaborated, Elaborator, Mode};
 use crate::diagnostic::Diagnostic;
 use crate::op::Traits;
 use crate::rule::{Callee, Glob, Node, NodeId, NodeKind, RuleKind, heads};
+use crate::typing::ModelTypes;
+
+/// The types of the calls that have a model, by the text before the first `*` of their name.
+#[derive(Default)]
+pub(super) struct Models {
+    by_start: FxHashMap<String, Vec<(Glob, Arc<ModelTypes>)>>,
+    start_lengths: BTreeSet<usize>,
+}
+
+impl Models {
+    pub(super) fn add(&mut self, callee: Glob, types: Arc<ModelTypes>) {
+        let start: String =
+            callee.pattern_chars().iter().take_while(|&&character| character != '*').collect();
+        self.start_lengths.insert(start.len());
+        self.by_start.entry(start).or_default().push((callee, types));
+    }
+
+    /// The types that the models of a name agree on. `name` has `*` for each computed part.
+    pub(super) fn types(&self, name: &str) -> Option<Arc<ModelTypes>> {
+        let starts = self.start_lengths.iter().filter_map(|&length| name.get(..length));
+        let candidates = starts.filter_map(|start| self.by_start.get(start)).flatten();
+        let mut found = candidates.filter(|(glob, _)| glob.matches(name)).map(|(_, types)| types);
+        let first = found.next()?;
+        found.all(|other| other == first).then(|| first.clone())
+    }
+}
 
 impl<'a, 's> Elaborator<'a, 's> {
     pub(super) fn model(

@@ -1,5 +1,7 @@
 //! What names stand for: values, variables, the rows of a `for` and the parameters of a `def`.
 
+use smallvec::SmallVec;
+
 use super::declarations::declared_twice;
 use super::{Elaborated, Elaborator, Mode};
 use crate::datum::Sort;
@@ -24,10 +26,16 @@ pub(super) struct Closure<'a, 's> {
     pub(super) frame: FrameId,
 }
 
+pub(super) type Closures<'a, 's> = SmallVec<[Closure<'a, 's>; 4]>;
+
 impl<'a, 's> Closure<'a, 's> {
     /// A part of this syntax.
     pub(super) fn with(self, syntax: &'a Syntax<'s>) -> Self {
         Closure { syntax, frame: self.frame }
+    }
+
+    pub(super) fn with_each(self, parts: &'a [Syntax<'s>]) -> Closures<'a, 's> {
+        parts.iter().map(|part| self.with(part)).collect()
     }
 
     pub(super) fn span(self) -> Span {
@@ -54,7 +62,13 @@ pub(super) struct Binding<'a, 's> {
     pub(super) used: bool,
 }
 
-#[derive(Clone)]
+impl Binding<'_, '_> {
+    /// Names are short and mostly differ in their last byte, so that is compared first.
+    fn is(&self, name: &str) -> bool {
+        self.name.as_bytes().last() == name.as_bytes().last() && self.name == name
+    }
+}
+
 pub(super) struct Frame<'a, 's> {
     pub(super) file: FileId,
     /// The cells of a `for` see the `for`s before theirs, and share values and variables with the rule.
@@ -77,13 +91,30 @@ pub(super) enum Usage {
 
 impl<'a, 's> Elaborator<'a, 's> {
     pub(super) fn lookup(&mut self, name: &str, frame: FrameId) -> Option<Meaning<'a, 's>> {
-        let own = self.frames[frame.index()].bindings.iter().any(|binding| binding.name == name);
-        let frame = if own { frame } else { self.home(frame) };
-        let visible = |binding: &Binding<'_, '_>| own || !matches!(binding.meaning, Meaning::Syntax(_));
-        let binding =
-            self.frames[frame.index()].bindings.iter_mut().rfind(|it| it.name == name && visible(it))?;
+        let own = &self.frames[frame.index()];
+        let (frame, index) = match own.bindings.iter().rposition(|binding| binding.is(name)) {
+            Some(index) => (frame, index),
+            None if own.shares_with_rule => {
+                let is_shared =
+                    |it: &Binding<'_, '_>| it.is(name) && !matches!(it.meaning, Meaning::Syntax(_));
+                (RULE, self.frames[RULE.index()].bindings.iter().rposition(is_shared)?)
+            }
+            None => return None,
+        };
+        let binding = &mut self.frames[frame.index()].bindings[index];
         binding.used = true;
         Some(binding.meaning)
+    }
+
+    /// Whether the rule reads a name, or for the name of a `for`, whether a later `for` does.
+    pub(super) fn is_used(&self, name: &Binding<'_, '_>) -> bool {
+        let mut in_tables = self.frames[1..]
+            .iter()
+            .take_while(|frame| frame.shares_with_rule)
+            .flat_map(|frame| &frame.bindings);
+        name.used
+            || matches!(name.meaning, Meaning::Syntax(_))
+                && in_tables.any(|it| it.used && it.span == name.span)
     }
 
     /// The frame that holds the values and variables named in `frame`.

@@ -22,16 +22,23 @@ impl<'a, 's> Elaborator<'a, 's> {
         Ok(node)
     }
 
-    /// In a term, an error in one operand does not hide those in the others.
     pub(super) fn operands(&mut self, operands: &[Closure<'a, 's>], mode: Mode) -> Elaborated<Vec<NodeId>> {
-        let operand = |&at: &Closure<'a, 's>| match self.node(at, mode) {
+        let mut nodes = Vec::with_capacity(operands.len());
+        for &at in operands {
+            nodes.push(self.operand(at, mode)?);
+        }
+        Ok(nodes)
+    }
+
+    /// In a term, an error in one operand does not hide those in the others.
+    pub(super) fn operand(&mut self, at: Closure<'a, 's>, mode: Mode) -> Elaborated<NodeId> {
+        match self.node(at, mode) {
             Err(error) if mode == Mode::Term && self.expanding.is_empty() && self.depth < 8 => {
                 self.errors.push(error);
                 Ok(self.push(NodeKind::Any, at.span()))
             }
             result => result,
-        };
-        operands.iter().map(operand).collect()
+        }
     }
 
     fn node_of_form(&mut self, at: Closure<'a, 's>, mode: Mode) -> Elaborated<NodeId> {
@@ -167,7 +174,7 @@ impl<'a, 's> Elaborator<'a, 's> {
                 .help("choose another name"));
         }
         // The name is declared even if its term is wrong, so that its uses are not errors too.
-        let node = self.operands(&[inner], mode)?[0];
+        let node = self.operand(inner, mode)?;
         self.bound.add_node(node);
         self.declare(name.text, name.span, Meaning::Node(node), inner.frame);
         Ok(node)
@@ -189,7 +196,9 @@ impl<'a, 's> Elaborator<'a, 's> {
         if mode == Mode::Term {
             written.binders(&mut |variable| self.bound.add_variable(variable));
         }
-        self.nodes[node.index()].ascriptions.push((written, ty.span()));
+        let ascriptions = &mut self.nodes[node.index()].ascriptions;
+        ascriptions.reserve_exact(1);
+        ascriptions.push((written, ty.span()));
         Ok(node)
     }
 

@@ -1,8 +1,11 @@
 //! `head[attributes](operands) to successors` as an operation.
 
-use super::names::{Closure, Usage};
+use std::borrow::Cow;
+
+use super::names::{Closure, Closures, Usage};
 use super::node::misplaced_type;
 use super::{Elaborated, Elaborator, Mode};
+use crate::Symbol;
 use crate::builtin::FUNCTIONS;
 use crate::datum::Datum;
 use crate::diagnostic::Diagnostic;
@@ -12,11 +15,12 @@ use crate::op::{Intrinsic, Op, Signature, Traits};
 use crate::property::Property;
 use crate::rule::{Callee, EdgeKind, Fold, Glob, Level, Name, NamedCallee, NodeId, NodeKind, Operation};
 use crate::source::Span;
-use crate::syntax::{Form, Part, Syntax, Word};
+use crate::syntax::{Form, Part, Word};
 use crate::types::Type;
 
-pub(super) const ACTIONS: [&str; 5] = ["erase", "inline", "lanewise", "fieldwise", "split"];
-const CONSTANTS: [&str; 6] = ["null", "undef", "poison", "nothing", "true", "false"];
+pub(crate) const ACTIONS: [&str; 5] = ["erase", "inline", "lanewise", "fieldwise", "split"];
+pub(crate) const CONSTANTS: [&str; 9] =
+    ["null", "undef", "poison", "nothing", "zeroinitializer", "true", "false", "inf", "nan"];
 
 /// An application with the names in its head followed. A `for` can put `fadd[nsz]` or `@f` there.
 struct Application<'a, 's> {
@@ -24,7 +28,7 @@ struct Application<'a, 's> {
     head: Closure<'a, 's>,
     attributes: Vec<(Option<Word<'s>>, Closure<'a, 's>)>,
     template: Vec<Closure<'a, 's>>,
-    arguments: Option<Vec<Closure<'a, 's>>>,
+    arguments: Option<Closures<'a, 's>>,
     successors: Vec<Closure<'a, 's>>,
     span: Span,
 }
@@ -51,15 +55,15 @@ impl<'a, 's> Elaborator<'a, 's> {
         };
         while let Form::Apply(apply) = found.head.form() {
             let outer = found.head;
-            let closures =
-                |parts: &'a Vec<Syntax<'s>>| parts.iter().map(|part| outer.with(part)).collect::<Vec<_>>();
             found.opcode = found.opcode.or(apply.opcode);
             found.attributes.extend(
                 apply.attributes.iter().map(|attribute| (attribute.key, outer.with(&attribute.value))),
             );
-            found.template.extend(apply.template.iter().flat_map(closures));
-            found.arguments = found.arguments.or(apply.arguments.as_ref().map(closures));
-            found.successors.extend(closures(&apply.successors));
+            found.template.extend(apply.template.iter().flatten().map(|part| outer.with(part)));
+            if let (None, Some(arguments)) = (&found.arguments, &apply.arguments) {
+                found.arguments = Some(outer.with_each(arguments));
+            }
+            found.successors.extend(apply.successors.iter().map(|part| outer.with(part)));
             found.head = self.resolve(outer.with(&apply.head)).0;
         }
         found
@@ -223,7 +227,7 @@ impl<'a, 's> Elaborator<'a, 's> {
                     Callee::Any,
                 ));
             }
-            Form::Word(word) => glob_or_exact(word),
+            Form::Word(word) => glob_or_exact((*word).into()),
             Form::Template(parts) => self.name(parts, head)?,
             _ => return Err(Diagnostic::error(head.span(), "expected the name of an operation")),
         };
@@ -287,18 +291,22 @@ impl<'a, 's> Elaborator<'a, 's> {
 
     fn callee(&mut self, parts: &'a [Part<'s>], at: Closure<'a, 's>) -> Elaborated<Callee> {
         let name = self.name(parts, at)?;
-        let outline = name.outline();
+        let outline = match &name {
+            Name::Exact(exact) => Cow::Borrowed(&**exact),
+            _ => Cow::Owned(name.outline()),
+        };
         let intrinsic = Intrinsic::named(&outline);
-        let model = if outline.starts_with("llvm.") { None } else { self.declarations.model(&outline) };
+        let model =
+            if outline.starts_with("llvm.") { None } else { self.declarations.models.types(&outline) };
         Ok(Callee::Named(Box::new(NamedCallee { name, intrinsic, model })))
     }
 
     pub(super) fn name(&mut self, parts: &'a [Part<'s>], at: Closure<'a, 's>) -> Elaborated<Name> {
         Ok(match self.spelling(parts, at)? {
-            Expr::Const(Datum::Text(text)) => glob_or_exact(&text),
+            Expr::Const(Datum::Text(text)) => glob_or_exact(text),
             computed => {
-                let fixed = |part: &Expr| part.constant().and_then(Datum::as_text).unwrap_or("*").to_owned();
-                let glob = Glob::new(&computed.operands().iter().map(fixed).collect::<String>());
+                let parts = computed.operands().iter().map(|part| part.constant().and_then(Datum::as_text));
+                let glob = Glob::new(&parts.map(|fixed| fixed.unwrap_or("*")).collect::<String>());
                 Name::Computed(computed, glob)
             }
         })
@@ -377,6 +385,6 @@ impl<'a, 's> Elaborator<'a, 's> {
     }
 }
 
-fn glob_or_exact(name: &str) -> Name {
-    if name.contains('*') { Name::Glob(Glob::new(name)) } else { Name::Exact(name.into()) }
+fn glob_or_exact(name: Symbol) -> Name {
+    if name.contains('*') { Name::Glob(Glob::new(&name)) } else { Name::Exact(name) }
 }

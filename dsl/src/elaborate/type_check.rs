@@ -1,5 +1,7 @@
 //! What can be checked about a rule's types and terms before it fires.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::{Elaborated, Elaborator};
 use crate::diagnostic::Diagnostic;
 use crate::expr::Variables;
@@ -8,6 +10,8 @@ use crate::property::Property;
 use crate::rule::{Callee, Level, Name, NodeId, NodeKind, Operation, heads};
 use crate::types::Class;
 use crate::typing::{Conflict, Typing};
+
+type Nodes = SmallVec<[NodeId; 32]>;
 
 /// The terms of a rule.
 #[derive(Default)]
@@ -23,7 +27,7 @@ impl Elaborator<'_, '_> {
     pub(super) fn check_types(&self, root: NodeId, terms: &Terms) -> Elaborated<Typing<'_>> {
         let matched = self.reachable(&[root], 0, false);
         let built = self.reachable(&terms.all, terms.first_node, true);
-        let root_ops: Vec<_> = heads(&self.nodes, root)
+        let root_ops: SmallVec<[_; 4]> = heads(&self.nodes, root)
             .iter()
             .map(|head| self.nodes[head.index()].operation().and_then(|it| it.op))
             .collect();
@@ -42,7 +46,7 @@ impl Elaborator<'_, '_> {
         earlier.clone().for_each(|node| typing.promise(node));
 
         // A term can write a type on a matched value, so those are visited again.
-        let active: Vec<_> = matched.iter().chain(&built).copied().collect();
+        let active: Nodes = matched.iter().chain(&built).copied().collect();
         if let Some(term) =
             terms.replacement.filter(|&term| typing.class_of(root) != Class::VOID || !self.has_effect(term))
         {
@@ -56,11 +60,14 @@ impl Elaborator<'_, '_> {
             }
         };
         typing.solve(&active, &mut world).map_err(in_term)?;
-        typing.default_indices(&built).map_err(report)?;
-        self.promised_variables.iter().for_each(|variable| typing.promise_variable(variable.index()));
-        built.iter().for_each(|&node| self.promise_from_context(node, &root_ops, &mut typing));
-        terms.all.iter().filter(|&&term| self.is_literal(term)).for_each(|&term| typing.promise(term));
-        typing.solve(&active, &mut world).map_err(in_term)?;
+        if !built.iter().all(|&node| typing.is_determined(node)) {
+            typing.default_indices(&built).map_err(report)?;
+            let promised = (0..self.variables.len()).filter(|&index| self.promised_variables.contains(index));
+            promised.for_each(|index| typing.promise_variable(index));
+            built.iter().for_each(|&node| self.promise_from_context(node, &root_ops, &mut typing));
+            terms.all.iter().filter(|&&term| self.is_literal(term)).for_each(|&term| typing.promise(term));
+            typing.solve(&active, &mut world).map_err(in_term)?;
+        }
 
         if let Some(bits) =
             self.hexadecimals.iter().find(|&&node| Class::FLOATS.contains(typing.class_of(node)))
@@ -84,13 +91,13 @@ impl Elaborator<'_, '_> {
 
     /// The nodes from `first` on that `tops` are made of, operands first. `choices` says whether to
     /// look into alternatives.
-    fn reachable(&self, tops: &[NodeId], first: usize, choices: bool) -> Vec<NodeId> {
-        let mut reached = vec![false; self.nodes.len()];
+    fn reachable(&self, tops: &[NodeId], first: usize, choices: bool) -> Nodes {
+        let mut reached: SmallVec<[bool; 64]> = smallvec![false; self.nodes.len()];
         tops.iter().for_each(|top| reached[top.index()] = true);
         // A node comes after its operands.
         for (index, node) in self.nodes.iter().enumerate().skip(first).rev() {
             if reached[index] && (choices || !matches!(node.kind, NodeKind::Either(_))) {
-                node.children().iter().for_each(|child| reached[child.index()] = true);
+                node.for_each_child(|child| reached[child.index()] = true);
             }
         }
         (first..reached.len()).filter(|&index| reached[index]).map(NodeId::new).collect()
@@ -162,9 +169,9 @@ impl Elaborator<'_, '_> {
         };
         let wildcard =
             matches!(&operation.callee, Callee::Named(callee) if matches!(callee.name, Name::Glob(_)));
-        let open = operation.operands.iter().any(from_root)
-            && !matches!(op, Op::Alloca | Op::Ret)
-            && !op.is(Traits::CALLS);
+        let open = !matches!(op, Op::Alloca | Op::Ret)
+            && !op.is(Traits::CALLS)
+            && operation.operands.iter().any(from_root);
         let no_callee = op.is(Traits::CALLS) && matches!(operation.callee, Callee::Any);
         let no_successors =
             matches!(op, Op::Br | Op::Switch | Op::Invoke | Op::CallBr) && operation.successors.is_none();

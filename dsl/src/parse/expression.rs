@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::iter::Peekable;
 
 use pest::iterators::{Pair, Pairs};
+use smallvec::SmallVec;
 
 use super::{MAX_NESTING, Parsed, Reader, Rule, errors, layout};
 use crate::diagnostic::Diagnostic;
@@ -53,12 +54,13 @@ impl Reader {
     /// The expressions between a pair's brackets.
     pub(super) fn list<'s>(&self, pair: Pair<'s, Rule>) -> Parsed<Vec<Syntax<'s>>> {
         let mut run = pair.into_inner().peekable();
-        let mut list = Vec::with_capacity(run.len());
+        let mut list = SmallVec::<[_; 4]>::new();
         while run.peek().is_some() {
             list.push(self.climb(&mut run, 0, 0)?);
         }
-        list.shrink_to_fit();
-        Ok(list)
+        let mut exact = Vec::with_capacity(list.len());
+        exact.extend(list);
+        Ok(exact)
     }
 
     /// Reads operators that bind tighter than `floor`.
@@ -201,8 +203,9 @@ impl Reader {
     fn parts<'s>(&self, pair: Pair<'s, Rule>, mut done: usize) -> Parsed<Vec<Part<'s>>> {
         let (text, start) = (pair.as_str(), pair.as_span().start());
         let fixed = |text: &'s str| (!text.is_empty()).then_some(Part::Text(Cow::Borrowed(text)));
-        let mut parts = Vec::new();
-        for inner in pair.into_inner().filter(|inner| inner.as_rule() != Rule::opcode_glob) {
+        let inner = pair.into_inner();
+        let mut parts = Vec::with_capacity(2 * inner.len() + 1);
+        for inner in inner.filter(|inner| inner.as_rule() != Rule::opcode_glob) {
             parts.extend(fixed(&text[done..inner.as_span().start() - start]));
             done = inner.as_span().end() - start;
             parts.push(match (inner.as_rule(), self.span(&inner)) {

@@ -47,24 +47,40 @@ pub(super) fn chunks(text: &str) -> (String, Vec<Chunk>) {
 impl Chunk {
     /// Copies the code of the line that stands at `start`.
     fn add_line(&mut self, line: &str, start: usize, code: &mut [u8]) {
-        let (mut string, mut escaped) = (false, false);
-        for (index, character) in line.char_indices() {
-            match character {
-                _ if escaped => escaped = false,
-                '"' => string = !string,
-                _ if string => escaped = character == '\\',
-                '#' => break,
-                '(' | '[' | '{' => {
+        let (mut string, mut length) = (false, line.len());
+        let copy = &mut code[start..start + line.len()];
+        copy.copy_from_slice(line.as_bytes());
+        for (index, byte) in line.bytes().enumerate().filter(|(_, byte)| is_mark(*byte)) {
+            match byte {
+                b'"' if string
+                    && line[..index].bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 1 => {}
+                b'"' => string = !string,
+                _ if string => {}
+                b'#' => {
+                    length = index;
+                    break;
+                }
+                b'(' | b'[' | b'{' => {
                     self.depth += 1;
                     self.too_deep = self.too_deep.or((self.depth > MAX_NESTING).then_some(start + index));
                 }
-                ')' | ']' | '}' => self.depth = self.depth.saturating_sub(1),
-                _ if character.is_whitespace() => continue,
-                _ => {}
+                b')' | b']' | b'}' => self.depth = self.depth.saturating_sub(1),
+                _ => {
+                    let blank = line[index..].chars().next().filter(|character| character.is_whitespace());
+                    copy[index..][..blank.map_or(0, char::len_utf8)].fill(b' ');
+                }
             }
-            self.range.end = start + index + character.encode_utf8(&mut code[start + index..]).len();
+        }
+        copy[length..].fill(b' ');
+        if let Some(code) = Some(line[..length].trim_end()).filter(|code| !code.is_empty()) {
+            self.range.end = start + code.len();
         }
     }
+}
+
+/// Whether a byte can be a quote, a bracket, or the start of a comment or of a blank that is no space.
+fn is_mark(byte: u8) -> bool {
+    matches!(byte, b'"' | b'#' | b'(' | b')' | b'[' | b']' | b'{' | b'}' | ..b' ' | 0xc0..)
 }
 
 pub(super) fn first_word(text: &str) -> &str {

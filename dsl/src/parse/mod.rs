@@ -28,7 +28,7 @@ mod grammar {
 
 type Parsed<T> = Result<T, Diagnostic>;
 
-const KEYWORDS: [(&str, Rule); 12] = [
+pub(crate) const KEYWORDS: [(&str, Rule); 12] = [
     ("rule", Rule::rewrite),
     ("fact", Rule::fact),
     ("stage", Rule::stage),
@@ -49,18 +49,18 @@ pub(crate) fn items<'s>(
     written: &str,
     texts: &'s Arena<String>,
     errors: &mut Vec<Diagnostic>,
-) -> Vec<Item<'s>> {
+) -> impl Iterator<Item = Box<Item<'s>>> + use<'s> {
     let (code, chunks) = layout::chunks(written);
     let code: &'s str = texts.alloc(code);
     let mut items = Vec::with_capacity(chunks.len());
     for chunk in chunks {
         let (text, written) = (&code[chunk.range.clone()], &written[chunk.range.clone()]);
         match (Reader { file, offset: chunk.range.start }).item(text, written, chunk) {
-            Ok(item) => items.push(item),
+            Ok(item) => items.push(Box::new(item)),
             Err(error) => errors.push(error),
         }
     }
-    items
+    items.into_iter()
 }
 
 /// Turns the pairs of one item into syntax.

@@ -1,0 +1,222 @@
+//! The least IR that one rule matches, or that two match at one root.
+
+use std::ops::Index;
+
+use super::value::{Instruction, Kind, Value, ValueId, meet_names};
+use crate::expr::Variables;
+use crate::rule::{NodeId, NodeKind, Rule};
+
+/// The alternatives and operand orders that are tried for one rule. They multiply.
+const MAX_BRANCHES: usize = 256;
+
+#[derive(Clone, Default)]
+pub(super) struct Example<'r> {
+    pub(super) values: Vec<Value>,
+    /// How each of the rules that it was made for matches it.
+    pub(super) matches: Vec<Match<'r>>,
+}
+
+#[derive(Clone)]
+pub(super) struct Match<'r> {
+    pub(super) rule: &'r Rule,
+    /// For each node, its value if it takes part.
+    pub(super) values: Vec<Option<ValueId>>,
+    pub(super) variables: Variables,
+}
+
+impl<'r> Match<'r> {
+    pub(super) fn new(rule: &'r Rule) -> Self {
+        Match {
+            rule,
+            values: vec![None; rule.nodes.len()],
+            variables: Variables(vec![None; rule.variables.len()]),
+        }
+    }
+
+    pub(super) fn bound(&self) -> impl Iterator<Item = (NodeId, ValueId)> {
+        self.values.iter().enumerate().filter_map(|(index, value)| Some((NodeId::new(index), (*value)?)))
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Task {
+    Open(NodeId),
+    Merge(ValueId, ValueId),
+}
+
+/// One way to go on: what a value becomes, and what follows from that.
+type Way = (Option<(ValueId, Kind)>, Vec<Task>);
+
+impl Index<ValueId> for Example<'_> {
+    type Output = Value;
+
+    fn index(&self, value: ValueId) -> &Value {
+        &self.values[self.find(value).index()]
+    }
+}
+
+impl<'r> Example<'r> {
+    /// One example for each choice of alternatives. `None` if there are too many.
+    pub(super) fn of(rule: &'r Rule) -> Option<Vec<Example<'r>>> {
+        Example::default().narrowed(rule)
+    }
+
+    pub(super) fn find(&self, mut value: ValueId) -> ValueId {
+        while let Kind::Same(other) = self.values[value.index()].kind {
+            value = other;
+        }
+        value
+    }
+
+    pub(super) fn root(&self) -> ValueId {
+        self.find(ValueId::new(self.matches[0].rule.root.index()))
+    }
+
+    /// The least examples that `rule` matches too, at the same root. `None` if there are too many.
+    pub(super) fn narrowed(&self, rule: &'r Rule) -> Option<Vec<Example<'r>>> {
+        let (mut first, base) = (self.clone(), self.values.len());
+        let value = |node: NodeId| ValueId::new(base + node.index());
+        first.values.extend(rule.nodes.iter().map(|node| Value { kind: Kind::of(node, value), ty: None }));
+        first.matches.push(Match::new(rule));
+        let tasks = vec![Task::Open(rule.root), Task::Merge(first.root(), value(rule.root))];
+
+        let (mut found, mut pending, mut branches) = (Vec::new(), vec![(first, tasks)], 0);
+        while let Some((mut example, mut tasks)) = pending.pop() {
+            let ways = match tasks.pop() {
+                Some(Task::Open(node)) => example.open(node, value),
+                Some(Task::Merge(a, b)) => example.merge(a, b),
+                None => {
+                    found.extend(example.is_acyclic().then_some(example));
+                    continue;
+                }
+            };
+            branches += ways.len().saturating_sub(1);
+            if branches > MAX_BRANCHES {
+                return None;
+            }
+            for ((mut example, mut tasks), (change, more)) in
+                std::iter::repeat_n((example, tasks), ways.len()).zip(ways)
+            {
+                if let Some((value, kind)) = change {
+                    example.values[value.index()].kind = kind;
+                }
+                tasks.extend(more);
+                pending.push((example, tasks));
+            }
+        }
+        found.reverse();
+        Some(found)
+    }
+
+    fn open(&mut self, node: NodeId, value: impl Fn(NodeId) -> ValueId) -> Vec<Way> {
+        let Match { rule, values, .. } = self.matches.last_mut().expect("a rule is being added");
+        if values[node.index()].replace(value(node)).is_some() {
+            return vec![(None, Vec::new())];
+        }
+        let becomes = |part: &NodeId| [Task::Open(*part), Task::Merge(value(node), value(*part))];
+        match &rule[node].kind {
+            NodeKind::Either(choices) => {
+                choices.iter().map(|choice| (None, becomes(choice).into())).collect()
+            }
+            NodeKind::All(parts) => vec![(None, parts.iter().flat_map(becomes).collect())],
+            _ => vec![(None, rule[node].children().into_iter().map(Task::Open).collect())],
+        }
+    }
+
+    /// Makes `b` the same value as `a`.
+    fn merge(&mut self, a: ValueId, b: ValueId) -> Vec<Way> {
+        let (a, b) = (self.find(a), self.find(b));
+        if a == b {
+            return vec![(None, Vec::new())];
+        }
+        let other = std::mem::replace(&mut self.values[b.index()].kind, Kind::Same(a));
+        let (kind, tasks) = match (&self[a].kind, &other) {
+            (Kind::Instruction(first), Kind::Instruction(second)) => {
+                // `add(%x, 0)` and `add(%x, 1)` meet only in `add(0, 1)`, which LLVM folds.
+                let is_constant =
+                    |&value: &ValueId| matches!(self[value].kind, Kind::Number(_) | Kind::Special(_));
+                let folds = first
+                    .operands
+                    .iter()
+                    .zip(&second.operands)
+                    .take(2)
+                    .any(|(a, b)| is_constant(a) && is_constant(b));
+                let orders =
+                    [Some(second.clone()), second.swapped().filter(|_| !folds)].into_iter().flatten();
+                let ways = orders.filter_map(|second| self.merge_instructions(first, &second));
+                return ways.map(|(both, tasks)| (Some((a, Kind::Instruction(both))), tasks)).collect();
+            }
+            (Kind::Place(first, blocks), Kind::Place(second, others))
+                if blocks.len() == others.len() && first.zip(*second).is_none_or(|(a, b)| a == b) =>
+            {
+                (Kind::Place(first.or(*second), blocks.clone()), pair(blocks.iter(), others.iter()).collect())
+            }
+            (Kind::Global(first), Kind::Global(second)) if let Some(name) = meet_names(first, second) => {
+                (Kind::Global(name.into()), Vec::new())
+            }
+            (Kind::Unknown, kind) | (kind, Kind::Unknown) => (kind.clone(), Vec::new()),
+            (Kind::Number(None), kind @ Kind::Number(_)) | (kind @ Kind::Number(_), Kind::Number(None)) => {
+                (kind.clone(), Vec::new())
+            }
+            (first, second) if first.is_same_constant(second) => (first.clone(), Vec::new()),
+            _ => return Vec::new(),
+        };
+        vec![(Some((a, kind)), tasks)]
+    }
+
+    fn merge_instructions(&self, a: &Instruction, b: &Instruction) -> Option<(Instruction, Vec<Task>)> {
+        let mut both = a.meet(b)?;
+        let mut tasks = self.align(&a.operands, &b.operands)?;
+        if a.operands.iter().any(|&operand| self.is_rest(operand)) {
+            both.operands.clone_from(&b.operands);
+        }
+        if let (Some(a), Some(b)) = (&a.successors, &b.successors) {
+            tasks.extend(self.align(a, b)?);
+        }
+        Some((both, tasks))
+    }
+
+    pub(super) fn is_rest(&self, value: ValueId) -> bool {
+        self[value].kind == Kind::Rest
+    }
+
+    /// Pairs two lists of operands from each end, as far as a `..` in either.
+    fn align(&self, a: &[ValueId], b: &[ValueId]) -> Option<Vec<Task>> {
+        let fixed = |value: &&ValueId| !self.is_rest(**value);
+        let (least_a, least_b) = (a.iter().filter(fixed).count(), b.iter().filter(fixed).count());
+        if least_a == a.len() && least_b > least_a || least_b == b.len() && least_a > least_b {
+            return None;
+        }
+        let from_start = pair(a.iter().take_while(fixed), b.iter().take_while(fixed));
+        Some(
+            from_start
+                .chain(pair(a.iter().rev().take_while(fixed), b.iter().rev().take_while(fixed)))
+                .collect(),
+        )
+    }
+
+    /// `add(%x, %x)` and `add(%y, fneg(%y))` could only both match a value that is its own operand.
+    fn is_acyclic(&self) -> bool {
+        let operands = |value: usize| match &self.values[value].kind {
+            Kind::Instruction(instruction) => &instruction.operands[..],
+            _ => &[],
+        };
+        let mut users = vec![0usize; self.values.len()];
+        (0..users.len()).flat_map(operands).for_each(|&operand| users[self.find(operand).index()] += 1);
+        let mut unused: Vec<usize> = (0..users.len()).filter(|&value| users[value] == 0).collect();
+        while let Some(value) = unused.pop() {
+            for operand in operands(value).iter().map(|&operand| self.find(operand).index()) {
+                users[operand] -= 1;
+                unused.extend((users[operand] == 0).then_some(operand));
+            }
+        }
+        users.iter().all(|&count| count == 0)
+    }
+}
+
+fn pair<'v>(
+    a: impl Iterator<Item = &'v ValueId>,
+    b: impl Iterator<Item = &'v ValueId>,
+) -> impl Iterator<Item = Task> {
+    a.zip(b).map(|(a, b)| Task::Merge(*a, *b))
+}

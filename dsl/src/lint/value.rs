@@ -1,0 +1,188 @@
+//! The values of an example, and what two descriptions of one value say together.
+
+use crate::datum::Datum;
+use crate::expr::Expr;
+use crate::flags::Flags;
+use crate::id;
+use crate::op::{Op, Traits};
+use crate::property::{Property, swapped_predicate};
+use crate::rule::{Callee, EdgeKind, Glob, Node, NodeId, NodeKind, Operation, Special};
+use crate::types::Type;
+
+id! {
+    /// A value of an example.
+    pub(super) struct ValueId
+}
+
+#[derive(Clone)]
+pub(super) struct Value {
+    pub(super) kind: Kind,
+    pub(super) ty: Option<Type>,
+}
+
+#[derive(Clone, PartialEq)]
+pub(super) enum Kind {
+    Unknown,
+    /// Any number of operands.
+    Rest,
+    /// It has turned out to be this other value.
+    Same(ValueId),
+    Number(Option<Datum>),
+    Special(Special),
+    Global(String),
+    /// A block, or an edge between two.
+    Place(Option<EdgeKind>, Vec<ValueId>),
+    Instruction(Instruction),
+}
+
+#[derive(Clone, PartialEq)]
+pub(super) struct Instruction {
+    pub(super) op: Option<Op>,
+    /// With `*` for what is not known.
+    pub(super) callee: Option<String>,
+    pub(super) flags: Flags,
+    /// The values that each property can have. One that is not here can have any.
+    pub(super) properties: Vec<(Property, Vec<Datum>)>,
+    pub(super) operands: Vec<ValueId>,
+    pub(super) successors: Option<Vec<ValueId>>,
+    pub(super) commutative: bool,
+}
+
+impl Kind {
+    /// What a node of a match says of its value. `value` names the values of its parts.
+    pub(super) fn of(node: &Node, value: impl Fn(NodeId) -> ValueId) -> Kind {
+        match &node.kind {
+            NodeKind::Rest => Kind::Rest,
+            NodeKind::Number(number) => Kind::Number(number.constant().cloned()),
+            NodeKind::Special(special) => Kind::Special(*special),
+            NodeKind::Global(name) => Kind::Global(name.outline()),
+            NodeKind::Block(block) => Kind::Place(None, vec![value(*block)]),
+            NodeKind::Edge { kind, from, to } => Kind::Place(*kind, vec![value(*from), value(*to)]),
+            NodeKind::Operation(operation) => Kind::Instruction(Instruction::of(operation, value)),
+            NodeKind::Any | NodeKind::All(_) | NodeKind::Either(_) | NodeKind::Fold(_) => Kind::Unknown,
+        }
+    }
+
+    /// Whether both are constants, and one constant.
+    pub(super) fn is_same_constant(&self, other: &Kind) -> bool {
+        let is_null = |kind: &Kind| match kind {
+            Kind::Number(Some(number)) => {
+                same_number(number, &Datum::int(0)) || *number == Datum::Bool(false)
+            }
+            _ => matches!(kind, Kind::Special(Special::Null | Special::Nothing)),
+        };
+        match (self, other) {
+            (Kind::Number(Some(a)), Kind::Number(Some(b))) => same_number(a, b),
+            (Kind::Special(a), Kind::Special(b)) if a == b => true,
+            _ => is_null(self) && is_null(other),
+        }
+    }
+}
+
+/// `0.0` is not `-0.0`, and `nan` is itself.
+fn same_number(a: &Datum, b: &Datum) -> bool {
+    let negative = |number: &Datum| number.to_string().starts_with('-');
+    a == b || a.compare(b).is_some_and(|order| order.is_eq()) && negative(a) == negative(b)
+}
+
+impl Instruction {
+    pub(super) fn of(operation: &Operation, value: impl Fn(NodeId) -> ValueId) -> Instruction {
+        let choices = |(property, pattern): &(Property, Expr)| {
+            let choices =
+                if let Expr::OneOf(several) = pattern { several } else { std::slice::from_ref(pattern) };
+            Some((*property, choices.iter().map(|it| it.constant().cloned()).collect::<Option<_>>()?))
+        };
+        let defaults = implied(operation).map(|property| (property, vec![property.default()]));
+        let values = |nodes: &Vec<NodeId>| nodes.iter().map(|&node| value(node)).collect();
+        let callee = if let Callee::Named(callee) = &operation.callee { Some(callee) } else { None };
+        let intrinsic = callee.and_then(|callee| callee.intrinsic);
+        Instruction {
+            op: operation.op,
+            callee: callee.map(|callee| callee.name.outline()),
+            flags: operation.flags,
+            properties: operation.properties.iter().filter_map(choices).chain(defaults).collect(),
+            operands: values(&operation.operands),
+            successors: operation.successors.as_ref().map(values),
+            commutative: operation.op.is_some_and(|op| op.is(Traits::COMMUTATIVE))
+                || intrinsic.is_some_and(|known| known.commutative),
+        }
+    }
+
+    pub(super) fn choices(&self, wanted: Property) -> Option<&[Datum]> {
+        self.properties.iter().find(|(property, _)| *property == wanted).map(|(_, choices)| &choices[..])
+    }
+
+    /// The same instruction with its first two operands exchanged, if it commutes.
+    pub(super) fn swapped(&self) -> Option<Instruction> {
+        let mut swapped = self.commutative.then(|| self.clone())?;
+        if swapped.operands.len() >= 2 {
+            swapped.operands.swap(0, 1);
+        }
+        for (_, choices) in swapped.properties.iter_mut().filter(|(property, _)| property.is_predicate()) {
+            choices.iter_mut().for_each(|predicate| *predicate = swapped_predicate(predicate));
+        }
+        Some(swapped)
+    }
+
+    /// An instruction that is both, with the operands of `self`.
+    pub(super) fn meet(&self, other: &Instruction) -> Option<Instruction> {
+        if self.op.zip(other.op).is_some_and(|(a, b)| a != b) {
+            return None;
+        }
+        let callee = match (&self.callee, &other.callee) {
+            (Some(a), Some(b)) => Some(meet_names(a, b)?.into()),
+            (a, b) => a.clone().or(b.clone()),
+        };
+        let mut both =
+            Instruction { op: self.op.or(other.op), callee, flags: self.flags | other.flags, ..self.clone() };
+        for (property, choices) in &other.properties {
+            match both.properties.iter_mut().find(|known| known.0 == *property) {
+                Some((_, known)) => {
+                    known.retain(|it| choices.iter().any(|choice| choice.as_list() == it.as_list()))
+                }
+                None => both.properties.push((*property, choices.clone())),
+            }
+        }
+        both.properties.iter().all(|(_, choices)| !choices.is_empty()).then_some(both)
+    }
+}
+
+/// The properties that a match leaves out and so requires to be off: a plain `load` is not atomic.
+pub(super) fn implied(operation: &Operation) -> impl Iterator<Item = Property> {
+    let is_access = matches!(operation.op, Some(Op::Load | Op::Store));
+    [Property::Ordering, Property::Volatile]
+        .into_iter()
+        .filter(move |&it| is_access && operation.property(it).is_none())
+}
+
+/// Whether every name that `name` stands for is one that `pattern` does.
+pub(super) fn covers_name(pattern: &str, name: &str) -> bool {
+    pattern == name
+        || pattern == without_overload(name)
+        || pattern.contains('*') && Glob::new(pattern).matches(name)
+}
+
+/// `llvm.sqrt` for `llvm.sqrt.v2f32`.
+pub(super) fn without_overload(mut name: &str) -> &str {
+    let is_type = |part: &str| {
+        let is_number = |rest: &str| rest.starts_with(|first: char| first.is_ascii_digit());
+        ["i", "f", "bf", "p", "v", "nxv"]
+            .iter()
+            .any(|letter| part.strip_prefix(letter).is_some_and(is_number))
+    };
+    while let Some((stem, _)) =
+        name.rsplit_once('.').filter(|(stem, part)| stem.starts_with("llvm.") && is_type(part))
+    {
+        name = stem;
+    }
+    name
+}
+
+/// The more exact of two names, if they can be one.
+pub(super) fn meet_names<'n>(a: &'n str, b: &'n str) -> Option<&'n str> {
+    let ends = |name: &'n str| Some((name.split_once('*')?.0, name.rsplit_once('*')?.1));
+    let ends_agree = ends(a).zip(ends(b)).is_some_and(|(a, b)| {
+        (a.0.starts_with(b.0) || b.0.starts_with(a.0)) && (a.1.ends_with(b.1) || b.1.ends_with(a.1))
+    });
+    if covers_name(a, b) { Some(b) } else { (covers_name(b, a) || ends_agree).then_some(a) }
+}
