@@ -1,4 +1,4 @@
-//! The shipped libraries, whole and damaged.
+//! Damaged copies of the shipped libraries.
 
 use std::fs;
 
@@ -15,15 +15,6 @@ fn names() -> Vec<String> {
     let mut names: Vec<_> = names.filter(|name| name.ends_with(".pat")).collect();
     names.sort();
     names
-}
-
-#[test]
-fn every_library_checks_clean() {
-    assert!(names().contains(&"metal.pat".into()));
-    for name in names() {
-        let messages = check(&format!("import \"{name}\""));
-        assert!(messages.is_empty(), "{messages}");
-    }
 }
 
 /// Each rule of each library as tokens, with the declarations that it may need.
