@@ -42,8 +42,8 @@ const MAX_UNFINISHED: usize = 2;
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(
-        "`prove` needs the z3 solver, which is not on the PATH; \
-         install it with `apt-get install z3`, `brew install z3` or `conda install -c conda-forge z3`"
+        "`prove` needs the z3 solver, which is not on the PATH\n\
+         help: install it with `apt-get install z3`, `brew install z3` or `conda install -c conda-forge z3`"
     )]
     Missing,
     #[error("z3 failed: {0}")]
@@ -66,6 +66,11 @@ pub fn items(set: &RuleSet) -> impl Iterator<Item = Item<'_>> {
 impl<'r> Item<'r> {
     pub fn name(&self) -> &'r str {
         self.instances[0].name()
+    }
+
+    /// `file:line`.
+    pub fn place(&self) -> String {
+        self.set.place(self.instances[0].header.span)
     }
 
     /// Whether `rule` is an equality whose other direction cannot be matched, and so is no instance.

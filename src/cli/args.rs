@@ -23,9 +23,18 @@ fn version() -> String {
 /// Works around GPU back-end bugs in LLVM IR and Machine IR with one-line rewrite rules
 #[derive(Parser)]
 #[command(name = "gpufix-rewrite", version = version(), after_help = EXAMPLES, arg_required_else_help = true)]
+#[command(args_conflicts_with_subcommands = true)]
 pub(super) struct Args {
+    #[command(subcommand)]
+    pub(super) command: Option<Command>,
+
     #[command(flatten)]
     pub(super) rewrite: Rewrite,
+}
+
+#[derive(clap::Subcommand)]
+pub(super) enum Command {
+    Prove(super::prove::Prove),
 }
 
 #[derive(clap::Args)]

@@ -3,6 +3,7 @@
 mod args;
 mod inspect;
 mod output;
+mod prove;
 mod rewrite;
 
 use std::io::Write;
@@ -10,7 +11,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use self::args::Args;
+use self::args::{Args, Command};
 use crate::Error;
 use crate::message::Message;
 
@@ -21,7 +22,10 @@ type Status = Result<bool, Error>;
 pub fn main() -> ExitCode {
     let args = Args::parse();
     lowering::catch_crashes();
-    let status = rewrite::run(&args.rewrite);
+    let status = match &args.command {
+        Some(Command::Prove(args)) => prove::run(args),
+        None => rewrite::run(&args.rewrite),
+    };
     if status.unwrap_or_else(|error| {
         say(&error.0);
         false
