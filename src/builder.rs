@@ -104,7 +104,7 @@ impl Builder {
             });
         }
         files.extend(target.costs(target_name)?);
-        let rules = dsl::compile(files, &mut library)?;
+        let rules = library::precompiled(&files).map_or_else(|| dsl::compile(files, &mut library), Ok)?;
 
         let mut facts: Vec<_> = rules.facts.iter().map(|fact| fact.default.clone()).collect();
         for (name, value) in &target.facts {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use dsl::{LoadError, Loader, Source};
+use dsl::{LoadError, Loader, RuleSet, Source};
 
 include!(concat!(env!("OUT_DIR"), "/built_in.rs"));
 
@@ -17,6 +17,19 @@ pub(crate) fn built_in_names(suffix: &str) -> impl Iterator<Item = &'static str>
 pub(crate) fn built_in(name: &str) -> Option<Source> {
     let &(name, text) = BUILT_IN.iter().find(|file| file.0 == name)?;
     Some(Source { name: name.into(), identity: format!("{BUILT_IN_PREFIX}{name}"), text: text.into() })
+}
+
+/// The prelude and one built-in library, as they were compiled when the tool was built. That is the
+/// usual run, and compiling would be a good part of its time.
+pub(crate) fn precompiled(files: &[Source]) -> Option<RuleSet> {
+    let [_prelude, library] = files else { return None };
+    let name = library.identity.strip_prefix(BUILT_IN_PREFIX)?;
+    let rules = RuleSet::from_bytes(COMPILED.iter().find(|file| file.0 == name)?.1)?;
+    rules
+        .sources
+        .iter()
+        .any(|source| source.identity == library.identity && source.text == library.text)
+        .then_some(rules)
 }
 
 #[derive(Default)]
@@ -93,5 +106,24 @@ impl From<LoadError> for crate::Error {
                 .collect::<Vec<_>>()
                 .join("\n"),
         )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_precompiled_library_is_what_its_text_compiles_to() {
+        for name in built_in_names(".pat") {
+            let files: Vec<_> = ["prelude.pat", name].into_iter().filter_map(built_in).collect();
+            let stored = precompiled(&files).expect(name);
+            let compiled = dsl::compile(files, &mut Library::default()).expect(name);
+            assert_eq!(format!("{stored:?}"), format!("{compiled:?}"));
+            let items = |set: &RuleSet| {
+                set.rules.chunk_by(|a, b| std::sync::Arc::ptr_eq(&a.header, &b.header)).count()
+            };
+            assert_eq!(items(&stored), items(&compiled));
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 use dashu_int::ops::{BitTest, PowerOfTwo, RemEuclid};
 use dashu_int::{IBig, UBig};
+use serde::{Deserialize, Serialize};
 
 use crate::datum::{Datum, Sort};
 use crate::types::{Class, TypeKind};
@@ -10,7 +11,7 @@ use crate::types::{Class, TypeKind};
 const MAX_RANGE: u32 = 1 << 16;
 
 /// A function of its arguments alone.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Builtin {
     Bits,
     Lanes,
@@ -36,7 +37,7 @@ pub enum Builtin {
 }
 
 /// A function that looks at the module.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Query {
     Type,
     Constant,

@@ -5,12 +5,13 @@ use std::fmt;
 use std::sync::Arc;
 
 use dashu_int::IBig;
+use serde::{Deserialize, Serialize};
 
 use crate::Symbol;
 use crate::flags::Flags;
 use crate::types::Type;
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Datum {
     /// Something that is not there, such as the string of a non-constant. It compares with nothing.
     Absent,
@@ -28,7 +29,7 @@ pub enum Datum {
 }
 
 /// The kind of a datum, as far as it is known before a match.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Sort {
     Any,
     Bool,

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use dashu_int::IBig;
 use dashu_int::ops::BitTest;
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::builtin::{Builtin, Query};
@@ -11,7 +12,7 @@ use crate::datum::Datum;
 use crate::rule::{FactId, NodeId, VarId};
 use crate::types::{Class, MAX_INT_BITS, Type, TypeKind};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Expr {
     Const(Datum),
     /// `_`, which unifies with anything.
@@ -41,7 +42,7 @@ pub enum Expr {
 }
 
 /// Where a guard looks for a match.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Search {
     /// Anywhere in the function. Counting can stop at `enough`, past which the answer is the same.
     Count { enough: usize },
@@ -58,7 +59,7 @@ pub enum Search {
 }
 
 /// A way to make a type from parts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Shape {
     Int,
     Ptr,
@@ -67,7 +68,7 @@ pub enum Shape {
     Struct { packed: bool },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Operator {
     Eq,
     Ne,

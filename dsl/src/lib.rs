@@ -26,6 +26,7 @@ mod parse;
 mod property;
 mod rule;
 mod source;
+mod stored;
 mod syntax;
 mod types;
 mod typing;

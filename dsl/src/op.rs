@@ -1,11 +1,13 @@
 //! The one table of operations that the checker, the matcher, the builder and the prover read.
 
+use serde::{Deserialize, Serialize};
+
 use crate::flags::Flags;
 use crate::property::Property::{self, *};
 use crate::types::Class;
 
 /// How the types of an operation's operands and result hang together.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Signature {
     /// So many operands, all of the result's type.
     Same(usize, Class),
@@ -46,7 +48,7 @@ pub enum Signature {
     Opaque,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Width {
     Narrower,
     Wider,
@@ -101,7 +103,7 @@ pub struct OpInfo {
 
 macro_rules! ops {
     ($($op:ident $name:literal $signature:expr, [$($trait:ident)*] [$($flag:ident)*] [$($property:ident)*];)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         pub enum Op { $($op,)* }
 
         impl Op {
@@ -237,7 +239,7 @@ impl Op {
 }
 
 /// One of LLVM's target-independent intrinsics that only compute a value.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Intrinsic {
     pub signature: Signature,
     /// Whether its first two operands can change places.

@@ -1,8 +1,10 @@
 //! Properties: everything about an instruction that is neither an operand nor a flag.
 
+use serde::{Deserialize, Serialize};
+
 use crate::datum::{Datum, Sort};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Property {
     IntPredicate,
     FloatPredicate,

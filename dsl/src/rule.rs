@@ -3,6 +3,7 @@
 use std::ops::Index;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 use wildmatch::WildMatchPattern;
 
@@ -17,27 +18,32 @@ use crate::{Symbol, id};
 
 id! {
     /// A rule of a [`RuleSet`].
+    #[derive(Serialize, Deserialize)]
     pub struct RuleId
 }
 id! {
     /// A node of a [`Rule`].
+    #[derive(Serialize, Deserialize)]
     pub struct NodeId
 }
 id! {
     /// A variable of a [`Rule`] that holds a type, a number, a property or flags.
+    #[derive(Serialize, Deserialize)]
     pub struct VarId
 }
 id! {
     /// A fact of a [`RuleSet`].
+    #[derive(Serialize, Deserialize)]
     pub struct FactId
 }
 id! {
     /// A stage of a [`RuleSet`]. Stages run in the order of their ids.
+    #[derive(Serialize, Deserialize)]
     pub struct StageId
 }
 
 /// Everything that some pattern files declare.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct RuleSet {
     pub sources: Vec<Source>,
     pub imports: Vec<Import>,
@@ -51,7 +57,7 @@ pub struct RuleSet {
 }
 
 /// A file's items hold if one of its imports does.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Import {
     pub file: FileId,
     /// `None` for a file that was asked for directly.
@@ -59,7 +65,7 @@ pub struct Import {
     pub guard: Option<Guard>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Fact {
     pub name: String,
     pub sort: Sort,
@@ -70,19 +76,19 @@ pub struct Fact {
     pub used: bool,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Stage {
     /// The rules above a file's first `stage` line are a stage named after the file.
     pub name: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Level {
     Llvm,
     Machine,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct EffectsDeclaration {
     pub callee: Glob,
     pub effects: Effects,
@@ -90,7 +96,7 @@ pub struct EffectsDeclaration {
 }
 
 /// What a declared function does. Each kind always returns.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Effects {
     /// It returns memory that nothing else points to.
     pub allocates: bool,
@@ -105,7 +111,7 @@ pub type Glob = WildMatchPattern<'*', '\0'>;
 
 /// One instance of an item: a `for` makes several with one name and span, and an equality makes
 /// one for each direction in which it can be matched.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Rule {
     pub header: Arc<Header>,
     /// The values of the `for` variables, such as `T = half`; empty without `for`.
@@ -124,7 +130,7 @@ pub struct Rule {
 }
 
 /// What the instances of an item share.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Header {
     /// As written, or `file:line`.
     pub name: String,
@@ -139,7 +145,7 @@ pub struct Header {
     pub assume: Option<String>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub enum RuleKind {
     Directed(Vec<Action>),
     /// `reversed` says that the root is the side written second.
@@ -160,20 +166,20 @@ pub enum RuleKind {
     },
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Specificity {
     pub operations: u32,
     /// Flags, properties, literals and types.
     pub details: u32,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Variable {
     pub name: Symbol,
     pub sort: Sort,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Guard {
     /// The parts between `&&`, each with its place, so that a miss can name the one that failed.
     pub clauses: Vec<(Expr, Span)>,
@@ -185,7 +191,7 @@ impl Guard {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Scope {
     pub kernel: bool,
     /// Matches that the function must contain (`true`) or lack.
@@ -193,13 +199,13 @@ pub struct Scope {
     pub span: Span,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Action {
     pub kind: ActionKind,
     pub span: Span,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ActionKind {
     /// Builds a term before the root.
     Build(NodeId),
@@ -227,7 +233,7 @@ impl ActionKind {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Node {
     pub kind: NodeKind,
     /// The types written on it.
@@ -235,7 +241,7 @@ pub struct Node {
     pub span: Span,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum NodeKind {
     /// `%x`, `^b` or `_`. In a term, `_` is the root's operand in that place.
     Any,
@@ -261,7 +267,7 @@ pub enum NodeKind {
     Fold(Fold),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Special {
     Null,
     Undef,
@@ -270,7 +276,7 @@ pub enum Special {
     Nothing,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum EdgeKind {
     /// A terminator names the successor.
     Branch,
@@ -292,7 +298,7 @@ impl EdgeKind {
 }
 
 /// `step` applied to the lanes of `vector` in order, with `so_far` and `lane` as its operands.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Fold {
     pub step: NodeId,
     pub so_far: NodeId,
@@ -301,7 +307,7 @@ pub struct Fold {
     pub vector: NodeId,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Operation {
     /// `None` for `_(…)`: any opcode in a match, and the root's in a term.
     pub op: Option<Op>,
@@ -322,7 +328,7 @@ impl Operation {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Callee {
     /// There is none, or any will do.
     Any,
@@ -334,7 +340,7 @@ pub enum Callee {
 }
 
 /// A function or a machine opcode.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct NamedCallee {
     pub name: Name,
     pub intrinsic: Option<Intrinsic>,
@@ -342,7 +348,7 @@ pub struct NamedCallee {
     pub model: Option<Arc<ModelTypes>>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Name {
     Exact(Symbol),
     Glob(Glob),

@@ -2,15 +2,18 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use crate::id;
 
 id! {
     /// A file of a rule set.
+    #[derive(Serialize, Deserialize)]
     pub struct FileId
 }
 
 /// The text of one pattern file.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Source {
     /// How messages refer to the file.
     pub name: String,
@@ -33,7 +36,7 @@ impl Source {
 }
 
 /// A range of bytes in a file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Span {
     pub file: FileId,
     pub start: u32,

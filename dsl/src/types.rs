@@ -5,13 +5,14 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 
 use crate::Symbol;
 
 /// The widest integer type of LLVM.
 pub(crate) const MAX_INT_BITS: u32 = 1 << 23;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Float {
     Half,
     BFloat,
@@ -48,7 +49,7 @@ impl Float {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum TypeKind {
     Void,
     Int(u32),
@@ -76,7 +77,7 @@ pub enum TypeKind {
     Other(Symbol),
 }
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Type(Arc<TypeKind>);
 
 impl From<TypeKind> for Type {
@@ -317,7 +318,7 @@ impl fmt::Debug for Type {
 
 bitflags::bitflags! {
     /// A set of families of types: what is known of a type before it is known exactly.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
     pub struct Class: u16 {
         const INT = 1;
         const FLOAT = 1 << 1;

@@ -4,6 +4,8 @@
 //! known to become known. The engine runs it on the terms of a rule that fires, and the prover on
 //! each choice of types that it tries.
 
+use serde::{Deserialize, Serialize};
+
 use crate::datum::Datum;
 use crate::expr::{Expr, Fit, World};
 use crate::op::{Op, Signature, Traits, Width};
@@ -22,7 +24,7 @@ pub struct Conflict {
 type Solved = Result<(), Conflict>;
 
 /// The types of a modelled call: its parameters, then its result.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ModelTypes {
     /// For each, the first position that has the same type, and the type if it is fixed.
     pub(crate) positions: Vec<(usize, Option<Type>)>,

@@ -34,6 +34,8 @@ pub(super) struct Args {
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
+    Check(super::check::Check),
+    List(super::list::List),
     Prove(super::prove::Prove),
 }
 

@@ -1,7 +1,9 @@
 //! The command. It is no part of the library's API.
 
 mod args;
+mod check;
 mod inspect;
+mod list;
 mod output;
 mod prove;
 mod rewrite;
@@ -23,6 +25,8 @@ pub fn main() -> ExitCode {
     let args = Args::parse();
     lowering::catch_crashes();
     let status = match &args.command {
+        Some(Command::Check(args)) => check::run(args),
+        Some(Command::List(args)) => list::run(args),
         Some(Command::Prove(args)) => prove::run(args),
         None => rewrite::run(&args.rewrite),
     };
