@@ -30,6 +30,7 @@ pub mod cli;
 mod library;
 mod message;
 mod render;
+mod report;
 mod rewriter;
 mod target;
 

@@ -54,6 +54,8 @@ pub(crate) struct Job<'a> {
 pub(crate) struct Run {
     /// `None` if the result is illegal or invalid; then one of the messages is an error.
     pub(crate) bytes: Option<Vec<u8>>,
+    /// Whether the result passes the verifier, legal or not.
+    pub(crate) is_valid: bool,
     pub(crate) messages: Vec<Message>,
     pub(crate) outcome: Outcome,
     /// Before and after.
@@ -127,7 +129,13 @@ impl Rewriter {
             let unblamed = || Message::new(Level::Error, format_args!("{name}: {invalid}"));
             messages.push(self.culprit(job).map_or_else(unblamed, |error| render.error(&error)));
         }
-        Ok(Run { bytes: written.ok().filter(|_| is_legal), messages, outcome, text })
+        Ok(Run {
+            is_valid: written.is_ok(),
+            bytes: written.ok().filter(|_| is_legal),
+            messages,
+            outcome,
+            text,
+        })
     }
 
     /// The rewrite that made the module invalid. Verifying after each would take quadratic time, so

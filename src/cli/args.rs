@@ -37,6 +37,7 @@ pub(super) enum Command {
     Check(super::check::Check),
     List(super::list::List),
     Prove(super::prove::Prove),
+    Test(super::test::Test),
 }
 
 #[derive(clap::Args)]

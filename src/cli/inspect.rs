@@ -1,12 +1,12 @@
 //! `--explain`, `--diff`, `--stats` and `--print-after`.
 
-use anstyle::AnsiColor;
 use dsl::StageId;
 
 use super::args::Inspection;
 use crate::builder::rules_named;
 use crate::message::{BOLD, Level, Message};
 use crate::render::Render;
+use crate::report::diff;
 use crate::rewriter::Run;
 use crate::{Error, Rewriter};
 
@@ -36,7 +36,11 @@ pub(super) fn messages(rewriter: &Rewriter, wanted: &Inspection, input: &str, ru
     messages.extend(wanted.explain.iter().flat_map(|rule| explanation(rewriter, rule, input, run)));
     if let Some([before, after]) = run.text.as_ref().filter(|[before, after]| wanted.diff && before != after)
     {
-        messages.push(diff(before, after, [input, &format!("{input} (rewritten)")]));
+        messages.push(Message(diff::coloured(&diff::unified(
+            before,
+            after,
+            [input, &format!("{input} (rewritten)")],
+        ))));
     }
     if wanted.stats {
         let fired = rewriter.fired(&run.outcome);
@@ -71,21 +75,4 @@ fn explanation(rewriter: &Rewriter, name: &String, input: &str, run: &Run) -> Ve
         _ => summary.note(format_args!("these are the {MAX_MISSES} nearest misses")),
     };
     [summary].into_iter().chain(misses.iter().take(MAX_MISSES).map(|miss| render.miss(miss))).collect()
-}
-
-/// A unified diff, in colour.
-pub(super) fn diff(before: &str, after: &str, names: [&str; 2]) -> Message {
-    let diff =
-        similar::TextDiff::configure().algorithm(similar::Algorithm::Patience).diff_lines(before, after);
-    let text = diff.unified_diff().header(names[0], names[1]).to_string();
-    let coloured = text.lines().map(|line| {
-        let style = match line.as_bytes().first() {
-            Some(b'-') => AnsiColor::Red.on_default(),
-            Some(b'+') => AnsiColor::Green.on_default(),
-            Some(b'@') => AnsiColor::Cyan.on_default(),
-            _ => anstyle::Style::new(),
-        };
-        format!("{style}{line}{style:#}")
-    });
-    Message(coloured.collect::<Vec<_>>().join("\n"))
 }

@@ -7,6 +7,7 @@ mod list;
 mod output;
 mod prove;
 mod rewrite;
+mod test;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -28,6 +29,7 @@ pub fn main() -> ExitCode {
         Some(Command::Check(args)) => check::run(args),
         Some(Command::List(args)) => list::run(args),
         Some(Command::Prove(args)) => prove::run(args),
+        Some(Command::Test(args)) => test::run(args),
         None => rewrite::run(&args.rewrite),
     };
     if status.unwrap_or_else(|error| {

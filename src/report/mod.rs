@@ -1,0 +1,3 @@
+//! What a run changed, for people and for tools.
+
+pub(crate) mod diff;
