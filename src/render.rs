@@ -16,11 +16,16 @@ pub(crate) struct Render<'a> {
     pub(crate) input: &'a str,
 }
 
+fn cut(instruction: &str) -> String {
+    let mut text: String = instruction.chars().take(MAX_COLUMNS).collect();
+    text.extend((text.len() < instruction.len()).then_some('…'));
+    text
+}
+
 impl Render<'_> {
     fn place(&self, message: Message, place: &Place) -> Message {
         let block = if place.block.is_empty() { String::new() } else { format!(", block {}", place.block) };
-        let mut text: String = place.text.chars().take(MAX_COLUMNS).collect();
-        text.extend((text.len() < place.text.len()).then_some('…'));
+        let text = cut(&place.text);
         let message =
             message.line("-->", format_args!("{}: {}{block}", self.input, place.function)).line("|", text);
         let skipped = place.source.len().saturating_sub(MAX_FRAMES);
@@ -94,10 +99,15 @@ impl Render<'_> {
 
     pub(crate) fn miss(&self, miss: &Miss) -> Message {
         let rule = &self.rules[miss.rule];
-        let instance =
-            if rule.instance.is_empty() { String::new() } else { format!(" with {}", rule.instance) };
-        let headline =
-            Message::new(Level::Note, format_args!("`{}`{instance} did not fire: {}", rule.name(), miss.why));
-        self.snippet(self.place(headline, &miss.place), miss.span, "")
+        let headline = Message::new(Level::Note, format_args!("`{}` missed: {}", rule.name(), miss.why));
+        let message = match miss.count - 1 {
+            0 => self.place(headline, &miss.place),
+            more => self.place(headline, &miss.place).line("=", format_args!("and {more} more like it")),
+        };
+        let mut label = miss.part.as_ref().map_or(String::new(), |part| format!("this is `{}`", cut(part)));
+        if !rule.instance.is_empty() {
+            label += &format!("{}nearest with {}", if label.is_empty() { "" } else { "; " }, rule.instance);
+        }
+        self.snippet(message, miss.span, &label)
     }
 }

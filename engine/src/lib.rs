@@ -22,6 +22,7 @@ mod worklist;
 
 use dsl::{Datum, RuleSet, StageId};
 
+use explain::Moment;
 pub use host::{Behaviour, Host, Place};
 pub use outcome::{Edit, Error, Miss, Options, Outcome, Violation};
 
@@ -36,6 +37,7 @@ pub fn run(
 ) -> Result<Outcome, Error> {
     let program = program::Program::new(rules, facts, &options.disabled, module, host);
     let mut rewriter = rewriter::Rewriter::new(&program, module, host, options);
+    explain::survey(&mut rewriter, Moment::Start);
     for stage in (0..rules.stages.len()).map(StageId::new) {
         driver::Stage::new(&mut rewriter, stage).run()?;
         if options.print_after.contains(&stage) {
@@ -44,17 +46,15 @@ pub fn run(
         }
         if options.explain.iter().any(|&rule| rules[rule].header.stage == Some(stage)) {
             rewriter.export()?;
-            let misses = explain::misses(rewriter.context(), &options.explain, Some(stage));
-            rewriter.outcome.misses.extend(misses);
+            explain::survey(&mut rewriter, Moment::After(stage));
         }
     }
     rewriter.remove_functions(true);
     rewriter.export()?;
 
     let violations = legality::check(rewriter.context());
-    let misses = explain::misses(rewriter.context(), &options.explain, None);
+    explain::survey(&mut rewriter, Moment::End);
     let mut outcome = Outcome { violations, ..rewriter.outcome };
-    outcome.misses.extend(misses);
     outcome.misses.sort_by_key(|miss| std::cmp::Reverse(miss.progress));
     Ok(outcome)
 }

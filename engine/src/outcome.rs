@@ -11,7 +11,7 @@ pub struct Options {
     pub fuel: Option<u64>,
     /// Verify after each rewrite, from the one with this number on. The first is 1.
     pub verify_from: Option<u64>,
-    /// The rules whose near misses to record.
+    /// The rules whose near misses to record, in order.
     pub explain: Vec<RuleId>,
     pub print_after: Vec<StageId>,
     /// Record each edit, and not only how many there were.
@@ -38,6 +38,8 @@ pub struct Edit {
     pub rules: Vec<RuleId>,
     /// The root, or the instruction that it stems from.
     pub place: Place,
+    /// Whether `place` is not the root itself.
+    pub is_derived: bool,
 }
 
 /// The matches of one `illegal` or `warn` item.
@@ -53,7 +55,11 @@ pub struct Violation {
 #[derive(Clone, Debug)]
 pub struct Miss {
     pub rule: RuleId,
+    /// The root of the first of the misses that failed in this way, and how many did.
     pub place: Place,
+    pub count: usize,
+    /// The instruction at fault, if that is not the root.
+    pub part: Option<String>,
     /// The part of the rule that failed.
     pub span: Span,
     pub why: String,

@@ -115,6 +115,10 @@ pub(super) struct Inspection {
     /// Show the module after a stage [repeatable]
     #[arg(long, value_name = "STAGE")]
     pub(super) print_after: Vec<String>,
+
+    /// Write each edit and its rule to FILE: `.json` for tools, or `.html` with each function's CFG
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub(super) report: Option<crate::report::File>,
 }
 
 fn fact(text: &str) -> Result<(String, String), &'static str> {

@@ -1,16 +1,17 @@
-//! `--explain`, `--diff`, `--stats` and `--print-after`.
+//! `--explain`, `--diff`, `--stats`, `--print-after` and `--report`.
 
 use dsl::StageId;
 
 use super::args::Inspection;
+use super::output;
 use crate::builder::rules_named;
 use crate::message::{BOLD, Level, Message};
 use crate::render::Render;
-use crate::report::diff;
+use crate::report::{self, diff, numbering};
 use crate::rewriter::Run;
 use crate::{Error, Rewriter};
 
-/// How many near misses of one rule are shown.
+/// How many kinds of near miss of one rule are shown.
 const MAX_MISSES: usize = 10;
 
 /// Has the engine record what will be shown.
@@ -24,6 +25,9 @@ pub(super) fn prepare(rewriter: &mut Rewriter, wanted: &Inspection) -> Result<()
     };
     rewriter.options.print_after = wanted.print_after.iter().map(stage).collect::<Result<_, _>>()?;
     rewriter.options.explain = rules_named(&rewriter.rules, &wanted.explain)?;
+    rewriter.options.explain.sort_unstable();
+    rewriter.options.explain.dedup();
+    rewriter.options.trace = wanted.report.is_some();
     Ok(())
 }
 
@@ -34,13 +38,10 @@ pub(super) fn messages(rewriter: &Rewriter, wanted: &Inspection, input: &str, ru
     });
     let mut messages: Vec<_> = printed.collect();
     messages.extend(wanted.explain.iter().flat_map(|rule| explanation(rewriter, rule, input, run)));
-    if let Some([before, after]) = run.text.as_ref().filter(|[before, after]| wanted.diff && before != after)
-    {
-        messages.push(Message(diff::coloured(&diff::unified(
-            before,
-            after,
-            [input, &format!("{input} (rewritten)")],
-        ))));
+    if let Some(text) = run.text.as_ref().filter(|[before, after]| wanted.diff && before != after) {
+        let [before, after] = numbering::comparable(text);
+        let difference = diff::unified(&before, &after, [input, &format!("{input} (rewritten)")]);
+        messages.push(Message(diff::coloured(&difference)));
     }
     if wanted.stats {
         let fired = rewriter.fired(&run.outcome);
@@ -54,6 +55,21 @@ pub(super) fn messages(rewriter: &Rewriter, wanted: &Inspection, input: &str, ru
     messages
 }
 
+/// Whether the module's text from before and after will be shown.
+pub(super) fn needs_text(wanted: &Inspection) -> bool {
+    wanted.diff || wanted.report.as_ref().is_some_and(|file| file.format == report::Format::Html)
+}
+
+pub(super) fn write_report(
+    rewriter: &Rewriter,
+    wanted: &Inspection,
+    input: &str,
+    run: &Run,
+) -> Result<(), Error> {
+    let Some(file) = &wanted.report else { return Ok(()) };
+    output::write(Some(&file.path), report::write(file.format, rewriter, input, run)?.as_bytes())
+}
+
 fn explanation(rewriter: &Rewriter, name: &String, input: &str, run: &Run) -> Vec<Message> {
     let (render, outcome) = (Render { rules: &rewriter.rules, input }, &run.outcome);
     let instances = rules_named(&rewriter.rules, std::slice::from_ref(name)).unwrap_or_default();
@@ -61,8 +77,9 @@ fn explanation(rewriter: &Rewriter, name: &String, input: &str, run: &Run) -> Ve
     let misses: Vec<_> = outcome.misses.iter().filter(|miss| instances.contains(&miss.rule)).collect();
     let reported =
         outcome.violations.iter().filter(|it| instances.contains(&it.rule)).map(|it| it.count as u64);
-    let fired = match instances.iter().map(|rule| outcome.fired[rule.index()]).chain(reported).sum() {
-        0u64 => "did not fire".into(),
+    let count = instances.iter().map(|rule| outcome.fired[rule.index()]).chain(reported).sum();
+    let fired = match count {
+        0_u64 => "did not fire".into(),
         1 => "fired once".into(),
         count => format!("fired {count} times"),
     };
@@ -70,9 +87,10 @@ fn explanation(rewriter: &Rewriter, name: &String, input: &str, run: &Run) -> Ve
     let summary =
         rewriter.rules[first].header.reason.lines().fold(summary, |summary, line| summary.line("#", line));
     let summary = match misses.len() {
-        0 => summary.note("nothing that is left has the opcode, or the callee, of its root"),
+        0 if count > 0 => summary.note("it has no near miss"),
+        0 => summary.note("nothing has the opcode, or the callee, of its root"),
         1..=MAX_MISSES => summary,
-        _ => summary.note(format_args!("these are the {MAX_MISSES} nearest misses")),
+        _ => summary.note(format_args!("these are the {MAX_MISSES} nearest kinds of miss")),
     };
     [summary].into_iter().chain(misses.iter().take(MAX_MISSES).map(|miss| render.miss(miss))).collect()
 }

@@ -33,10 +33,11 @@ pub(super) fn run(args: &Rewrite) -> Status {
         "error: {name}: LLVM crashed on this input, which is most likely damaged\n"
     ));
     let input = Input { name: &name, bytes: &bytes, is_last: true };
-    let run = rewriter.run(Job { input, format, keep_text: args.inspection.diff })?;
+    let run = rewriter.run(Job { input, format, keep_text: inspect::needs_text(&args.inspection) })?;
 
     say(&inspect::messages(&rewriter, &args.inspection, &name, &run));
     say(&run.messages);
+    inspect::write_report(&rewriter, &args.inspection, &name, &run)?;
     run.bytes.as_ref().map(|bytes| output::write(destination, bytes)).transpose()?;
     std::mem::forget(rewriter);
     Ok(run.bytes.is_some())

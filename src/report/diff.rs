@@ -1,9 +1,19 @@
 //! Differences between two texts, line by line.
 
 use std::fmt::Write;
+use std::hash::Hash;
 
 use anstyle::{AnsiColor, Style};
-use similar::{Algorithm, TextDiff};
+use similar::{Algorithm, DiffTag, TextDiff};
+
+/// The indices of the lines that two texts have in common, in order.
+pub(super) fn common<T: Eq + Hash + Ord>(
+    before: &[T],
+    after: &[T],
+) -> impl Iterator<Item = (usize, usize)> + use<T> {
+    let ops = similar::capture_diff_slices(Algorithm::Patience, before, after).into_iter();
+    ops.filter(|op| op.tag() == DiffTag::Equal).flat_map(|op| op.old_range().zip(op.new_range()))
+}
 
 /// As `diff -u` prints it, with the function in the heading of each hunk.
 pub(crate) fn unified(before: &str, after: &str, [old, new]: [&str; 2]) -> String {
@@ -23,7 +33,7 @@ fn hunks(before: &str, after: &str, numbered: bool) -> String {
     }
     let mut text = String::new();
     for hunk in diff.unified_diff().iter_hunks() {
-        let first = hunk.ops().iter().find(|op| op.tag() != similar::DiffTag::Equal);
+        let first = hunk.ops().iter().find(|op| op.tag() != DiffTag::Equal);
         let function = first.and_then(|op| functions.get(op.old_range().start)).unwrap_or(&"");
         let heading =
             if numbered { format!("{} {function}", hunk.header()) } else { format!("@@ {function}") };
@@ -36,7 +46,7 @@ fn hunks(before: &str, after: &str, numbered: bool) -> String {
 }
 
 /// The function that starts at a line of LLVM's text or of Machine IR; empty at a line outside any.
-fn function_name(line: &str) -> Option<&str> {
+pub(super) fn function_name(line: &str) -> Option<&str> {
     if line.starts_with("define ") {
         let name = &line[line.find('@')?..];
         let end = if name.starts_with("@\"") { name[2..].find('"')? + 3 } else { name.find('(')? };

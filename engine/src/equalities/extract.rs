@@ -57,13 +57,8 @@ pub(super) fn extract(
     prices: &mut Prices,
     rewriter: &Rewriter<'_>,
 ) -> Verdict {
-    let (context, function, best) = (rewriter.context(), rewriter.function, Default::default());
-    let (present, options, chosen) = Default::default();
-    let mut search =
-        Search { graph, entries, context, function, prices, present, options, chosen, best, steps: 0 };
-    search.present = search.present_terms();
+    let (mut search, price) = Search::new(graph, entries, prices, rewriter);
     let root = entries.len() - 1;
-    let price = search.price_of(&search.present.clone(), Value::new(root));
     search.best.0 = price;
     if !graph.unions.is_empty() {
         search.rank_options();
@@ -83,7 +78,41 @@ pub(super) fn extract(
     }
 }
 
+/// The price of the root as it stands, and that of the cheapest form that one of `rules` gave it.
+pub(super) fn rival(
+    graph: &Graph,
+    entries: &[Entry],
+    prices: &mut Prices,
+    rewriter: &Rewriter<'_>,
+    rules: &[RuleId],
+) -> Option<[Price; 2]> {
+    let (mut search, price) = Search::new(graph, entries, prices, rewriter);
+    search.best.0 = Price { illegal: i64::MAX, cost: 0 };
+    search.rank_options();
+    let options = search.options.get_mut(&graph.root())?;
+    options.retain(|(node, _)| graph.ancestry(node).iter().any(|rule| rules.contains(rule)));
+    search.choose(&mut vec![graph.root()], Price::default());
+    let choice = search.best.1.take()?;
+    Some([price, search.recipe(&choice).1])
+}
+
 impl<'g> Search<'g> {
+    /// Also returns the price of the root as it stands.
+    fn new(
+        graph: &'g Graph,
+        entries: &'g [Entry],
+        prices: &'g mut Prices,
+        rewriter: &'g Rewriter<'_>,
+    ) -> (Self, Price) {
+        let (context, function, best) = (rewriter.context(), rewriter.function, Default::default());
+        let (present, options, chosen) = Default::default();
+        let mut search =
+            Search { graph, entries, context, function, prices, present, options, chosen, best, steps: 0 };
+        search.present = search.present_terms();
+        let price = search.price_of(&search.present.clone(), Value::new(entries.len() - 1));
+        (search, price)
+    }
+
     fn present_terms(&self) -> Terms {
         let module = self.context.module;
         let term = |entry: &Entry| match *entry {

@@ -4,6 +4,7 @@
 //! stripped to the flags that some equality states, which refines it, and an instruction that lost a
 //! flag on the way never stands in for a class.
 
+mod appraisal;
 mod extract;
 mod graph;
 mod price;
@@ -15,6 +16,7 @@ use std::rc::Rc;
 use dsl::{Expr, Flags, NodeKind, Query, Rule, RuleId, RuleKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub(crate) use self::appraisal::Appraiser;
 use self::extract::{Part, Recipe};
 use self::price::Prices;
 use self::region::{Entry, Layout, Region, Variant};

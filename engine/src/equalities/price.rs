@@ -12,8 +12,8 @@ use crate::program::{Context, Program};
 /// Legality comes before cost.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Price {
-    illegal: i64,
-    cost: i64,
+    pub(super) illegal: i64,
+    pub(super) cost: i64,
 }
 
 impl Add for Price {

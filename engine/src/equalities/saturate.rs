@@ -6,10 +6,10 @@ use rustc_hash::FxHashSet;
 
 use super::graph::{Ancestry, Graph, Head, Node, as_class, as_value};
 use super::region::{Entry, is_movable};
+use crate::explain::{self, Failure, MATCHED};
 use crate::index::Index;
 use crate::ir::Value;
 use crate::matcher::{Bindings, Bound, Form, Matcher};
-use crate::outcome::Miss;
 use crate::plan::{Plan, Planner, Ref, Site};
 use crate::rewriter::Rewriter;
 
@@ -134,13 +134,11 @@ fn apply(graph: &mut Graph, rewriter: &mut Rewriter<'_>, found: Match, root: Val
                 && rewriter.outcome.misses.iter().all(|it| it.span != fault.span)
             {
                 let why = format!("it matches, but the other side cannot be built: {}", fault.why);
-                rewriter.outcome.misses.push(Miss {
-                    rule,
-                    place: rewriter.place(root),
-                    span: fault.span,
-                    why,
-                    progress: u32::MAX,
-                });
+                explain::record(
+                    rewriter,
+                    root,
+                    Failure { rule, progress: MATCHED, span: fault.span, why, part: None },
+                );
             }
             false
         }

@@ -1,6 +1,6 @@
 //! Why a match failed. Nothing here runs unless a rule is being explained.
 
-use dsl::{Datum, Expr, Query, RuleSet, Search, Span, World, literal};
+use dsl::{Datum, Expr, NodeId, Query, RuleSet, Search, Span, World, literal};
 
 use super::Matcher;
 use crate::ir::{Constant, Kind, Module, Value};
@@ -10,6 +10,8 @@ use crate::ir::{Constant, Kind, Module, Value};
 pub(crate) struct Nearest {
     pub(crate) progress: u32,
     pub(crate) failure: Option<(Span, String)>,
+    /// The value that an operation of the rule failed on.
+    pub(crate) part: Option<Value>,
 }
 
 impl Matcher<'_> {
@@ -30,7 +32,10 @@ impl Matcher<'_> {
         if let Some(mut nearest) = self.nearest.take() {
             let progress = self.bindings.nodes().iter().flatten().count() as u32 + clauses;
             if progress > nearest.progress {
-                nearest = Nearest { progress, failure: Some((span, why(self))) };
+                let failed = |node: &dsl::Node| node.span == span && node.operation().is_some();
+                let nodes = (0..self.rule.nodes.len()).map(NodeId::new).filter(|&it| failed(&self.rule[it]));
+                let part = nodes.filter_map(|node| self.bindings.value(node)).next();
+                nearest = Nearest { progress, failure: Some((span, why(self))), part };
             }
             self.nearest = Some(nearest);
         }
@@ -44,7 +49,7 @@ impl Matcher<'_> {
     /// ", where `macos` is 15", for each fact, variable and question in an expression.
     pub(super) fn values_in(&mut self, expr: &Expr) -> String {
         let (rules, rule) = (self.context.program.rules, self.rule);
-        let text = |node: dsl::NodeId| rules.text(rule[node].span);
+        let text = |node: NodeId| rules.text(rule[node].span);
         let name = |part: &Expr| match *part {
             Expr::Var(variable) => Some(rule.variables[variable.index()].name.to_string()),
             Expr::Number(node) => Some(text(node).into()),
@@ -76,6 +81,11 @@ impl Matcher<'_> {
         });
         if values.is_empty() { String::new() } else { format!(", where {}", values.join(" and ")) }
     }
+}
+
+/// A word such as a predicate, without the quotes of a string.
+pub(super) fn word(datum: &Datum) -> String {
+    if let Datum::Text(text) = datum { text.to_string() } else { datum.to_string() }
 }
 
 fn query_name(query: Query) -> String {

@@ -214,7 +214,9 @@ impl<'a> Matcher<'a> {
                 self.deferred.push((Deferred::Datum(written, found), span));
                 true
             }
-            Fit::No => self.miss(span, |this| format!("the {what} is `{found}`{}", this.values_in(written))),
+            Fit::No => self.miss(span, |this| {
+                format!("the {what} is `{}`{}", miss::word(&found), this.values_in(written))
+            }),
         }
     }
 

@@ -116,7 +116,8 @@ impl<'a> Rewriter<'a> {
         self.recent.extend(rules);
         self.recent.drain(..self.recent.len().saturating_sub(RECENT));
         if self.options.trace {
-            self.outcome.edits.push(Edit { rules: rules.into(), place: self.place(root) });
+            let is_derived = self.module.origin(root).is_some();
+            self.outcome.edits.push(Edit { rules: rules.into(), place: self.place(root), is_derived });
         }
         self.effects.forget(self.module, self.function);
         true

@@ -55,7 +55,7 @@ pub(super) fn run(args: &Test) -> Status {
                 blessed += 1;
             }
             Ok(Verdict::Different(message)) => {
-                say(&[message, Message(String::new())]);
+                say(&[Message(message.0 + "\n")]);
                 (failed, pending) = (failed + 1, true);
             }
             Err(error) => {

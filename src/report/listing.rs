@@ -1,0 +1,138 @@
+//! The functions that changed, as blocks of lines, read from a module's text before and after.
+
+use std::collections::HashSet;
+
+use indexmap::IndexMap;
+
+use super::diff;
+
+pub(super) struct Function<'a> {
+    /// As messages name it.
+    pub(super) name: &'a str,
+    /// Before and after. One is empty if the function was removed.
+    pub(super) text: [&'a str; 2],
+}
+
+pub(super) struct Block<'a> {
+    /// As a branch spells it, without the `%`. Empty for an entry block that has no name.
+    pub(super) label: &'a str,
+    pub(super) lines: Vec<Line<'a>>,
+    /// The index of each, and whether the other side lacks the edge.
+    pub(super) successors: Vec<(usize, bool)>,
+    /// The other side has no block with this label.
+    pub(super) is_unique: bool,
+}
+
+pub(super) struct Line<'a> {
+    pub(super) text: &'a str,
+    /// The other side lacks it.
+    pub(super) is_changed: bool,
+}
+
+pub(super) fn changed_functions([before, after]: &[String; 2]) -> Vec<Function<'_>> {
+    let (before, after) = (functions(before), functions(after));
+    let names = before.keys().chain(after.keys().filter(|name| !before.contains_key(*name)));
+    let each =
+        names.map(|name| Function { name, text: [&before, &after].map(|it| *it.get(name).unwrap_or(&"")) });
+    each.filter(|function| function.text[0] != function.text[1]).collect()
+}
+
+/// A function of LLVM's text ends at `}`, and one of Machine IR where its YAML document does.
+fn functions(text: &str) -> IndexMap<&str, &str> {
+    let (mut found, mut open, mut end) = (IndexMap::new(), None, 0);
+    for line in text.split_inclusive('\n') {
+        let start = end;
+        end += line.len();
+        if let Some(name) = diff::function_name(line).filter(|name| !name.is_empty()) {
+            open = Some((name, start));
+        } else if ["}", "...", "---"].contains(&line.trim_end()) || end == text.len() {
+            found.extend(open.take().map(|(name, start)| (name, &text[start..end])));
+        }
+    }
+    found
+}
+
+impl<'a> Function<'a> {
+    /// The blocks before and after.
+    pub(super) fn graphs(&self) -> [Vec<Block<'a>>; 2] {
+        let mut graphs = self.text.map(blocks);
+        let [before, after] = graphs.each_ref().map(|blocks| {
+            let lines = blocks.iter().flat_map(|block| &block.lines);
+            lines.map(|line| line.text).collect::<Vec<_>>()
+        });
+        let (old, new): (HashSet<_>, HashSet<_>) = diff::common(&before, &after).unzip();
+        let [after, before] = graphs.each_ref().map(|blocks| {
+            let edges = blocks
+                .iter()
+                .flat_map(|from| from.successors.iter().map(|&(to, _)| (from.label, blocks[to].label)));
+            (blocks.iter().map(|block| block.label).collect::<HashSet<_>>(), edges.collect::<HashSet<_>>())
+        });
+        for (blocks, (kept, (labels, edges))) in graphs.iter_mut().zip([(old, before), (new, after)]) {
+            let names: Vec<_> = blocks.iter().map(|block| block.label).collect();
+            for (index, line) in blocks.iter_mut().flat_map(|block| &mut block.lines).enumerate() {
+                line.is_changed = !kept.contains(&index);
+            }
+            for Block { label, successors, is_unique, .. } in blocks {
+                *is_unique = !labels.contains(label);
+                successors
+                    .iter_mut()
+                    .for_each(|(to, is_new)| *is_new = !edges.contains(&(*label, names[*to])));
+            }
+        }
+        graphs
+    }
+}
+
+impl Block<'_> {
+    pub(super) fn is_changed(&self) -> bool {
+        self.is_unique || self.lines.iter().any(|line| line.is_changed)
+    }
+}
+
+fn blocks(function: &str) -> Vec<Block<'_>> {
+    let is_machine = function.starts_with("name:");
+    let start = |label| Block { label, lines: Vec::new(), successors: Vec::new(), is_unique: false };
+    let mut blocks = Vec::new();
+    let body = function.lines().skip_while(|line| is_machine && !line.starts_with("body:")).skip(1);
+    for line in body.filter(|line| !["", "}", "...", "---"].contains(&line.trim())) {
+        let label = match is_machine {
+            true => machine_label(line.trim_start()),
+            false => line.strip_suffix(':').filter(|_| !line.starts_with(' ')),
+        };
+        blocks.extend(label.or(blocks.is_empty().then_some("")).map(start));
+        if let Some(block) = blocks.last_mut().filter(|_| label.is_none()) {
+            block.lines.push(Line { text: line.trim(), is_changed: false });
+        }
+    }
+    let labels: IndexMap<_, _> =
+        blocks.iter().enumerate().map(|(index, block)| (block.label, index)).collect();
+    for block in &mut blocks {
+        let lines = block.lines.iter().map(|line| line.text);
+        let named: Vec<_> = match is_machine {
+            true => lines
+                .filter(|line| !line.contains("PHI "))
+                .flat_map(|line| line.split('%').filter_map(machine_label))
+                .collect(),
+            false => lines.flat_map(|line| line.split("label %").skip(1).map(llvm_label)).collect(),
+        };
+        block.successors = named.iter().filter_map(|label| Some((*labels.get(label)?, false))).collect();
+        block.successors.sort_unstable();
+        block.successors.dedup();
+    }
+    blocks
+}
+
+/// The `bb.N` at the start of some text.
+fn machine_label(text: &str) -> Option<&str> {
+    let rest = text.strip_prefix("bb.")?.trim_start_matches(|it: char| it.is_ascii_digit());
+    Some(&text[..text.len() - rest.len()])
+}
+
+/// The name at the start of some text.
+fn llvm_label(text: &str) -> &str {
+    let end = match text.strip_prefix('"') {
+        Some(quoted) => quoted.find('"').map(|quote| quote + 2),
+        None => text.find([',', ' ', ']']),
+    };
+    &text[..end.unwrap_or(text.len())]
+}
