@@ -4,7 +4,7 @@ use super::example::{Example, Match};
 use super::value::{Instruction, Kind, ValueId, covers_name, implied};
 use crate::datum::Datum;
 use crate::expr::{Expr, Fit};
-use crate::rule::{Callee, Name, NodeId, NodeKind, Operation, Rule};
+use crate::rule::{Callee, Name, Node, NodeId, NodeKind, Operation, Rule};
 
 /// Alternatives and operand orders multiply; past this many steps, a match is not sure.
 const MAX_STEPS: usize = 10_000;
@@ -46,7 +46,7 @@ impl Matcher<'_, '_> {
                 (NodeKind::Either(choices), _) => {
                     choices.iter().any(|&it| self.attempt(|this| this.node(it, value)))
                 }
-                (NodeKind::Number(Expr::Var(_)), Kind::Number(None)) => true,
+                (NodeKind::Number(pattern @ Expr::Var(_)), Kind::Number(None)) => self.is_free(pattern),
                 (NodeKind::Number(pattern @ Expr::Var(_)), Kind::Number(Some(number))) => {
                     self.fits(pattern, number)
                 }
@@ -83,12 +83,28 @@ impl Matcher<'_, '_> {
         pattern.unify(datum, &mut self.found.variables) == Fit::Yes
     }
 
+    /// Whether a pattern fits what is not known: it is `_`, or a variable that must equal nothing else.
+    fn is_free(&self, pattern: &Expr) -> bool {
+        let places = |node: &Node| match &node.kind {
+            NodeKind::Number(number) => usize::from(number == pattern),
+            NodeKind::Operation(operation) => {
+                operation.properties.iter().filter(|(_, it)| it == pattern).count()
+            }
+            _ => 0,
+        };
+        let rule = self.found.rule;
+        match pattern {
+            Expr::Var(_) => rule.nodes[..=rule.root.index()].iter().map(places).sum::<usize>() <= 1,
+            _ => *pattern == Expr::Any,
+        }
+    }
+
     fn operation(&mut self, operation: &Operation, instruction: &Instruction) -> bool {
         let is_off = |property| instruction.choices(property) == Some(&[property.default()]);
         let stated =
             operation.properties.iter().all(|(property, pattern)| match instruction.choices(*property) {
                 Some([only]) => self.fits(pattern, only),
-                _ if matches!(pattern, Expr::Any | Expr::Var(_)) => true,
+                _ if self.is_free(pattern) => true,
                 choices => choices.is_some_and(|all| all.iter().all(|choice| self.fits(pattern, choice))),
             });
         for flags in &operation.more_flags {

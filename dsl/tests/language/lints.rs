@@ -31,6 +31,7 @@ fn ties() {
             ("load(_)", "load[volatile = _](_)"),
             ("fneg | freeze", "freeze | trunc"),
             ("sub(%x, %x)", "sub"),
+            ("@f(C, C)", "@f(A, B) where A + B > 0"),
             ("freeze where can_throw", "freeze"),
             ("freeze in kernel", "freeze"),
             ("freeze where sm < 71", "freeze where sm >= 70"),
