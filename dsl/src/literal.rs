@@ -72,3 +72,10 @@ pub fn signed(bits: &UBig, width: u32) -> IBig {
     let value = IBig::from(bits.clone());
     if bits.bit(width as usize - 1) { value - (IBig::ONE << width as usize) } else { value }
 }
+
+/// A number for a message. A computed one can have millions of digits.
+pub(crate) fn abbreviate(number: &Datum) -> String {
+    const MAX_DIGITS: usize = 80;
+    let text = number.to_string();
+    text.get(..MAX_DIGITS).map_or(text.clone(), |start| format!("{start}…"))
+}

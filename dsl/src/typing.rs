@@ -237,9 +237,10 @@ impl<'r> Typing<'r> {
         };
         self.restrict(id, class)?;
         match self.type_of(id) {
-            Some(ty) if literal::encode(number, ty).is_none() => {
-                Err(Conflict { node: id, message: format!("`{number}` does not fit in `{ty}`") })
-            }
+            Some(ty) if literal::encode(number, ty).is_none() => Err(Conflict {
+                node: id,
+                message: format!("`{}` does not fit in `{ty}`", literal::abbreviate(number)),
+            }),
             _ => Ok(()),
         }
     }

@@ -17,6 +17,8 @@ use crate::source::FileId;
 
 /// A file can be imported along exponentially many paths; past this many, it is taken to be loaded.
 const MAX_IMPORT_PATHS: usize = 256;
+/// A longer list in `one_of` is one question, and not a comparison for each element.
+const MAX_CHOICES: usize = 64;
 
 impl<'r> Example<'r> {
     pub(super) fn condition(&self, set: &RuleSet, found: &Match<'r>) -> Condition {
@@ -90,7 +92,10 @@ impl Reader<'_, '_> {
             Expr::Or(parts) => Condition::Any(parts.iter().map(|part| self.condition(part)).collect()),
             _ if let Some(value) = self.known(expr) => Condition::Known(value.is_true()),
             Expr::Binary(operator, sides) => self.comparison(*operator, &sides[0], &sides[1]),
-            Expr::Builtin(Builtin::OneOf, parts) if let Some(list) = self.known(&parts[1]) => {
+            Expr::Builtin(Builtin::OneOf, parts)
+                if let Some(list) =
+                    self.known(&parts[1]).filter(|list| list.as_list().len() <= MAX_CHOICES) =>
+            {
                 let equal = |choice: &Datum| self.test(&parts[0], Operator::Eq, choice.clone());
                 Condition::Any(list.as_list().iter().map(equal).collect())
             }

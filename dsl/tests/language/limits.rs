@@ -128,6 +128,12 @@ fn depth_of_imports() {
 }
 
 #[test]
+fn a_huge_number_is_cut_short_in_a_message() {
+    let message = refusal("add(%x: i8, {1 << 10000}) => %x");
+    assert!(message.len() < 200 && message.ends_with("…` does not fit in `i8`"), "{message}");
+}
+
+#[test]
 fn size_of_a_file() {
     assert_eq!(refusal(&" ".repeat((64 << 20) + 1)), "a pattern file can hold 64 MiB at most");
 }
