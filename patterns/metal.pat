@@ -66,18 +66,18 @@ rule abs: @llvm.abs(%x: T, _) where air_int(T) => @air.abs.s.{T}(%x)
 rule zeros for (op, name) in ((ctlz, clz), (cttz, ctz)):
   @llvm.{op}(%x: T, %z) where air_int(T) => @air.{name}.{T}(%x, %z)
 
-# And for the operations on all bits.
+# AIR has its own names for the operations on all bits.
 rule bits for (op, name) in ((ctpop, popcount), (bitreverse, reverse_bits)):
   @llvm.{op}(%x: T) where air_int(T) => @air.{name}.{T}(%x)
 
 def odd(T) = !air_int(T) && bits(T) < 64
 def wide(%x: T) = zext(%x): {like(T, i64)}
 
-# The builtins come in the four usual widths only. Other widths compare,
+# The builtins come in the four usual widths only. A minimum or maximum of another width compares.
 rule odd_extreme for (op, _, _, wins) in extremes:
   @llvm.{op}(%a: T, %b) where odd(T) => select(icmp[wins](%a, %b), %a, %b)
 
-# or work in 64 bits, with the spare bits out of the way.
+# The other builtins of an odd width work in 64 bits, with the spare bits out of the way.
 rule odd_bits for (narrow, widened) in (
     (@llvm.abs(%x, _), @llvm.abs(sext(%x), false)),
     (@llvm.ctpop(%x), @llvm.ctpop(wide(%x))),
@@ -89,17 +89,17 @@ rule odd_bits for (narrow, widened) in (
 # `fabs` is the one floating-point builtin that takes vectors.
 rule fabs: @llvm.fabs(%x: T) where air_float(T) => @air.fabs.{T}(%x)
 
-# The others take one lane at a time.
+# The other floating-point builtins take one lane at a time.
 rule lanes for op in (minnum, maxnum, minimum, maximum, fma, ..roundings): @llvm.{op}: <_ x _> => lanewise
 
 # AIR has its own floating-point builtins.
 rule precise for op in roundings: @llvm.{op}(%x: T) where one_of(T, (half, float)) => @air.{op}.{T}(%x)
 
-# Among them are `fmin` and `fmax`, which drop a NaN as `minnum` and `maxnum` do.
+# AIR's `fmin` and `fmax` drop a NaN as `minnum` and `maxnum` do.
 rule number for (op, name) in ((minnum, fmin), (maxnum, fmax)):
   @llvm.{op}(%a: T, %b) where one_of(T, (half, float)) => @air.{name}.{T}(%a, %b)
 
-# There is no fast `fma`.
+# AIR has its own `fma`, and no fast one.
 rule fma: @llvm.fma(%a: T, %b, %c) where one_of(T, (half, float)) => @air.fma.{T}(%a, %b, %c)
 
 # `afn` allows the fast builtins, which exist for `float` only.
@@ -120,10 +120,10 @@ rule bfloat_other for (narrow, widened) in (
   narrow => fptrunc(widened)
   assume "a NaN may change its payload, and `fma` rounds twice"
 
-# So do its roots and roundings,
+# Roots and roundings of `bfloat` work in `float`.
 rule bfloat_unary for op in roundings: @llvm.{op}[..f](%x: bfloat) => fptrunc(@llvm.{op}[..f](extend(%x)))
 
-# and its minima and maxima.
+# Minima and maxima of `bfloat` work in `float`.
 rule bfloat_binary for op in (minnum, maxnum):
   @llvm.{op}[..f](%a: bfloat, %b) => fptrunc(@llvm.{op}[..f](extend(%a), extend(%b)))
 

@@ -262,7 +262,7 @@ impl<'e, 't> Encoder<'e, 't> {
         };
         use Signature::*;
         let lanes = match (form.replacement, signature) {
-            (Replacement::Fieldwise, Some(Select | Same(..))) => self.fieldwise(&whole)?,
+            (Replacement::Fieldwise, Some(Select | Same(..) | ExtractValue)) => self.fieldwise(&whole)?,
             (Replacement::Lanewise, Some(Same(..) | Flagged(_) | Scaled | Compare(_) | Cast(..)))
             | (Replacement::Lanewise, Some(Select | Gep | Overflow | Pair)) => self.lanewise(&whole)?,
             _ => {
@@ -299,7 +299,12 @@ impl<'e, 't> Encoder<'e, 't> {
             let (first, ty) = field(&whole.ty, &[Datum::int(index)]).ok_or(Stop::Impossible)?;
             let pick = |it: &Value<'t>| if it.ty == whole.ty { it.part(first, ty) } else { Ok(it.clone()) };
             let operands = whole.operands.iter().map(pick).collect::<Result<_, _>>()?;
-            lanes.extend(self.machine.run(&Instruction { operands, ty: ty.clone(), ..whole.clone() })?.lanes);
+            let mut part = Instruction { operands, ty: ty.clone(), ..whole.clone() };
+            if whole.name == Op::ExtractValue.name() {
+                let outer = whole.property.as_list().iter().cloned();
+                part.property = Datum::List(outer.chain([Datum::int(index)]).collect());
+            }
+            lanes.extend(self.machine.run(&part)?.lanes);
         }
         Ok(lanes)
     }

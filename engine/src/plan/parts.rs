@@ -85,6 +85,7 @@ impl Builder<'_> {
         let possible = match operation.op {
             Op::Load | Op::Store => operation.stated(Property::Ordering).is_none(),
             Op::Select | Op::Phi | Op::Freeze => true,
+            Op::ExtractValue if !by_lane => whole == operation.ty,
             _ if !by_lane => false,
             Op::BitCast => same_lanes,
             Op::ExtractElement
@@ -171,6 +172,12 @@ impl Builder<'_> {
             _ => self.part_type(operation.ty, index),
         };
         let own: Vec<_> = self.module.visible_operands(root).collect();
+        if operation.op == Op::ExtractValue {
+            let outer = operation.property(Property::Indices);
+            let path = outer.as_list().iter().cloned().chain([Datum::int(index)]).collect();
+            operation.set(Property::Indices, Datum::List(path));
+            return Ok(self.emit(operation, [Ref::Old(own[0])].into_iter().collect(), false));
+        }
         if operation.op == Op::Phi {
             let mut operands = Refs::new();
             for entry in own.chunks_exact(2) {

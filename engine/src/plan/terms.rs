@@ -4,7 +4,7 @@ use dashu_int::ops::BitTest;
 use dsl::{Datum, Fold, Name, NodeId, NodeKind, Op, Property, Special, Traits, swapped_predicate};
 
 use super::{Planned, Planner, Ref, Refs, at, encode};
-use crate::ir::{Callee, Constant, Module, Operation, TypeId};
+use crate::ir::{Callee, Constant, Module, Operation, TypeId, Value};
 use crate::matcher::Bound;
 use crate::outcome::Fault;
 
@@ -185,8 +185,22 @@ impl<'a> Planner<'a> {
             }
         }
         operands.extend(successors.into_iter().chain(callee));
-        let before = if op == Op::Phi { self.site.root } else { self.builder.before };
+        let before = self.place(op, &operands);
         Ok(self.builder.placed_before(before, |builder| builder.emit(operation, operands, root.is_some())))
+    }
+
+    /// The instruction before which a new one goes. A new stack slot of fixed size goes to the start of the
+    /// function, or a loop would grow the stack on every turn.
+    fn place(&self, op: Op, operands: &[Ref]) -> Value {
+        let module = &*self.builder.module;
+        let is_new_slot = op == Op::Alloca
+            && module.op(self.site.root) != Some(Op::Alloca)
+            && matches!(operands, [Ref::Old(count)] if module.is_constant(*count));
+        match module.first_child(self.site.function).and_then(|entry| module.first_child(entry)) {
+            _ if op == Op::Phi => self.site.root,
+            Some(start) if is_new_slot => start,
+            _ => self.builder.before,
+        }
     }
 
     fn kind_of_callee(&self, callee: Ref, result: TypeId, operands: &[Ref]) -> Callee {
