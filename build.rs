@@ -1,4 +1,4 @@
-//! Lists the libraries and targets that are built into the binary, and compiles each library.
+//! Lists the libraries, opcode tables and targets that are built into the binary, and compiles each library.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -6,7 +6,7 @@ use std::{env, fs, io};
 
 use dsl::{LoadError, Loader, Source};
 
-const FOLDERS: [&str; 2] = ["", "targets/"];
+const FOLDERS: [&str; 3] = ["", "opcodes/", "targets/"];
 
 /// The text of each built-in file.
 struct Files(BTreeMap<String, String>);

@@ -117,7 +117,8 @@ impl Builder {
             verify_from: self.verify_each.then_some(1),
             ..Default::default()
         };
-        Ok(Rewriter { rules, facts, options, allow_illegal: self.allow_illegal, files: library.read })
+        let tables = library.tables(target.opcodes.as_deref(), source.as_ref())?;
+        Ok(Rewriter { rules, facts, options, tables, allow_illegal: self.allow_illegal, files: library.read })
     }
 }
 

@@ -3,11 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use dsl::{LoadError, Loader, RuleSet, Source};
+use lowering::{TableFile, Tables};
 
 include!(concat!(env!("OUT_DIR"), "/built_in.rs"));
 
 /// What the identity of a built-in file starts with. No canonical path does.
 const BUILT_IN_PREFIX: &str = "built-in:";
+
+/// The folder of opcode tables, among the built-in files and under an include folder.
+const OPCODES: &str = "opcodes/";
 
 /// The names of the built-in files that end in `suffix`, with their folders.
 pub(crate) fn built_in_names(suffix: &str) -> impl Iterator<Item = &'static str> {
@@ -78,6 +82,42 @@ impl Library {
                 if path.is_dir() { format!("`{name}` is a folder") } else { format!("cannot find `{name}`") };
             LoadError { message, help: Some(help) }
         })
+    }
+
+    /// The opcode tables under each include folder, then those built in, and the one that a target names.
+    pub(crate) fn tables(
+        &mut self,
+        chosen: Option<&str>,
+        target: Option<&Source>,
+    ) -> Result<Tables, LoadError> {
+        let table = |path: &str, text| {
+            let architecture = Path::new(path).file_stem().unwrap_or_default().to_string_lossy().into();
+            TableFile { path: path.into(), architecture, text }
+        };
+        let mut tables = Tables::default();
+        for folder in self.includes.iter().filter_map(|folder| folder.join(OPCODES).read_dir().ok()) {
+            let mut paths: Vec<_> = folder.flatten().map(|entry| entry.path()).collect();
+            paths.retain(|path| path.extension().is_some_and(|extension| extension == "yaml"));
+            paths.sort();
+            for path in paths {
+                let source = read(&path)?;
+                tables.files.push(table(&source.name, String::from(&*source.text).into()));
+                self.read.push(path);
+            }
+        }
+        let built_in = BUILT_IN.iter().filter(|file| file.0.starts_with(OPCODES));
+        tables.files.extend(built_in.map(|&(name, text)| table(name, text.into())));
+        tables.chosen = match chosen {
+            Some(name) if let Some(known) = tables.files.iter().find(|it| it.architecture == name) => {
+                Some(known.clone())
+            }
+            Some(path) => {
+                let source = self.find(Path::new(path), target, OPCODES)?;
+                Some(table(&source.name, String::from(&*source.text).into()))
+            }
+            None => None,
+        };
+        Ok(tables)
     }
 }
 

@@ -29,6 +29,7 @@ pub struct Rewriter {
     pub(crate) facts: Vec<Datum>,
     pub(crate) options: Options,
     pub(crate) allow_illegal: bool,
+    pub(crate) tables: lowering::Tables,
     /// The pattern and target files that were read from disk.
     pub(crate) files: Vec<PathBuf>,
 }
@@ -94,7 +95,7 @@ impl Rewriter {
     fn attempt(&self, job: Job<'_>, options: &Options) -> Result<Result<Attempt, engine::Error>, Error> {
         let format =
             if job.format == Format::Text { lowering::Format::Text } else { lowering::Format::Bitcode };
-        let attempt = lowering::open(&job.input, |module, document| {
+        let attempt = lowering::open(&job.input, &self.tables, |module, document| {
             let before = job.keep_text.then(|| document.print(module));
             let outcome = engine::run(&self.rules, &self.facts, options, module, document)?;
             let text = before.map(|before| [before, document.print(module)]);

@@ -1,4 +1,4 @@
-//! A target file: the patterns, facts and costs of one device, in YAML.
+//! A target file: the patterns, facts, costs and opcodes of one device, in YAML.
 
 use dsl::Source;
 use indexmap::IndexMap;
@@ -7,12 +7,14 @@ use serde::Deserialize;
 use crate::Error;
 
 #[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields, expecting = "a map with `patterns`, `facts` or `costs`")]
+#[serde(default, deny_unknown_fields, expecting = "a map with `patterns`, `facts`, `costs` or `opcodes`")]
 pub(crate) struct Target {
     pub(crate) description: String,
     pub(crate) patterns: Vec<String>,
     /// Each as it is written, because `14.10` may be a version.
     pub(crate) facts: IndexMap<String, String>,
+    /// The opcode table for Machine IR, in place of the one that the triple chooses.
+    pub(crate) opcodes: Option<String>,
     /// By a match, such as `mul` or `@f`.
     costs: IndexMap<String, u32>,
 }

@@ -76,7 +76,7 @@ impl Signature {
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-    pub struct Traits: u8 {
+    pub struct Traits: u16 {
         /// It can go when nothing uses it.
         const PURE = 1;
         /// It is a function of its operands alone, so it can be merged, copied and moved down.
@@ -89,6 +89,14 @@ bitflags::bitflags! {
         const CALLS = 1 << 5;
         /// No instruction of its own: the builder picks the instructions that it stands for.
         const PSEUDO = 1 << 6;
+        /// In Machine IR: control never goes on to the next instruction.
+        const BARRIER = 1 << 7;
+        /// In Machine IR: it branches to an address.
+        const INDIRECT = 1 << 8;
+        /// In Machine IR: its operands are a value and a block for each edge.
+        const PHI = 1 << 9;
+        /// In Machine IR: it marks where control enters, so code after the phis of its block goes after it.
+        const LABEL = 1 << 10;
     }
 }
 

@@ -71,6 +71,7 @@ impl Effects {
             }
             Op::Select => effect.sources.extend(module.operands(instruction).skip(1)),
             Op::Phi => effect.sources.extend(module.operands(instruction).step_by(2)),
+            Op::Machine if module.has_other_uses(instruction) => return None,
             _ if operation.traits.contains(Traits::PURE) => {}
             _ => return None,
         }

@@ -25,7 +25,7 @@ pub struct Behaviour {
     pub movable: bool,
 }
 
-/// The first four methods serve every level. The others are for LLVM IR, and by default know nothing.
+/// The first four methods serve every level. The others are for one, and by default know nothing.
 pub trait Host {
     /// Brings the real module to the engine's state, by way of [`Module::take_changes`].
     fn export(&mut self, module: &mut Module) -> Result<(), String>;
@@ -38,6 +38,11 @@ pub trait Host {
 
     /// The text of the module as it was last exported.
     fn print(&self, module: &Module) -> String;
+
+    /// The opcodes and registers of Machine IR.
+    fn machine(&mut self) -> Option<&mut dyn crate::machine::Machine> {
+        None
+    }
 
     /// Whether the body of a defined function can take the place of a call.
     fn can_inline(&self, _module: &Module, _call: Value) -> bool {

@@ -13,6 +13,7 @@ mod host;
 mod index;
 pub mod ir;
 mod legality;
+pub mod machine;
 mod matcher;
 mod outcome;
 mod plan;

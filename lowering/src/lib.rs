@@ -2,11 +2,13 @@
 //! and touches only what changed, so whatever the engine does not model survives.
 
 mod llvm;
+mod mir;
 
 use engine::Host;
 use engine::ir::Module;
 
 pub use llvm::{blame_crashes, catch_crashes, version as llvm_version};
+pub use mir::{TableFile, Tables};
 
 /// How an LLVM module is written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -37,6 +39,21 @@ pub enum Error {
     InvalidInput(String),
     #[error("the result fails LLVM's verifier\n{0}")]
     InvalidOutput(String),
+    #[error("line {line} is not valid Machine IR: {why}")]
+    Malformed { line: usize, why: String },
+    #[error(
+        "there is no opcode table for the architecture `{architecture}`\n\
+         help: write one as `DIR/opcodes/{architecture}.yaml` and pass `-I DIR`, or name one under `opcodes:` in a target file\n\
+         help: docs/machine-ir.md has the format, and there are tables for `{known}`"
+    )]
+    NoTable { architecture: String, known: String },
+    #[error(
+        "the Machine IR has no `target triple` by which to choose an opcode table\n\
+         help: name one under `opcodes:` in a target file; there are tables for `{known}`"
+    )]
+    NoTriple { known: String },
+    #[error("the opcode table `{path}` is not valid: {why}")]
+    Table { path: String, why: String },
 }
 
 /// The real module behind the engine's.
@@ -59,12 +76,14 @@ pub struct Input<'a> {
 /// Imports a module, whose format is told by its content, and lends it to `work`.
 pub fn open<T>(
     input: &Input<'_>,
+    tables: &Tables,
     work: impl FnOnce(&mut Module, &mut dyn Document) -> T,
 ) -> Result<T, Error> {
     let bytes = input.bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(input.bytes);
     match bytes {
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Err(Error::Utf16),
         _ if bytes.trim_ascii().is_empty() => Err(Error::Empty),
+        _ if mir::is_machine_ir(bytes) => mir::open(input.bytes, tables, work),
         _ => llvm::open(&Input { bytes, ..*input }, work),
     }
 }

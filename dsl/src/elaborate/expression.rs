@@ -12,7 +12,7 @@ use crate::expr::{Expr, Operator, Search, Shape, Variables};
 use crate::property::Property;
 use crate::rule::{Guard, Level};
 use crate::syntax::{Form, Part, Syntax};
-use crate::types::{Float, Type};
+use crate::types::{Float, Type, TypeKind};
 
 /// Whether an expression is compared with something, and so can bind, or is computed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -210,6 +210,9 @@ impl<'a, 's> Elaborator<'a, 's> {
             }
             _ if word.starts_with(char::is_uppercase) => {
                 self.declare_variable(word, at.span(), hint, at.frame)
+            }
+            _ if hint == Sort::Type && self.level == Level::Machine => {
+                return Ok((Expr::Const(Type::from(TypeKind::Other(word.into())).into()), Sort::Type));
             }
             _ => return Err(self.unknown_word(word, at, hint)),
         };

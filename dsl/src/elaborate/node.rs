@@ -48,6 +48,10 @@ impl<'a, 's> Elaborator<'a, 's> {
             Form::Register(name) if self.level == Level::Machine => {
                 Ok(self.push(NodeKind::Global(Name::Exact((*name).into())), span))
             }
+            Form::String(spelling) if self.level == Level::Machine => {
+                let name = spelling.strip_prefix('@').unwrap_or(spelling);
+                Ok(self.push(NodeKind::Global(Name::Exact(name.into())), span))
+            }
             Form::Register(name) => {
                 Err(Diagnostic::error(span, format!("`{name}` is a register, but the rule is for LLVM IR"))
                     .help(format!(

@@ -67,7 +67,11 @@ impl Rewriter<'_> {
 
     pub(crate) fn remove_unused(&mut self) {
         while let Some((value, strong)) = self.leftovers.released.pop() {
-            if self.module.is_function(value) {
+            let value = self.module.definer(value);
+            if self.module.is_subregister(value) && self.module.use_count(value) == 0 {
+                self.leftovers.released.push((self.module.operand(value, 0), strong));
+                self.module.truncate_operands(value, 0);
+            } else if self.module.is_function(value) {
                 self.leftovers.functions.push(value);
             } else if !self.module.is_instruction(value) || self.module.is_removed(value) {
                 continue;

@@ -3,14 +3,14 @@
 use std::cell::OnceCell;
 use std::iter::successors;
 
-use dsl::{EdgeKind, Op};
+use dsl::{EdgeKind, Op, Traits};
 use petgraph::algo::dominators::{self, Dominators};
 use petgraph::algo::{kosaraju_scc, toposort};
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::DfsPostOrder;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Module, Value};
+use super::{Kind, Module, Value};
 
 /// The iterative dominator algorithm walks up the tree once for each predecessor. A block with more
 /// than this many is taken to be entered from the entry, which can only lose dominators.
@@ -29,11 +29,16 @@ impl Module {
     }
 
     pub fn successors(&self, block: Value) -> impl Iterator<Item = Value> + '_ {
-        self.terminator(block).into_iter().flat_map(|terminator| self.targets(terminator))
+        let terminator = self.terminator(block).filter(|_| !self.is_machine());
+        terminator.into_iter().flat_map(|terminator| self.targets(terminator)).chain(self.operands(block))
     }
 
     /// The edge of a block that has this number.
     pub(crate) fn edge(&self, block: Value, number: usize) -> Option<(Value, EdgeKind)> {
+        if self.is_machine() {
+            let target = (number < self.operand_count(block)).then(|| self.operand(block, number))?;
+            return Some((target, self.machine_edge(block, target)));
+        }
         let terminator = self.terminator(block)?;
         let operation = self.operation(terminator)?;
         let index = operation.successor_range(self.operand_count(terminator)).nth(number)?;
@@ -48,13 +53,20 @@ impl Module {
     /// The edges into a block, each as its source and its number there.
     pub(crate) fn incoming(&self, block: Value) -> impl Iterator<Item = (Value, usize)> + '_ {
         self.uses(block).filter_map(|(user, index)| {
+            if self.kind(user) == Kind::Block {
+                return Some((user, index));
+            }
             let range = self.operation(user)?.successor_range(self.operand_count(user));
             range.contains(&index).then(|| (self.block_of(user), index - range.start))
         })
     }
 
     pub(crate) fn phis(&self, block: Value) -> impl Iterator<Item = Value> + '_ {
-        self.children(block).take_while(|&instruction| self.op(instruction) == Some(Op::Phi))
+        self.children(block).take_while(|&instruction| self.is_phi(instruction))
+    }
+
+    fn is_phi(&self, value: Value) -> bool {
+        self.operation(value).is_some_and(|it| it.op == Op::Phi || it.traits.contains(Traits::PHI))
     }
 
     /// The first place after a phi where another kind of instruction can go.
@@ -62,9 +74,10 @@ impl Module {
         let hint = self.last_phi.get().filter(|&hint| self.parent(hint) == self.parent(phi));
         let hint = successors(hint, |&hint| self.previous(hint)).find(|&hint| !self.is_removed(hint));
         let phis = successors(hint.or(Some(phi)), |&phi| self.next(phi));
-        self.last_phi.set(phis.take_while(|&it| self.op(it) == Some(Op::Phi)).last());
+        self.last_phi.set(phis.take_while(|&it| self.is_phi(it)).last());
         let next = self.next(self.last_phi.get()?)?;
-        let is_pad = matches!(self.op(next)?, Op::LandingPad | Op::CatchPad | Op::CleanupPad);
+        let is_pad = matches!(self.op(next)?, Op::LandingPad | Op::CatchPad | Op::CleanupPad)
+            || self.traits(next).contains(Traits::LABEL);
         if is_pad { self.next(next) } else { Some(next) }
     }
 

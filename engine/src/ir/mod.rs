@@ -7,6 +7,7 @@ mod cfg;
 mod constant;
 mod function;
 mod layout;
+mod machine;
 mod operation;
 mod uses;
 
@@ -128,6 +129,7 @@ pub struct Module {
     changed_functions: Vec<Value>,
     /// The last phi of the block that was last asked for it.
     last_phi: Cell<Option<Value>>,
+    machine: machine::Tables,
 }
 
 impl Module {
@@ -152,6 +154,7 @@ impl Module {
             replacements: FxHashMap::default(),
             changed_functions: Vec::new(),
             last_phi: Cell::new(None),
+            machine: machine::Tables::default(),
         };
         module.intern_type(&Type::void());
         module.intern_type(&dsl::TypeKind::Label.into());

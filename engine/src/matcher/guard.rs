@@ -44,7 +44,7 @@ impl Matcher<'_> {
             }
             Query::String => Datum::text(&self.context.host.string(without_casts(module, value?))?),
             Query::Reachable => value.is_none_or(|value| module.is_reachable(value)).into(),
-            Query::FallsThrough => false.into(),
+            Query::FallsThrough => value.is_some_and(|value| module.falls_through(value)).into(),
             _ => return None,
         })
     }
@@ -99,6 +99,7 @@ impl World for Matcher<'_> {
                     .into()
             }
             Expr::Identical(a, b) => (self.bindings.get(*a) == self.bindings.get(*b)).into(),
+            Expr::Query(Query::Selected, ..) => module.is_selected(self.function).into(),
             Expr::Query(query, Some(node), _) => self.query(*query, *node).into(),
             Expr::Search(search, pattern) => self.search(*search, *pattern).into(),
             _ => {

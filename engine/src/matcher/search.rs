@@ -187,7 +187,10 @@ fn users_at(module: &Module, value: Value, depth: usize) -> Box<dyn Iterator<Ite
         _ => {
             let mut seen = FxHashSet::default();
             let nearer = users_at(module, value, depth - 1).filter(move |&user| seen.insert(user));
-            Box::new(nearer.flat_map(|user| module.users(user)))
+            Box::new(nearer.flat_map(|user| module.users(user)).flat_map(|user| {
+                let is_part = module.is_subregister(user);
+                module.users(user).take_while(move |_| is_part).chain((!is_part).then_some(user))
+            }))
         }
     }
 }

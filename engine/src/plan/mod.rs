@@ -2,6 +2,7 @@
 
 mod builder;
 mod calls;
+mod machine;
 mod parts;
 mod terms;
 mod types;
@@ -63,6 +64,9 @@ pub(crate) struct Plan {
     /// Users of the root that go with it, and what takes the place of each.
     pub(crate) users: Vec<(Value, Option<Ref>)>,
     pub(crate) ending: Ending,
+    /// In Machine IR: the edge that is the root, and what the host must know of the steps.
+    pub(crate) edge: Option<usize>,
+    pub(crate) draft: Option<Box<crate::machine::Draft>>,
 }
 
 /// A match of a rule.
@@ -86,6 +90,8 @@ pub(crate) struct Planner<'a> {
     spellings: Vec<(NodeId, NodeId)>,
     built: Vec<Option<Ref>>,
     keeps_root: bool,
+    /// In Machine IR, the term that defines the root's registers in its place.
+    heir: Option<NodeId>,
 }
 
 type Planned<T> = Result<T, Fault>;
@@ -102,7 +108,17 @@ impl<'a> Planner<'a> {
         let before = if is_phi { module.after_phis(site.root) } else { None }.unwrap_or(site.root);
         let builder = Builder::new(module, host, site.view, before);
         let (types, built) = (vec![None; rule.nodes.len()], vec![None; rule.nodes.len()]);
-        Planner { program, rule, site, builder, types, spellings: Vec::new(), built, keeps_root: false }
+        Planner {
+            program,
+            rule,
+            site,
+            builder,
+            types,
+            spellings: Vec::new(),
+            built,
+            keeps_root: false,
+            heir: None,
+        }
     }
 
     /// The plan, and the functions that were declared for it.
@@ -112,6 +128,9 @@ impl<'a> Planner<'a> {
     }
 
     fn actions(&mut self, actions: &[Action]) -> Planned<Plan> {
+        if self.builder.module.is_machine() {
+            return self.machine_actions(actions);
+        }
         self.infer(actions)?;
         let mut plan = Plan::default();
         for action in actions {

@@ -24,6 +24,9 @@ impl<'a> Planner<'a> {
             return Ok(self.builder.matched(value));
         }
         let built = match &node.kind {
+            NodeKind::Operation(operation) if self.builder.module.is_machine() => {
+                self.machine_operation(id, operation)?
+            }
             NodeKind::Operation(operation) => self.operation(id, operation)?,
             NodeKind::Fold(fold) => self.fold(id, *fold)?,
             NodeKind::Either(choices) => {
@@ -53,7 +56,9 @@ impl<'a> Planner<'a> {
                     _ => name.outline(),
                 };
                 let missing = || Fault::new(node.span, format!("the module has nothing called `{name}`"));
-                Ref::Old(self.builder.module.named(&name).ok_or_else(missing)?)
+                let (module, host) = (&mut *self.builder.module, &mut *self.builder.host);
+                let found = module.named(&name).or_else(|| host.machine()?.operand(module, &name));
+                Ref::Old(found.ok_or_else(missing)?)
             }
             _ => return Err(Fault::new(node.span, "this stands for no value here")),
         };
@@ -61,7 +66,7 @@ impl<'a> Planner<'a> {
         Ok(built)
     }
 
-    fn type_of(&self, id: NodeId) -> Planned<TypeId> {
+    pub(super) fn type_of(&self, id: NodeId) -> Planned<TypeId> {
         let why = "cannot infer the type of this; write it after a colon, as in `0: i32`";
         self.types[id.index()].ok_or_else(|| Fault::new(self.rule[id].span, why))
     }
@@ -81,12 +86,18 @@ impl<'a> Planner<'a> {
     fn keep_root(&mut self) -> Result<(), String> {
         if !std::mem::replace(&mut self.keeps_root, true) && self.builder.before == self.site.root {
             let next = self.builder.module.next(self.site.root);
+            // A block of Machine IR needs no terminator, and here it stands for its own end.
+            let next = next.or(self
+                .builder
+                .module
+                .parent(self.site.root)
+                .filter(|_| self.builder.module.is_machine()));
             self.builder.before = next.ok_or("the root ends its block, so nothing can be built after it")?;
         }
         Ok(())
     }
 
-    fn operands(&mut self, written: &[NodeId]) -> Planned<Refs> {
+    pub(super) fn operands(&mut self, written: &[NodeId]) -> Planned<Refs> {
         let mut operands = Refs::new();
         for &node in written {
             match self.site.bindings.get(node) {
@@ -157,10 +168,6 @@ impl<'a> Planner<'a> {
         let own = self.site.form.clone().map(|form| form.operands).unwrap_or_default();
         let callee = match (&written.callee, name, &root) {
             (dsl::Callee::Named(_), None, _) => return Err(fail("this name has no value here".into())),
-            (_, Some(name), _) if op == Op::Machine => {
-                operation.callee = Callee::Opcode(name);
-                None
-            }
             (_, Some(name), _) => {
                 Some(Ref::Old(self.builder.callee(&name, operation.ty, &operands).map_err(&fail)?))
             }
@@ -227,7 +234,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Sets the flags and properties: those written, then the properties of a root of the same kind.
-    fn describe(
+    pub(super) fn describe(
         &mut self,
         operation: &mut Operation,
         written: &dsl::Operation,

@@ -1,6 +1,6 @@
 //! The types of a rule's terms at one match.
 
-use dsl::{Action, ActionKind, Callee, Class, Conflict, Datum, Level, Name, NodeId, NodeKind, Op, Property};
+use dsl::{Action, ActionKind, Callee, Conflict, Datum, Name, NodeId, NodeKind, Op, Property};
 use dsl::{Signature, Symbol, Traits, Type, Typing};
 
 use super::{Planned, Planner};
@@ -24,10 +24,6 @@ impl<'a> Planner<'a> {
         };
         let tops: Vec<_> = actions.iter().filter(is_used).filter_map(|action| action.kind.term()).collect();
         let active = self.term_nodes(&tops)?;
-        if self.rule.header.level == Level::Machine {
-            self.machine_types(actions, &active);
-            return Ok(());
-        }
         let mut typing = Typing::new(&self.rule.nodes, self.rule.variables.len());
         let rule = self.rule;
         let fault =
@@ -61,7 +57,7 @@ impl<'a> Planner<'a> {
 
     /// The nodes to build, operands first. On the way, this picks the spelling of each source
     /// operation, and binds each `_` and `..` to the root's own.
-    fn term_nodes(&mut self, tops: &[NodeId]) -> Planned<Vec<NodeId>> {
+    pub(super) fn term_nodes(&mut self, tops: &[NodeId]) -> Planned<Vec<NodeId>> {
         let (rule, mut stack, mut active) = (self.rule, tops.to_vec(), Vec::new());
         let mut seen = vec![false; rule.nodes.len()];
         while let Some(id) = stack.pop() {
@@ -297,26 +293,6 @@ impl<'a> Planner<'a> {
                 root.has_callee_operand() && self.site.bindings.value(*callee) == own
             }
             _ => operation.op.is_none_or(|op| op == root.op),
-        }
-    }
-
-    /// Machine opcodes have no signatures. A term has the type written on it; else a number is 64 bits
-    /// wide, an instruction whose result nothing uses has none, and any other has the root's type.
-    fn machine_types(&mut self, actions: &[Action], active: &[NodeId]) {
-        for &id in active {
-            let node = &self.rule[id];
-            let written = node.ascriptions.first().map(|(written, _)| self.evaluate(written));
-            let is_statement = !actions.iter().any(|action| action.kind == ActionKind::Replace(id))
-                && self.unused_result(id, actions).is_some();
-            let ty = match written {
-                Some(Datum::Type(ty)) if Class::VALUE.admits(&ty) => self.builder.module.intern_type(&ty),
-                _ if matches!(node.kind, NodeKind::Number(_)) => {
-                    self.builder.module.intern_type(&Type::int(64))
-                }
-                _ if is_statement => Module::VOID,
-                _ => self.root_type(),
-            };
-            self.types[id.index()] = Some(ty);
         }
     }
 }

@@ -95,7 +95,7 @@ impl Rewriter<'_> {
         self.edited(phi);
     }
 
-    fn lose_edge(&mut self, from: Value, to: Value) {
+    pub(super) fn lose_edge(&mut self, from: Value, to: Value) {
         for phi in self.module.phis(to).collect::<Vec<_>>() {
             let Some(entry) = self.module.phi_entry(phi, from) else { continue };
             let count = self.module.operand_count(phi);
@@ -120,7 +120,7 @@ impl Rewriter<'_> {
     /// loop that was cut off, which only [`Self::sweep_blocks`] can tell.
     pub(super) fn remove_cut_off(&mut self) {
         while let Some(block) = self.leftovers.less_entered.pop() {
-            if self.module.incoming(block).next().is_some() {
+            if self.module.incoming(block).next().is_some() || self.module.previous(block).is_none() {
                 self.leftovers.reachability_changed = true;
             } else if !self.module.is_removed(block) {
                 self.remove_block(block);
@@ -129,6 +129,10 @@ impl Rewriter<'_> {
     }
 
     fn remove_block(&mut self, block: Value) {
+        if self.module.is_machine() {
+            self.empty_block(block);
+            return self.module.set_reachable(block, false);
+        }
         let targets: Vec<_> = self.module.successors(block).collect();
         while let Some(last) = self.module.last_child(block) {
             self.remove(last);
@@ -148,7 +152,7 @@ impl Rewriter<'_> {
         self.module.mark_reachable(self.function);
         cut.retain(|&block| !self.module.is_reachable(block));
         let is_cut = FxHashSet::from_iter(cut.iter().copied());
-        for &block in &cut {
+        for &block in if self.module.is_machine() { &[] } else { &cut[..] } {
             // A block that was dead before stays, but has nowhere to go.
             let sources: Vec<_> = self.module.incoming(block).map(|(source, _)| source).collect();
             for source in sources.into_iter().filter(|source| !is_cut.contains(source)) {

@@ -3,6 +3,7 @@
 mod control;
 mod exit;
 mod inline;
+mod machine;
 
 use std::collections::VecDeque;
 
@@ -154,11 +155,9 @@ impl<'a> Rewriter<'a> {
     pub(crate) fn check(&mut self, root: Value, plan: &Plan, span: Span) -> Result<bool, Fault> {
         let module = &*self.module;
         let checked = match plan.ending {
+            _ if module.is_machine() => self.check_machine(root, plan),
             _ if module.is_instruction(root) && plan.is_idle(module, root) => Ok(false),
-            Ending::Erase
-                if module.operation(root).is_some_and(|it| it.is_terminator())
-                    && module.level == dsl::Level::Llvm =>
-            {
+            Ending::Erase if module.operation(root).is_some_and(|it| it.is_terminator()) => {
                 Err("this leaves the block without a terminator".into())
             }
             Ending::Erase if plan.result.is_none() && module.use_count(root) > plan.users.len() => {
@@ -175,7 +174,9 @@ impl<'a> Rewriter<'a> {
 
     /// Carries out a plan that has been checked.
     pub(crate) fn apply(&mut self, root: Value, plan: &Plan) {
-        if let Ending::Split(edge) = plan.ending {
+        if self.module.is_machine() {
+            return self.apply_machine(root, plan);
+        } else if let Ending::Split(edge) = plan.ending {
             return self.split_edge(root, edge);
         }
         let old_targets = self.old_targets(root, plan);
@@ -279,7 +280,9 @@ impl<'a> Rewriter<'a> {
 
     /// Removes an instruction. A use that remains is in code that can no longer run, and becomes poison.
     pub(crate) fn remove(&mut self, instruction: Value) {
-        if self.module.use_count(instruction) > 0 {
+        if self.module.use_count(instruction) > 0 && self.module.is_machine() {
+            self.module.make_opaque(instruction);
+        } else if self.module.use_count(instruction) > 0 {
             let poison =
                 self.module.add_constant(self.module.type_id(instruction), crate::ir::Constant::Poison);
             self.module.move_uses(instruction, poison);

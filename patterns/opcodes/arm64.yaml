@@ -1,0 +1,2 @@
+# Apple's name for AArch64.
+extends: aarch64

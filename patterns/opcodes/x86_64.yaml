@@ -1,0 +1,359 @@
+# From LLVM 22.1.8, by `scripts/opcodes/table.py x86_64 JMP_1`.
+branch: JMP_1
+terminators: [EH_SjLj_Setup, HLT, JC*, J*CXZ, LOOP*, TAILJMPd*_CC, TCRETURNdi*cc, XBEGIN_*]
+barriers: [C*RET, EH_RETURN*, EH_SjLj_LongJmp*, INDIRECT_THUNK_TCRETURN*, IRET*, JMP_*, LRET*, RET*, TAILJMPd,
+  TAILJMP*64, TAILJMPm*, TAILJMPr*, TCRETURN*i, TCRETURN*i64, TCRETURNri64_ImpCall]
+indirect_branches: [FARJMP*, JMP16*, JMP32*, JMP64*]
+pure: [ABS_Fp*, A*ri, A*ri8, A*ri8_EVEX, A*ri8_ND, A*ri_EVEX, A*ri_ND, ADC16rr*, ADC32rr*, ADC64ri32*,
+  ADC64rr*, ADC8rr*, A*32rr, A*rr_EVEX, A*rr_ND, A*64rr, A*ri8_NF, A*ri8_NF_ND, ADD*_DB, A*ri_NF, A*ri_NF_ND,
+  ADD16rr*, A*_REV, A*rr_NF, A*rr_NF_ND, ADD64ri32*, A*D8rr, AES*rr, AND*rr, AND64ri32*, ANDN*rm_NF, AVX*,
+  B*R32rr, B*rr_EVEX, B*rr_NF, B*R64rr, B*ri, BL*rr, BLENDVP*rr0, BS*r, BSWAP16r_BAD, BTC*ri8, BTC*rr,
+  BTR*ri8, BTR16rr, BTS*ri8, BTS*rr, BZHI*rr, CFCMOV16rr*, CFCMOV32rr*, CFCMOV64rr*, C*_Fp32, C*_Fp64,
+  C*_Fp80, CMOV*rr, CMOV*rr_ND, CMOV_*, CMPXCHG*rr, CRC32r32r*, CRC32r64r*, CVTDQ2PDrr, CVTSI2SDrr*, DEC16r*,
+  DEC32r*, DEC64r*, DEC8r*, EXTRACTPSrri, EXTRQ*, FP80_ADDr, FsFLD0*, GF2P8AFFINE*QBrri, GF2P8MULBrr,
+  IMUL16rr*, IMUL32rr*, IMUL64rr*, I*rri, IMULZU*rri8, IMULZU64rri32, INC16r*, INC32r*, INC64r*, INC8r*,
+  INSERTQ*, KA*kk, KMOV*kk, KMOV*kk_EVEX, KMOV*kr, KMOV*kr_EVEX, KMOV*rk, KMOV*rk_EVEX, KNOT*kk, K*ORBkk,
+  K*ORDkk, K*ORQkk, K*ORWkk, KS*, KUNPCK*kk, LEA16r, LEA*32r, LEA64r, LZCNT16rr*, LZCNT32rr*, LZCNT64rr*,
+  MMX_*Drr, MMX_MOVD*rr, MMX_*DQrr, MMX_MOVQ64rr*, MMX_P*rr, M*ri, MMX_SET0, MOV*ri_alt, MOV*rr, MOV*rr_REV,
+  MOV*ImmSExti8, MOV32r0, MOV32r*1, MOV32ri64, MOV64ri32, MOV8rr_NOREX, MOVPC32r, MOV*rr16, MOVSX*rr32,
+  MOV*rr8, MOV*X32rr8_NOREX, MULX32rr*, MULX64rr*, NEG16r*, NEG32r*, NEG64r*, NEG8r*, NOT*r, NOT*r_EVEX,
+  NOT*r_ND, OR16ri*, OR16rr*, OR32ri*, OR32rr*, OR64ri*, OR64rr*, OR8ri*, OR8rr*, ORP*rr, P*Brr, P*Drr, P*Wrr,
+  P*Qrr, PALIGNRrri, P*Nrr, PBLENDVBrr0, PBLENDWrri, P*Qrri, P*2rr, P*rr_EVEX, P*64rr, PEXTR*rri,
+  PEXTRWrri_REV, PF*rr, PINSR*rri, POPCNT16rr*, POPCNT*rr_NF, P*ORrr, PROBED_ALLOCA_*, PS*ri, R*r1, R*r1_EVEX,
+  R*r1_ND, R*rCL, R*rCL_EVEX, R*rCL_ND, RC*ri, RC*ri_EVEX, R*ri_ND, R*Sr, R*SSr_Int, ROL16r*, ROL32r*,
+  ROL64r*, ROL8r*, ROR16r*, ROR32r*, ROR64r*, ROR8r*, RORX32ri*, RORX64ri*, SAR16r*, SAR32r*, SAR64r*, SAR8r*,
+  S*2rr, S*rr_EVEX, S*64rr, S*ri, SBB16ri*, SBB16rr*, SBB32ri*, S*_REV, S*rr_ND, SBB64ri*, SBB8ri*, S*B8rr,
+  SEG_ALLOCA_*, SET*r, SETCCr_EVEX, SHA*rr, SHL16r*, SHL32r*, SHL64r*, SHL8r*, SHLD16rr*, SHLD32rr*,
+  SHLD64rr*, SHR16r*, SHR32r*, SHR64r*, SHR8r*, SHRD16rr*, SHRD32rr*, SHRD64rr*, SUB16ri*, SUB16rr*, SUB32ri*,
+  SUB*rr_NF, SUB*rr_NF_ND, SUB64ri*, SUB8ri*, T1MSKC*rr, TZ*rr, TZCNT*rr_EVEX, TZCNT*rr_NF, UNPCK*rr,
+  V*16Z128rr, V*16Z128rrk, V*16Z128rrkz, V*16Z256rr, V*16Z256rrk, V*16Z256rrkz, VADDBF16Zrr*, V*PDZrrb, V*rbk,
+  V*rbkz, V*PHZrrb, V*PSZrrb, VADDSDZrrb*_Int, VADDSHZrrb*_Int, VADDSSZrrb*_Int, VAES*rr, VA*rri, VALIGN*rrik,
+  VALIGN*rrikz, VAND*rr, VAND*rrk, VAND*rrkz, VB*rr, VB*rrk, VB*rrkz, VBLENDP*rri, V*BF16Z128rri,
+  V*BF16Z128rrik, V*BF16Z256rri, V*BF16Z256rrik, V*BF16Zrri, V*BF16Zrrik, V*Zrrib, V*Zrribk, V*rrib_Int,
+  V*bk_Int, VCOMPRESSP*rrk, VCOMPRESSP*rrkz, VCVT2P*rr, VCVT2P*rrk, VCVT2P*rrkz, VCVT*rrb, VCVTB*rr,
+  VCVTB*rrk, VCVTB*rrkz, VCVTDQ2PD*rr, VCVTDQ2PDZ*rrk, VCVTDQ2PDZ*rrkz, VCVTHF82PHZ128rr*, VCVTHF82PHZ256rr*,
+  VCVTHF82PHZrr*, VCVTNE*rr, V*16Zrrk, V*16Zrrkz, VCVTPH2BF8*rr, VCVTPH2BF8*rrk, VCVTPH2BF8*rrkz,
+  VCVTPH2HF8*rr, VCVTPH2HF8*rrk, VCVTPH2HF8*rrkz, VCVT*BSZ128rr, VCVT*BSZ128rrk, VCVT*BSZ128rrkz,
+  VCVT*BSZ256rr, VCVT*BSZ256rrk, VCVT*BSZ256rrkz, VCVT*BSZrr, VCVT*BSZrrk, VCVT*BSZrrkz, VCVT*rrb_Int,
+  V*bkz_Int, VCVTSI2SDZrr*, VCVTSI2SDrr*, VCVTUDQ2PDZ128rr*, VCVTUDQ2PDZ256rr*, VCVTUDQ2PDZrr*,
+  VCVTUSI2SDZrr*, V*WZ128rri, V*WZ128rrik, V*WZ128rrikz, V*WZ256rri, V*WZ256rrik, V*WZ256rrikz, V*WZrri,
+  V*WZrrik, V*WZrrikz, VDIVBF16Zrr, VDIVS*Zrrb_Int, VDP*r, VDP*rk, VDP*rkz, V*Zrb, VEXPANDP*rrk,
+  VEXPANDP*rrkz, VEXTRACT*rri, VEXTRACT*rrik, VEXTRACT*rrikz, VFCM*r, VFCM*rk, VFCM*rkz, VF*MULCSHZrrb,
+  V*Zrribkz, V*BF16Z128r, V*BF16Z128rk, V*BF16Z128rkz, V*BF16Z256r, V*BF16Z256rk, V*BF16Z256rkz, V*BF16Zr,
+  V*BF16Zrk, V*BF16Zrkz, V*Zrb_Int, VFMADDC*r, VFMADDC*rk, VFMADDC*rkz, VFMULC*rr, VFMULC*rrk, VFMULC*rrkz,
+  V*Z128ri, V*Z128rik, V*Z256ri, V*Z256rik, V*Zri, V*Zrik, VFRCZ*rr, V*BF16Z128rrikz, V*BF16Z256rrikz,
+  V*BF16Zrrikz, VGF2P8AFFINE*rri, VGF2P8AFFINE*rrik, VGF2P8AFFINE*rrikz, V*BYrr, VGF2P8MULB*rr, V*BZ128rrk,
+  V*BZ128rrkz, V*BZ256rrk, V*BZ256rrkz, V*BZrrk, V*BZrrkz, VINSERT*rri, VINSERT*rrik, VINSERT*rrikz, VM*16Zrr,
+  VM*Zrrb_Int, VMOV*Zrr, VMOV*Irr, VMOV*Drr, VMOV*Yrr, VMOV*_REV, VMOV*Z128rr, VMOV*rrk, VMOV*rrkz,
+  VMOV*Z256rr, VMOV*Srr, VMOVD*rr, VMOV*64rr, VMOVS*DUPrr, VMOVW*SHrr, VMOVZP*IZrr2, VMPSADBW*rri, VORP*rr,
+  VORP*rrk, VORP*rrkz, VP2INTERSECT*rr, VPA*rr, VP*rrk, VP*rkz, VPALIGNR*rri, VP*rrik, VP*rikz, VPBLEND*rri,
+  VPB*rr, VPCLMULQDQ*rri, VPCM*rr, VP*_REV, VP*128rri, VP*Z256rri, VP*Zrri, VPCOM*ri, VPCONFLICT*rr, VPDP*rr,
+  VPERM*rr, VP*Yri, VP*Dri, VPERMILPSri, VPEXTR*rri, VP*Drr, VP*Qrr, VP*Wrr, VP*DYrr, VP*WYrr, VPINSR*rri,
+  VPLZCNT*rr, VPM*rr, VP*Z128r, VP*Z128rk, VP*Z256r, VP*Z256rk, VP*Zr, VP*Zrk, VPMOV*kr, VPO*rr, VPPERMrrr,
+  VPRO*rr, VPROT*ri, VPS*rr, VPS*ri, VPTESTM*rr, VPTESTNM*rr, VPUNPCK*rr, VPXOR*rr, VRCP14*r, VRCP14*rk,
+  VRCP14*rkz, VRCPP*r, VR*Z128rk, VR*Z128rkz, VR*Z256rk, VR*Z256rkz, VRCPPHZrk*, VR*Zrr, VR*Zrrk, VR*Zrrkz,
+  VR*Sr, VR*SSr_Int, VRSQRT14P*r, VRSQRT14PDZrk*, VRSQRT14PSZrk*, VRSQRTP*r, VRSQRTPHZrk*, VS*BF16Zrr,
+  VS*Zrrb_Int, VSHA512*rr, VS*rri, VSHUF*rrik, VSHUF*rrikz, VSM*rr, VUNPCK*rr, VUNPCK*rrk, VUNPCK*rrkz,
+  VXORP*rr, VXORP*rrk, VXORP*rrkz, V_SET*, X*rr, XCHG*ar, XOR16ri*, XOR16rr_*, XOR32ri*, XOR32rr_*, XOR64ri*,
+  XOR64rr_*, XOR8ri*, XOR8rr_*]
+floating_point: [ADD*Drr, ADD*Srr, ADDS*rr_Int, ADD_Fp32, ADD_Fp64, ADD_Fp80, CMP*rri, CMPS*rri_Int,
+  COMISDrr*, C*Srr, C*SSrr_Int, COM_Fp*, CVT*2DQrr, CVTPS2PDrr, CVT*2SI64rr, CVT*2SI64rr_Int, CVT*2SIrr,
+  CVT*2SIrr_Int, CVTSI642SDrr*, CVTSS2SDrr*, DIV*rr, DIVS*rr_Int, DIV_Fp32, DIV_Fp64, DIV_Fp80, DPP*rri, H*rr,
+  LD_Fp0*, LD_Fp1*, MAX*rr, M*rr_Int, MIN*rr, MMX_CVT*2PIrr, MMX_CVTPI2PSrr, MULP*rr, MULS*rr, MUL_Fp32,
+  MUL_Fp64, MUL_Fp80, ROUND*ri, ROUNDS*ri_Int, SQRT*r, S*r_Int, SQRT_Fp*, SUBP*rr, SUBS*rr, SUB_Fp32,
+  SUB_Fp64, SUB_Fp80, TST_Fp*, UCOMISDrr*, UCOMISSrr*, UCOM_Fp*, VADDP*rr, VADDP*rrk, VADDP*rrkz, VADDS*rr,
+  VADDS*rr_Int, V*rk_Int, V*rkz_Int, VCMPP*rri, VCMPP*rrik, V*SDZrri, V*ri_Int, V*rrik_Int, VCMPS*rri,
+  VCOMISD*rr, VCOMISD*rr_Int, VC*SHZrr, V*SHZrr_Int, VC*SSZrr, V*SSZrr_Int, VC*Srr, V*Srr_Int, V*XSDZrr_Int,
+  VCVT*Q2PHZ128rr, VCVT*Q2PHZ128rrk, VCVT*Q2PHZ128rrkz, VCVT*Q2PHZ256rr, VCVT*Q2PHZ256rrk, VCVT*Q2PHZ256rrkz,
+  VCVT*Q2PHZrr, VCVT*Q2PHZrrk, VCVT*Q2PHZrrkz, VCVTDQ2PS*rr, VCVT*2PSZ128rrk, VCVT*2PSZ128rrkz,
+  VCVT*2PSZ256rrk, VCVT*2PSZ256rrkz, VCVT*2PSZrrk, VCVT*2PSZrrkz, VCVTPD2*rr, VCVT*QZ128rrk, VCVT*QZ128rrkz,
+  VCVT*QZ256rrk, VCVT*QZ256rrkz, VCVT*QZrrk, VCVT*QZrrkz, VCVTPD2PHZ*rrk, VCVTPD2PHZ*rrkz, VCVT*QZ128rr,
+  VCVT*QZ256rr, VCVT*QZrr, VCVTPH2P*rr, VCVTPH2P*rrk, VCVTPH2P*rrkz, VCVT*WZ128rr, VCVT*WZ128rrk,
+  VCVT*WZ128rrkz, VCVT*WZ256rr, VCVT*WZ256rrk, VCVT*WZ256rrkz, VCVT*WZrr, VCVT*WZrrk, VCVT*WZrrkz,
+  VCVTPS2*Yrr, VCVT*2DQrr, VCVTPS2P*rr, VCVTPS2P*rrk, VCVTPS2P*rrkz, VCVTQQ2P*rr, VCVTQQ2PDZ*rrk,
+  VCVTQQ2PDZ*rrkz, VCVT*SI64Zrr, VCVT*SI64Zrr_Int, VCVT*2SI64rr, V*4rr_Int, VCVT*SIZrr, VCVT*SIZrr_Int,
+  VCVT*2SIrr, VCVT*2SIrr_Int, VCVTSH2SDZrr, VCVTSH2SDZrr_Int, VCVTSI642SD*rr, VCVTSI642SD*rr_Int,
+  VCVTSS2SD*rr, VCVTSS2SD*rr_Int, VCVTTPD2*rr, VCVTTPD2*rrk, VCVTTPD2*rrkz, VCVTTPS2DQ*rr, VCVTTPS2*QSZ128rrk,
+  VCVTTPS2*QSZ128rrkz, VCVTTPS2*QSZ256rrk, VCVTTPS2*QSZ256rrkz, VCVTTPS2*QSZrrk, VCVTTPS2*QSZrrkz,
+  VCVTTPS2QQSZ*rr, VCVTTPS2U*rr, VCVTUDQ2PSZ*rr, VCVTUQQ2P*rr, VCVTUQQ2PDZ*rrk, VCVTUQQ2PDZ*rrkz,
+  VCVTUSI642SDZrr, VCVTUSI642SDZrr_Int, VCVTUW2PHZ128rr*, VCVTUW2PHZ256rr*, VCVT*W2PHZrr, VCVTUW2PHZrrk*,
+  VCVTW2PHZ128rr*, VCVTW2PHZ256rr*, VCVTW2PHZrrk*, VDIVP*rr, VDIVP*rrk, VDIVP*rrkz, VDIVS*rr, VDIVSD*rr_Int,
+  VDPP*rri, V*2PDZr, V*2PDZrk, V*2PDZrkz, V*2PSZr, V*2PSZrk, V*2PSZrkz, VFIXUPIMM*rri, VFIXUPIMM*rrik,
+  VFIXUPIMM*rrikz, VF*Yr, VF*PDZ128r, VF*PDZ128rk, VF*PDZ128rkz, VF*PDZ256r, VF*PDZ256rk, VF*PDZ256rkz, V*Dr,
+  VFMADD132P*r, VF*132PHZ128rk, VF*132PHZ128rkz, VF*132PHZ256rk, VF*132PHZ256rkz, VF*132PHZrk, VF*132PHZrkz,
+  VF*PSZ128rk, VF*PSZ128rkz, VF*PSZ256rk, VF*PSZ256rkz, VF*DZr, V*Zr_Int, V*SDr_Int, VF*132SHZr, VF*SZr,
+  VF*Sr, VF*SSr_Int, VF*PDZrk, VF*PDZrkz, VF*213PHZ128r, VF*213PHZ128rk, VF*213PHZ128rkz, VF*213PHZ256r,
+  VF*213PHZ256rk, VF*213PHZ256rkz, VF*213PHZr, VF*213PHZrk, VF*213PHZrkz, VF*PSZ128r, VF*PSZ256r, VF*PSZrk,
+  VF*PSZrkz, VF*213SHZr, VF*231PHZ128r, VF*231PHZ128rk, VF*231PHZ128rkz, VF*231PHZ256r, VF*231PHZ256rk,
+  VF*231PHZ256rkz, VF*231PHZr, VF*231PHZrk, VF*231PHZrkz, VF*231SHZr, VF*4Yrr, VF*_REV, VF*4rr, VF*132PHZ128r,
+  VF*132PHZ256r, VF*132PHZr, VGETEXPP*r, VGETEXPP*rk, VGETEXPP*rkz, V*SDZr, VGETEXPS*Zrk, VGETEXPS*Zrkz,
+  VGETEXPS*Zr, VGETMANTP*rri, VGETMANTP*rrik, VGETMANTP*rrikz, VGETMANTS*Zrrik, VGETMANTS*Zrrikz, V*HZrri,
+  V*SSZrri, VH*rr, VMAXC*rr, VMAXCP*rrk, VMAXCP*rrkz, VMAXP*rr, VMAXP*rrk, VMAXP*rrkz, VMAXS*rr, VM*rr_Int,
+  VMINC*rr, VMINCP*rrk, VMINCP*rrkz, VMINMAXP*rri, VMINMAXP*rrik, VMINMAXP*rrikz, VMINMAXS*rri, V*rrikz_Int,
+  VMINP*rr, VMINP*rrk, VMINP*rrkz, VMINS*rr, VMULP*rr, VMULP*rrk, VMULP*rrkz, VMULS*rr, VRANGEP*rri,
+  VRANGE*rrik, VRANGE*rrikz, VRCP28*Zr, VRCP28*Zrk, VRCP28*Zrkz, VREDUCEP*rri, VREDUCEP*rrik, VREDUCEP*rrikz,
+  VREDUCES*Zrrik, VREDUCES*Zrrikz, VRNDSCALEP*rri, VRNDSCALEP*rrik, VRNDSCALEP*rrikz, VROUND*ri, VRSQRT28*Zr,
+  VRSQRT28*Zrk, VRSQRT28*Zrkz, VSCALEFP*rr, VSCALEFP*rrk, VSCALEFP*rrkz, VSCALEFS*Zrr, VSCALEFS*Zrrk,
+  VSCALEFS*Zrrkz, VSQRTP*r, VSQRTP*rk, VSQRTP*rkz, VSQRTS*r, VS*r_Int, VSUBP*rr, VSUBP*rrk, VSUBP*rrkz,
+  VSUBS*rr, VUCOM*rr, VUCOMISD*rr_Int]
+memory: [A*32mr, A*mr_EVEX, A*64mr, A*mi, A*mi8, A*mi8_EVEX, A*mi8_ND, A*mi_EVEX, A*mi_ND, AD*mr, A*mr_ND,
+  A*rm, A*rm_EVEX, A*rm_ND, ADC64mi32*, ADD16m*, ADD*rm_NF, A*rm_NF_ND, ADD32m*, ADD64m*, ADD8m*, ADDS*rm_Int,
+  ADD_Fp*m, ADD_Fp*m32, ADD_Fp*m64, ADD_FpI*m80, AND16m*, AND16rm_NF, AND32m*, AND32rm_NF, AND64m*,
+  AND64rm_NF, AND8m*, AND8rm_NF, BEXTR32rm*, B*64rm, B*rm_EVEX, B*rm_NF, B*mi, BL*32rm, BLENDVP*rm0, BS*rm,
+  BT*mi8, BT*mr, BZHI32rm, C*mi, C*mi8, C*mr, C*rm, C*64mi32, C*rm_ND, CMPCCXADDmr*, CMPS*rmi_Int, CMPXCHG*B,
+  C*rm_Int, CRC32r32m*, CRC32r64m*, DEC16m*, DEC32m*, DEC64m*, DEC8m*, DIV*rm, DIVR_Fp*, DIVS*rm_Int,
+  DIV_Fp*m, DIV_Fp*m32, DIV_Fp*m64, DIV_FpI*m80, DPP*rmi, EXTRACTPSmri, FP*_IN_MEM, FP80_ADDm32,
+  GF2P8AFFINE*QBrmi, GF2P8MULBrm, G_FI*, H*rm, ILD_Fp*, IMUL*m, IMUL*m_EVEX, IMUL*m_NF, IMUL16rm*, IMUL32rm*,
+  IMUL64rm*, I*rmi, IMULZU*rmi8, IMULZU64rmi32, INC16m*, INC32m*, INC64m*, INC8m*, ISTT_Fp*, IST_Fp*, KMOV*km,
+  KMOV*km_EVEX, KMOV*mk, KMOV*mk_EVEX, LCMPXCHG*, LDDQUrm, LD_Fp32m*, LD_Fp64m*, LD_Fp80m, LEAVE*, LOCK_A*,
+  LOCK_*m, LOCK_OR*, LOCK_SUB*, LOCK_XOR*, LXADD*, LZCNT16rm*, LZCNT32rm*, LZCNT64rm*, MASKPAIR16*, M*Drm,
+  M*Srm, M*rm_Int, MMX_*rm, MMX_MOVD64from64mr, MMX_MOVQ64mr, M*mi, MOV16ao*, MOV*16mr, MOV*a, MOV*16rm,
+  MOV32ao*, MOV*32mr, M*32rm, MOV64ao*, MOV64m*, M*64rm, MOV*Irm, MOV8ao*, MOV8mr*, MOV8rm*, MOV*Dmr, MOV*Smr,
+  MOVBE*_EVEX, MOV*64mr, MOVD*rm, MOVDQ*mr, MOVNT*, MOVP*Imr, M*m_EVEX, MOVRS8rm, MOVS*rm_alt, MOVS*DUPrm,
+  MOV*rm16, M*m32, MOV*rm8, MOV*X32rm8_NOREX, MUL16m*, MUL32m*, MUL64m*, MUL8m*, MUL_Fp*m, MUL_Fp*m64,
+  MUL_FpI*m80, N*m, N*m_EVEX, N*m_ND, NEG*m_NF, NEG*m_NF_ND, OR16m*, OR*rm, OR16rm_*, OR*mi, OR*mi8,
+  OR32mi8_*, OR32mi_*, OR32mr*, OR32rm_*, OR64m*, OR64rm_*, OR8m*, OR8rm_*, P*rm, P*mi, PBLENDVBrm0,
+  P*rm_EVEX, PEXTR*mri, POP16r*, POP2*, POP32r*, POP64r*, POPA*, POPCNT*rm_NF, P*F16, P*F32, P*F64, P*P64r,
+  PREFETCH, PREFETCHIT*, PREFETCHNTA, PREFETCHT*, PREFETCHW*, PUSH16*, PUSH2*, PUSH32*, PUSH64*, PUSHA*, R*m1,
+  R*m1_EVEX, R*m1_ND, R*mCL, R*mCL_EVEX, R*mCL_ND, R*mi, R*mi_EVEX, R*mi_ND, R*Sm, R*SSm_Int, REP_MOVS*,
+  REP_STOS*, RO*m1_NF, RO*m1_NF_ND, RO*mCL_NF, RO*mCL_NF_ND, RO*mi_NF, RO*mi_NF_ND, ROUNDS*mi_Int, SAR16m*,
+  SAR32m*, SAR64m*, SAR8m*, S*rm, S*m_EVEX, S*mi, SBB16m*, S*rm_ND, SBB32m*, SBB64m*, SBB8m*, SET*CCm,
+  SHL16m*, SHL32m*, SHL64m*, SHL8m*, SHLD16mr*, SHLD32mr*, SHLD64mr*, SHR16m*, SHR32m*, SHR64m*, SHR8m*,
+  SHRD16mr*, SHRD32mr*, SHRD64mr*, SQRT*m, S*m_Int, ST_Fp*, SUB16m*, SUB*rm_NF, SUB*rm_NF_ND, SUB32m*,
+  SUB64m*, SUB8m*, SUBR_Fp*, SUB_Fp*m, SUB_Fp*m32, SUB_Fp*m64, SUB_FpI*m80, T*rm, TEST*mi, TEST*mr,
+  TEST64mi32, TZCNT*rm_EVEX, TZCNT*rm_NF, U*rm, UCOMIS*rm_Int, URDMSRr*, UWRMSR*, V*Srm, V*mk, V*mkz, VAARG_*,
+  VA*rm, V*mb, V*mbk, V*mbkz, V*m_Int, V*mk_Int, V*mkz_Int, V*mi, V*mbi, V*mbik, V*mbikz, V*mik, V*mikz,
+  V*Yrm, VB*rm, V*rmr, V*mi_Int, V*rmik_Int, V*SDZrm, V*Drm, V*HZrm, VC*SZrm, V*Z128mr, V*mrk, V*Z256mr,
+  V*Zmr, VCVT*rm, V*Ymr, VCVTPS2PHmr, VD*m, V*Zm, VEXTRACT*128mri, VEXTRACTF32X4Z256mri*, VEXTRACT*X4Zmri,
+  VEXTRACT*mrik, VEXTRACTI32X4Z256mri, VEXTRACTPS*mri, VF*m, VF*4mr, VF*4mr_Int, VG*rm, V*Z128m, V*Z256m,
+  V*DQUrm, V*Dmr, V*Smr, VM*Z128rm, VM*Z256rm, VM*Zrm, V*rmikz_Int, VMOV*rm, VMOV*_NOVLX, VMOV*mr,
+  VMOVS*rm_alt, VORP*rm, VP2INTERSECT*rm, VPA*rm, VPB*rm, VPC*rm, VPDP*rm, VPERM*rm, VPEXTR*mri, VPGATHER*rm,
+  VP*Qrm, VP*Wrm, VPLZCNT*rm, VPM*rm, VP*mr, VPO*rm, VPPERMrrm, VPRO*rm, VPS*rm, VPTEST*rm, VPUNPCK*rm,
+  VPXOR*rm, VR*m, VS*rm, VSQRT*m, VU*rm, VXORP*rm, X*rm, XLAT, XOR16m*, XOR16rm_*, XOR32m*, XOR32rm_*,
+  XOR64m*, XOR64rm_*, XOR8m*, XOR8rm_*]
+results:
+  2: [MULX32r*, MULX64r*, POP2*, VGATHER*rm, VPGATHER*rm, XADD*rr, XCHG*rr]
+implicit:
+  implicit-def $ah: [DIV8*, IDIV8*, LAHF]
+  implicit-def $al: [AD*8i8, AND8i8, CMPXCHG8r*, DAA, DAS, DIV8*, IDIV8*, IMUL8*, IN8r*, LCMPXCHG8, LODSB,
+    MOV8ao*, MUL8*, OR8i8, SALC, S*B8i8, XLAT, XOR8i8]
+  implicit-def $ax: [AAA, AA*8i8, AAS, A*16i16, CBW, CMPXCHG16r*, CWD, DIV16*, FNSTSW16r, IDIV16*, IMUL16m*,
+    IMUL16r, IMUL16r_*, IMUL8*, IN16r*, LCMPXCHG16, LODSW, MOV16ao*, MUL16*, MUL8*, OR16i16, S*B16i16,
+    XCHG16ar, XOR16i16]
+  implicit-def $df: [CLD, POPF16, POPF32, POPF64, STD, TLSCall_*, TLS_addr*, TLS_base_addr*, WRFLAGS*]
+  implicit-def $dx: [CWD, DIV16*, IDIV16*, IMUL16m*, IMUL16r, IMUL16r_*, MUL16*]
+  implicit-def $eax: [A*32i32, CDQ, CMPXCHG32r*, CMPXCHG8B, CPUID, CWDE, DIV32*, DYN_ALLOCA_32, IDIV32*,
+    IMUL32m*, IMUL32r, IMUL32r_*, IN32r*, LCMPXCHG32, LCMPXCHG8B, LODSL, MOV32ao*, MUL32*, OR32i32, POPA*,
+    PROBED_ALLOCA_32, PSMASH, PVALIDATE*, RDMSR, RDPKRUr, RDPRU, RMPADJUST, RMPUPDATE, S*B32i32,
+    SEG_ALLOCA_32, TLSCall_32, TLS_*addr32, TLS_desc*, XABORT_DEF, XBEGIN_*, XCHG32ar, XGETBV, XOR32i32]
+  implicit-def $ebp: [LEAVE, POPA*]
+  implicit-def $ebx: [CPUID, MWAITX_SAVE_RBX, POPA*]
+  implicit-def $ecx: [CPUID, PCMPESTRIr*i, PCMPISTRIr*i, POPA*, REP*_PREFIX, REP_*_32, TLSCall_32,
+    TLS_*addr32, VPCMPESTRIr*i, VPCMPISTRIr*i]
+  implicit-def $edi: [CMPSB, CMPSL, CMPSQ, CMPSW, INSB, INSL, INSW, MOVSB, MOVSL, MOVSQ, MOVSW, POPA*,
+    REP_*_32, SCAS*, STOSB, STOSL, STOSW]
+  implicit-def $edx: [CDQ, CMPXCHG8B, CPUID, DIV32*, IDIV32*, IMUL32m*, IMUL32r, IMUL32r_*, LCMPXCHG8B,
+    MUL32*, POPA*, RDMSR, RDPKRUr, RDPRU, TLS_*addr32, XGETBV]
+  implicit-def $eflags: [AAA, A*i8, AAS, ADC*, A*D16i16, ADD*i, AD*_EVEX, A*i8_ND, A*i_ND, ADD*mr, A*r_ND,
+    ADD*_DB, A*D16rm, A*rm_ND, A*D16rr, A*rr_EVEX_REV, A*rr_ND_REV, A*rr_REV, A*i32, A*32rm, A*32rr, A*i32_ND,
+    A*64rm, A*64rr, A*D8rm, A*D8rr, ADJCALLSTACK*, AES*KL, AND*i, AND*_EVEX, AND*mr, ASAN_CHECK_MEMACCESS,
+    B*R32rm, B*_EVEX, B*rr, B*64rm, BEXTRI*i, BL*32rm, BS*rm, BT*, BZHI32rm, CCMP*, C*C, CLI, CMP16*, CMP32*,
+    CMP64*, CMP8*, CMPCCXADDmr*, CMP*B, CMPSL, CMPSQ, CMPSW, CMPXCHG*, COMIS*, COM_FI*r, COM_FpIr*, CTEST*,
+    DAA, DAS, DEC*m, D*_EVEX, DEC*m_ND, DEC*r, DEC*r_ND, DEC*r_alt, DIV16m, DIV16r, DIV32m, DIV32r, DIV64m,
+    DIV64r, DIV8m, DIV8r, DYN_ALLOCA_*, ENCODEKEY*, ENQCMD*, ERET*, FP*_IN_MEM, FP80_ADD*, IDIV*m, I*m_EVEX,
+    IDIV*r, I*r_EVEX, IMUL*m, IMUL*r, I*m_ND, IMUL*i, IMUL*i8, IMUL*_EVEX, I*r_ND, IMUL*i32, INC*m, INC*r,
+    INC*r_alt, KCFI_CHECK, KORTEST*kk, KTEST*kk, LAR*, LCMPXCHG*, LOADIWKEY, LOCK_A*, LOCK_*m, LOCK_OR*,
+    LOCK_SUB*, LOCK_XOR*, LSL*, LWPINS*i, LXADD*, LZCNT*rm, LZCNT*_EVEX, LZCNT*rr, MOV32r0, MOV32r*1, MUL16m,
+    MUL16*_EVEX, MUL16r, MUL32m, MUL32*_EVEX, MUL32r, MUL64m, MUL64*_EVEX, MUL64r, MUL8m, MUL8*_EVEX, MUL8r,
+    NEG*m, NEG*_EVEX, NEG*m_ND, NEG*r, NEG*r_ND, OR16i16, OR*i, OR*i8, OR*_EVEX, OR*i8_ND, OR*i_ND, OR*mr,
+    OR*r_ND, OR16rm, OR*rm_ND, OR16rr, OR*rr_EVEX_REV, OR*rr_ND_REV, OR*rr_REV, OR*i32, OR32mi8Locked, OR32rm,
+    OR32rr, OR64*i32_ND, OR64rm, OR64rr, OR8rm, OR8rr, PBNDKB, PCMP*i, PCONFIG, POPCNT*rm, POPCNT*_EVEX,
+    POPCNT*rr, POPF16, POPF32, POPF64, PROBED_ALLOCA_*, PSMASH, PTESTr*, PVALIDATE*, RCL*, RCR*, RDRAND*r,
+    RDSEED*r, RMP*, RO*1, ROL*_EVEX, RO*1_ND, RO*CL, RO*CL_ND, ROL*i, RO*i_ND, ROR*1_EVEX, ROR*CL_EVEX,
+    ROR16*i, ROR16*i_EVEX, ROR32*i, ROR32*i_EVEX, ROR64*i, ROR64*i_EVEX, ROR8*i, ROR8*i_EVEX, SAHF, S*1,
+    S*1_EVEX, S*1_ND, S*CL, S*CL_EVEX, S*CL_ND, SAR*i, S*i_EVEX, S*i_ND, SBB*, SCAS*, SEG_ALLOCA_*, SETB_C*r,
+    SHL*i, S*i8, S*i8_EVEX, S*i8_ND, SHR*i, ST*C, STI, SUB16i16, SUB*i, SUB*mr, SUB*_EVEX, SUB*r_ND, SUB16rm,
+    SUB*rm_ND, SUB16rr, SUB*rr_EVEX_REV, SUB*rr_ND_REV, SUB*rr_REV, SUB*i32, SUB32rm, SUB32rr, SUB64*i32_ND,
+    SUB64rm, SUB64rr, SUB8rm, SUB8rr, T*rm, T*rr, TEST*, TLS*, TPAUSE, TZCNT*_EVEX, UCOMIS*, UCOM_FI*r,
+    UCOM_FpIr*, UMWAIT, VAARG_*, VASTART_SAVE_XMM_REGS, VCOMIS*, VCOMXS*_Int, VER*, VPCMPESTR*i, VPCMPISTR*i,
+    VPTESTYr*, VPTESTr*, VTESTP*, VUCOM*, WRFLAGS*, XADD*, XOR16i16, XOR*i, XOR*i8, XOR*EX, XOR*i8_ND,
+    XOR*i_ND, XOR*mr, XOR*r_ND, XOR16rm, XOR*rm_ND, XOR16rr, XOR*rr_EVEX_REV, XOR*rr_ND_REV, XOR*rr_REV,
+    XOR*_FP, XOR*i32, XOR32rm, XOR32rr, XOR64*i32_ND, XOR64rm, XOR64rr, XOR8rm, XOR8rr, XTEST]
+  implicit-def $esi: [CMPSB, CMPSL, CMPSQ, CMPSW, LODS*, MOVSB, MOVSL, MOVSQ, MOVSW, OUTS*, POPA*,
+    REP_MOVS*_32]
+  implicit-def $esp: [ADJCALLSTACK*32, DYN_ALLOCA_32, LEAVE, POP16r*, POP32r*, POPA*, P*F16, P*F32,
+    PROBED_ALLOCA_32, PUSH16*, PUSH32*, PUSHA*, RDFLAGS*, SEG_ALLOCA_32, WRFLAGS32]
+  implicit-def $fp0: [TLS_addr*, TLS_base_addr*]
+  implicit-def $fp1: [TLS_addr*, TLS_base_addr*]
+  implicit-def $fp2: [TLS_addr*, TLS_base_addr*]
+  implicit-def $fp3: [TLS_addr*, TLS_base_addr*]
+  implicit-def $fp4: [TLS_addr*, TLS_base_addr*]
+  implicit-def $fp5: [TLS_addr*, TLS_base_addr*]
+  implicit-def $fp6: [TLS_addr*, TLS_base_addr*]
+  implicit-def $fp7: [TLS_addr*, TLS_base_addr*]
+  implicit-def $fpcw: [FLD*m, FNINIT, FRSTORm, FS*m, FXRSTOR*]
+  implicit-def $fpsw: [ABS_F*, ADD_F*, C*_F, C*_Fp32, C*_Fp64, C*_Fp80, COM*_FST0r, COM_F*, DIVR_F*, DIV_F*,
+    F*1, FB*m, FCO*, F*CSTP, FFREE*, FICOM*m, FLD*, FN*, F*N, FPREM, FR*, FS*m, FSCALE, FSINCOS, FXRSTOR*,
+    FXTRACT, FYL2X, ILD_F*, IST*, LD_F*, MUL_F*, SQRT_F*, ST_F*, SUBR_F*, SUB_F*, TST_F*, UCOM_F*, WAIT,
+    XAM_F*, XCH_F]
+  implicit-def $mm0: [MMX_EMMS, TLS_addr*, TLS_base_addr*]
+  implicit-def $mm1: [MMX_EMMS, TLS_addr*, TLS_base_addr*]
+  implicit-def $mm2: [MMX_EMMS, TLS_addr*, TLS_base_addr*]
+  implicit-def $mm3: [MMX_EMMS, TLS_addr*, TLS_base_addr*]
+  implicit-def $mm4: [MMX_EMMS, TLS_addr*, TLS_base_addr*]
+  implicit-def $mm5: [MMX_EMMS, TLS_addr*, TLS_base_addr*]
+  implicit-def $mm6: [MMX_EMMS, TLS_addr*, TLS_base_addr*]
+  implicit-def $mm7: [MMX_EMMS, TLS_addr*, TLS_base_addr*]
+  implicit-def $mxcsr: [LDMXCSR, VLDMXCSR]
+  implicit-def $r10: [ASAN_CHECK_MEMACCESS, KCFI_CHECK, TLS_*addr64, TLS_*addrX32]
+  implicit-def $r11: [ASAN_CHECK_MEMACCESS, KCFI_CHECK, TLS_*addr64, TLS_*addrX32]
+  implicit-def $r8: [TLS_*addr64, TLS_*addrX32]
+  implicit-def $r9: [TLS_*addr64, TLS_*addrX32]
+  implicit-def $rax: [A*64i32, CDQE, CMPXCHG16B, CMPXCHG64r*, CQO, DIV64*, DYN_ALLOCA_64, GETSEC, IDIV64*,
+    IMUL64m*, IMUL64r, IMUL64r_*, LCMPXCHG16B*, LCMPXCHG64, LODSQ, MONTMUL, MOV64ao*, MUL64*, OR64i32, PBNDKB,
+    PCONFIG, PROBED_ALLOCA_64, RD*C, RDTSCP, RMPQUERY, S*B64i32, SEG_ALLOCA_64, TLSCall_64, TLS_*addr64,
+    TLS_*addrX32, XCHG64ar, XOR64i32, XSHA*, XSTORE]
+  implicit-def $rbp: [LEAVE64]
+  implicit-def $rbx: [GETSEC, LCMPXCHG16B_SAVE_RBX, PCONFIG]
+  implicit-def $rcx: [GETSEC, PCONFIG, RDTSCP, REP_*_64, RMPQUERY, TLS_*addr64, TLS_*addrX32]
+  implicit-def $rdi: [REP_*_64, STOSQ, TLS_*addr64, TLS_*addrX32, XCRYPT*, XSHA*, XSTORE]
+  implicit-def $rdx: [CMPXCHG16B, CQO, DIV64*, IDIV64*, IMUL64m*, IMUL64r, IMUL64r_*, LCMPXCHG16B*, MONTMUL,
+    MUL64*, PCONFIG, RD*C, RDTSCP, RMPQUERY, TLS_*addr64, TLS_*addrX32]
+  implicit-def $rsi: [MONTMUL, REP_MOVS*_64, TLS_*addr64, TLS_*addrX32, XCRYPT*, XSHA*]
+  implicit-def $rsp: [ADJCALLSTACK*64, DYN_ALLOCA_64, ERET*, LEAVE64, POP2*, POP64r*, P*F64, P*P64r,
+    PROBED_ALLOCA_64, PUSH2*, PUSH64*, SEG_ALLOCA_64, WRFLAGS64]
+  implicit-def $ssp: [ADJCALLSTACK*, CLRSSBSY, INCSSP*, RSTORSSP, SAVEPREVSSP, SETSSBSY]
+  implicit-def $st0: [MMX_EMMS, TLS_addr*, TLS_base_addr*]
+  implicit-def $st1: [MMX_EMMS, TLS_addr*, TLS_base_addr*]
+  implicit-def $st2: [MMX_EMMS, TLS_addr*, TLS_base_addr*]
+  implicit-def $st3: [MMX_EMMS, TLS_addr*, TLS_base_addr*]
+  implicit-def $st4: [MMX_EMMS, TLS_addr*, TLS_base_addr*]
+  implicit-def $st5: [MMX_EMMS, TLS_addr*, TLS_base_addr*]
+  implicit-def $st6: [MMX_EMMS, TLS_addr*, TLS_base_addr*]
+  implicit-def $st7: [MMX_EMMS, TLS_addr*, TLS_base_addr*]
+  implicit-def $tmm0: [LDTILECFG*, PLDTILECFGV, TILERELEASE]
+  implicit-def $tmm1: [LDTILECFG*, PLDTILECFGV, TILERELEASE]
+  implicit-def $tmm2: [LDTILECFG*, PLDTILECFGV, TILERELEASE]
+  implicit-def $tmm3: [LDTILECFG*, PLDTILECFGV, TILERELEASE]
+  implicit-def $tmm4: [LDTILECFG*, PLDTILECFGV, TILERELEASE]
+  implicit-def $tmm5: [LDTILECFG*, PLDTILECFGV, TILERELEASE]
+  implicit-def $tmm6: [LDTILECFG*, PLDTILECFGV, TILERELEASE]
+  implicit-def $tmm7: [LDTILECFG*, PLDTILECFGV, TILERELEASE]
+  implicit-def $xmm0: [AESDECWIDE*KL, AESENCWIDE*KL, ENCODEKEY*, PCMPESTRMr*i, PCMPISTRMr*i, TLS_addr*,
+    TLS_base_addr*, VPCMPESTRMr*i, VPCMPISTRMr*i]
+  implicit-def $xmm1: [AESDECWIDE*KL, AESENCWIDE*KL, ENCODEKEY*, TLS_addr*, TLS_base_addr*]
+  implicit-def $xmm10: [TLS_addr*, TLS_base_addr*]
+  implicit-def $xmm11: [TLS_addr*, TLS_base_addr*]
+  implicit-def $xmm12: [TLS_addr*, TLS_base_addr*]
+  implicit-def $xmm13: [TLS_addr*, TLS_base_addr*]
+  implicit-def $xmm14: [TLS_addr*, TLS_base_addr*]
+  implicit-def $xmm15: [TLS_addr*, TLS_base_addr*]
+  implicit-def $xmm2: [AESDECWIDE*KL, AESENCWIDE*KL, ENCODEKEY*, TLS_addr*, TLS_base_addr*]
+  implicit-def $xmm3: [AESDECWIDE*KL, AESENCWIDE*KL, ENCODEKEY256, TLS_addr*, TLS_base_addr*]
+  implicit-def $xmm4: [AESDECWIDE*KL, AESENCWIDE*KL, ENCODEKEY*, TLS_addr*, TLS_base_addr*]
+  implicit-def $xmm5: [AESDECWIDE*KL, AESENCWIDE*KL, ENCODEKEY*, TLS_addr*, TLS_base_addr*]
+  implicit-def $xmm6: [AESDECWIDE*KL, AESENCWIDE*KL, ENCODEKEY*, TLS_addr*, TLS_base_addr*]
+  implicit-def $xmm7: [AESDECWIDE*KL, AESENCWIDE*KL, TLS_addr*, TLS_base_addr*]
+  implicit-def $xmm8: [TLS_addr*, TLS_base_addr*]
+  implicit-def $xmm9: [TLS_addr*, TLS_base_addr*]
+  implicit-def $ymm0: [VZERO*]
+  implicit-def $ymm1: [VZERO*]
+  implicit-def $ymm10: [VZERO*]
+  implicit-def $ymm11: [VZERO*]
+  implicit-def $ymm12: [VZERO*]
+  implicit-def $ymm13: [VZERO*]
+  implicit-def $ymm14: [VZERO*]
+  implicit-def $ymm15: [VZERO*]
+  implicit-def $ymm2: [VZERO*]
+  implicit-def $ymm3: [VZERO*]
+  implicit-def $ymm4: [VZERO*]
+  implicit-def $ymm5: [VZERO*]
+  implicit-def $ymm6: [VZERO*]
+  implicit-def $ymm7: [VZERO*]
+  implicit-def $ymm8: [VZERO*]
+  implicit-def $ymm9: [VZERO*]
+  implicit $ah: [SAHF]
+  implicit $al: [AAA, AAM8i8, AAS, AD*8i8, AND8i8, CBW, CMP8i8, CMPXCHG8r*, DAA, DAS, IMUL8*, LCMPXCHG8,
+    MOV8o*a, MUL8*, OR8i8, OUT8*r, REP_STOSB_*, S*B8i8, S*SB, TEST8i8, XLAT, XOR8i8]
+  implicit $ax: [AAD8i8, A*16i16, CMP16i16, CMPXCHG16r*, CWD*, DIV16*, DIV8*, IDIV16*, IDIV8*, IMUL16m*,
+    IMUL16r, IMUL16r_*, LCMPXCHG16, MOV16o*a, MUL16*, OR16i16, OUT16*r, REP_STOSW_*, S*B16i16, S*SW,
+    TEST16i16, XCHG16ar, XOR16i16]
+  implicit $cl: [R*CL, R*CL_EVEX, R*CL_ND, RO*CL_NF, RO*CL_NF_ND, S*CL, S*CL_EVEX, S*CL_ND, S*CL_NF,
+    S*CL_NF_ND]
+  implicit $cx: [JCXZ]
+  implicit $df: [CMPSB, CMPSL, CMPSQ, CMPSW, INSB, INSL, INSW, LODS*, MOVSB, MOVSL, MOVSQ, MOVSW, OUTS*,
+    PUSHF16, PUSHF32, PUSHF64, REP*_PREFIX, SCAS*, STOS*]
+  implicit $dx: [DIV16*, IDIV16*, IN*rr, INSB, INSL, INSW, OUT*rr, OUTS*]
+  implicit $eax: [A*32i32, CDQ*, CLZERO32r, CMP32i32, CMPXCHG32r*, CMPXCHG8B, CPUID, DIV32*, HRESET, IDIV32*,
+    IMUL32m*, IMUL32r, IMUL32r_*, INVLPG*32, LCMPXCHG32, LCMPXCHG8B, LOADIWKEY, MONITOR*32rrr, MOV32o*a,
+    MUL32*, MWAITX_SAVE_RBX, MWAIT*rr, OR32i32, OUT32*r, PCMPESTR*i, PUSHA*, PVALIDATE32, REP_STOSD_32,
+    S*B32i32, S*SL, SKINIT, TEST32i32, TPAUSE, UMWAIT, VM*32, VPCMPESTR*i, WRMSR, WRMSRNS, WRPKRUr, XCHG32ar,
+    XOR32i32, XRSTOR*, XSAVE*, XSETBV]
+  implicit $ebp: [LEAVE, PUSHA*]
+  implicit $ebx: [CMPXCHG8B, LCMPXCHG8B, MWAITXrrr, PUSHA*, XLAT]
+  implicit $ecx: [CMPXCHG8B, CPUID, INVLPGA*, JECXZ, LCMPXCHG8B, M*rrr, MWAITX_SAVE_RBX, MWAITrr, PUSHA*,
+    PVALIDATE32, RDMSR, RDPKRUr, RDPMC, RDPRU, REP*_PREFIX, REP_MOVS*_32, REP_STOSB_32, REP_STOSD_32,
+    REP_STOSW_32, WRMSR, WRMSRNS, WRPKRUr, X*ETBV]
+  implicit $edi: [CMPSB, CMPSL, CMPSQ, CMPSW, INSB, INSL, INSW, MASKMOVDQU, M*Q, MOVSB, MOVSL, MOVSW, PUSHA*,
+    REP_MOVS*_32, REP_STOSB_32, REP_STOSD_32, REP_STOSW_32, SCAS*, STOSB, STOSL, STOSW, VMASKMOVDQU]
+  implicit $edx: [CMPXCHG8B, DIV32*, IDIV32*, INVLPGB*, LCMPXCHG8B, MONITOR*rrr, MULX32*, PCMPESTR*i, PUSHA*,
+    PVALIDATE32, TPAUSE, UMWAIT, VPCMPESTR*i, WRMSR, WRMSRNS, WRPKRUr, XRSTOR*, XSAVE*, XSETBV]
+  implicit $eflags: [AAA, AAS, ADC*, ADOX*, CCMP*, CFCMOV*, CLC, CLI, CMC, CMOV16r*, CMOV32r*, CMOV64r*,
+    CMOV*2, CMOV*4, CMOV*80, CMOV_*, CTEST*, DAA, DAS, INTO, JCC_*, LAHF, PUSHF16, PUSHF32, PUSHF64, RCL*,
+    RCR*, SALC, SBB*, SET*r, SETCC*, SETZUCCm, STC, STI, TAILJMPd*_CC, TCRETURNdi*cc]
+  implicit $esi: [CMPSB, CMPSL, CMPSQ, CMPSW, LODS*, MOVSB, MOVSL, MOVSQ, MOVSW, OUTS*, PUSHA*, REP_MOVS*_32]
+  implicit $esp: [ADJCALLSTACK*32, CALL16*, CALL32*, CALLpcrel*, DYN_ALLOCA_32, FARCALL16*, FARCALL32*, LEAVE,
+    MOVPC32r, POP16r*, POP32r*, POPA*, P*F16, P*F32, PROBED_ALLOCA_32, PUSH16*, PUSH32*, PUSHA*, RDFLAGS32,
+    SEG_ALLOCA_32, TAILJMPd, TAILJMPd_CC, TAILJMPm, TAILJMPr, TCRETURN_HIPE32ri, TCRETURNdi, TCRETURNdicc,
+    TCRETURNmi, TCRETURNri, TLSCall_32, TLS_*addr32, WRFLAGS32]
+  implicit $fpcw: [ADD_F*, COM*_FST0r, COM_F*, DIVR_F*, DIV_F*, F*1, FBSTPm, FCO*, FICOM*m, FLDL*, FLDPI,
+    FNSTCW16m, F*N, FPREM, FRNDINT, FS*m, FSCALE, FSINCOS, FXSAVE*, FXTRACT, FYL2X, ILD_F*, IST*, LD_F*,
+    MUL_F*, SQRT_F*, ST_F*, SUBR_F*, SUB_F*, TST_F*, UCOM_F*, XCH_F]
+  implicit $fpsw: [FNSTSW*, FS*m, FXSAVE*]
+  implicit $mxcsr: [ADDP*, ADDS*, CMPP*i, CMPSDr*, CMPSSr*, COMIS*, CVT*Srm, CVT*Srr, CVTP*, CVTSD2S*,
+    CVTSI2SSr*_Int, CVTSI642S*, CVTSS2S*, CVTT*, DIVP*, DIVS*, DPP*i, HADDP*, HSUBP*, MAX*, MIN*,
+    MMX_CVT*2PIrm, MMX_CVT*2PIrr, MMX_CVTPI2PSr*, MULP*, MULS*, ROUND*, SQRTP*, SQRTS*, STMXCSR, SUBP*, SUBS*,
+    UCOMIS*, V4F*, VADDP*, VADDS*, VCMPP*, VCMPS*, VCOMISD*, VC*SHZrm, V*SHZrm_Int, VC*SHZrr, V*SHZrr_Int,
+    V*rb, VCOMISS*, VCOMXS*_Int, V*rbk, V*rbkz, VCVTDQ2PHZ*, VCVTDQ2PS*, VCVTPD2*, VCVTPH2DQZ*, VCVTPH2P*,
+    VCVTPH2QQZ*, VCVTPH2U*, VCVTPH2WZ*, VCVTPS2DQ*, VCVTPS2P*, VCVTPS2QQZ*, VCVTPS2U*, VCVTQQ2P*, V*mk_Int,
+    V*mkz_Int, V*rb_Int, V*rbk_Int, V*rbkz_Int, V*rk_Int, V*rkz_Int, VCVTSD2*, VCVTSH2*, VCVTSI2SS*,
+    VCVTSI642S*, VCVTSS2*, VCVTTPD2*, VCVTTPH2DQZ*, VCVTTPH2QQZ*, VCVTTPH2U*, VCVTTPH2WZ*, VCVTTPS2DQ*,
+    VCVTTPS2QQ*, VCVTTPS2U*, VCVTTS*, VCVTUDQ2PHZ*, VCVTUDQ2PSZ*, VCVTUQQ2P*, VCVTUSI2SSZr*, VCVTUSI642S*,
+    VCVTUW2PHZ*, VCVTW2PHZ*, VDIVP*, VDIVS*, VDPP*i, V*PDZm, V*PDZmb, V*PDZmbk, V*PDZmbkz, V*PDZmk, V*PDZmkz,
+    V*PDZr, V*PDZrk, V*PDZrkz, VEXP2PSZ*, VFCM*, VFIXUPIMM*, VFMADD132P*, VFMADD132S*, VFMADD213P*,
+    VFMADD213S*, VFMADD231P*, VFMADD231S*, VFMADDC*, VF*mr, VFM*rm, VFM*rr, VF*_REV, VFMADDS*, VFMSUB132P*,
+    VFMSUB132S*, VFMSUB213P*, VFMSUB213S*, VFMSUB231P*, VFMSUB231S*, VFMSUBADD*, VF*_Int, VFMULC*,
+    VFNMADD132P*, VFNMADD132S*, VFNMADD213P*, VFNMADD213S*, VFNMADD231P*, VFNMADD231S*, VFNM*rm, VFNM*rr,
+    VFNMSUB132P*, VFNMSUB132S*, VFNMSUB213P*, VFNMSUB213S*, VFNMSUB231P*, VFNMSUB231S*, VFPCLASSP*,
+    VFPCLASSS*, VGETEXPP*, VGETEXPS*, VGETMANTP*, VGETMANTS*, VH*, VMAXC*, VMAXP*, VMAXS*, VMINC*,
+    VMINMAXBF16Z*, VMINMAXP*i, VMINMAXP*ik, VMINMAXP*ikz, VMINP*, VMINS*, VMULP*, VMULS*, VRANGE*, VRCP14*,
+    VRCP28*, VREDUCEP*, VREDUCES*, VRNDSCALEP*, VRNDSCALES*, VROUND*, VRSQRT14*, VRSQRT28*, VSCALEFP*,
+    VSCALEFS*, VSQRTP*, VSQRTS*, VSTMXCSR, VSUBP*, VSUBS*, VUCOM*]
+  implicit $rax: [A*64i32, CLZERO64r, CMP64i32, CMPXCHG16B, CMPXCHG64r*, CQO, DIV64*, GETSEC, IDIV64*,
+    IMUL64m*, IMUL64r, IMUL64r_*, INVLPG*64, LCMPXCHG16B*, LCMPXCHG64, MONITOR*64rrr, MONTMUL, MOV64o*a,
+    MUL64*, OR64i32, PCONFIG, PSMASH, PVALIDATE64, REP_STOSD_64, REP_STOSQ_*, RMP*, S*B64i32, S*SQ, TEST64i32,
+    VMLOAD64, VMRUN64, VMSAVE64, XCHG64ar, XOR64i32, XSHA*]
+  implicit $rbp: [LEAVE64]
+  implicit $rbx: [CMPXCHG16B, GETSEC, LCMPXCHG16B, PBNDKB, PCONFIG, XCRYPT*]
+  implicit $rcx: [CMPXCHG16B, GETSEC, JRCXZ, LCMPXCHG16B*, PBNDKB, PCONFIG, PVALIDATE64, R*ST, REP_*_64,
+    REP_STOSQ_32, RMPUPDATE, WRMSRLIST]
+  implicit $rdi: [MASKMOVDQU64, MMX_MASKMOVQ64, RDMSRLIST, REP_*_64, REP_STOSQ_32, STOSQ, VMASKMOVDQU64,
+    WRMSRLIST, XCRYPT*, XSHA*, XSTORE]
+  implicit $rdx: [CMPXCHG16B, DIV64*, GETSEC, IDIV64*, LCMPXCHG16B*, MULX64*, PCONFIG, PVALIDATE64, RMPADJUST,
+    RMPQUERY, XCRYPT*, XSTORE]
+  implicit $rsi: [MONTMUL, RDMSRLIST, REP_MOVS*_64, WRMSRLIST, XCRYPT*, XSHA*]
+  implicit $rsp: [ADJCALLSTACK*64, CALL64*, DYN_ALLOCA_64, FARCALL64m, INDIRECT_THUNK_*, LEAVE64, POP2*,
+    POP64r*, P*F64, P*P64r, PROBED_ALLOCA_64, PUSH2*, PUSH64*, RDFLAGS64, SEG_ALLOCA_64, TAILJMP*64,
+    TAILJMPd64_CC, TAILJMP*64_REX, TCRETURN_WIN*, TCRETURN*i64, TCRETURNdi64cc, TCRETURNri64_ImpCall, TLS*64,
+    TLS_*addrX32, TLS_desc32, WRFLAGS64]
+  implicit $ssp: [ADJCALLSTACK*, CALL*, FARCALL*, INCSSP*, INDIRECT_THUNK_*, MOVPC32r, RDSSP*, RSTORSSP,
+    SAVEPREVSSP, SETSSBSY, TAILJMP*, TCRETURN*, TLS*]
+  implicit $st0: [COM_FI*r, UCOM_F*r]
+  implicit $xmm0: [AESDECWIDE*KL, AESENCWIDE*KL, BLENDVP*0, ENCODEKEY*, LOADIWKEY, PBLENDVBr*0, SHA256RNDS2r*]
+  implicit $xmm1: [AESDECWIDE*KL, AESENCWIDE*KL, ENCODEKEY256]
+  implicit $xmm2: [AESDECWIDE*KL, AESENCWIDE*KL]
+  implicit $xmm3: [AESDECWIDE*KL, AESENCWIDE*KL]
+  implicit $xmm4: [AESDECWIDE*KL, AESENCWIDE*KL]
+  implicit $xmm5: [AESDECWIDE*KL, AESENCWIDE*KL]
+  implicit $xmm6: [AESDECWIDE*KL, AESENCWIDE*KL]
+  implicit $xmm7: [AESDECWIDE*KL, AESENCWIDE*KL]
