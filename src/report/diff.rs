@@ -49,7 +49,10 @@ fn hunks(before: &str, after: &str, numbered: bool) -> String {
 pub(super) fn function_name(line: &str) -> Option<&str> {
     if line.starts_with("define ") {
         let name = &line[line.find('@')?..];
-        let end = if name.starts_with("@\"") { name[2..].find('"')? + 3 } else { name.find('(')? };
+        let end = match name.strip_prefix("@\"") {
+            Some(quoted) => quoted.find('"')? + 3,
+            None => name.find('(')?,
+        };
         Some(&name[..end])
     } else if ["declare ", "attributes ", "!"].iter().any(|start| line.starts_with(start)) {
         Some("")

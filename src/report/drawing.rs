@@ -10,9 +10,9 @@ use super::listing::{Block, Line};
 
 /// A graph with more blocks is drawn without those that are far from a change.
 const MAX_WHOLE: usize = 30;
-/// Layout is worse than quadratic, so a drawing has at most so many blocks and edges.
 const MAX_BLOCKS: usize = 80;
-const MAX_EDGES: usize = 160;
+/// Layout puts a point on an edge for each row that it crosses, and takes worse than linear time in them.
+const MAX_WORK: usize = 3000;
 /// A block with more lines is drawn without those that are far from a change, and then cut off.
 const MAX_SHORT: usize = 8;
 const MAX_ROWS: usize = 60;
@@ -30,6 +30,8 @@ pub(super) struct Drawing {
     pub(super) svg: Markup,
     /// How many blocks it shows.
     pub(super) blocks: usize,
+    /// Its blocks, and for each edge those that it may pass.
+    pub(super) work: usize,
     /// The edits whose place it shows.
     pub(super) edits: Vec<usize>,
 }
@@ -46,7 +48,9 @@ pub(super) fn draw(blocks: &[Block<'_>], anchors: &Anchors<'_>) -> Option<Drawin
     let shown = shown_blocks(blocks);
     let edges = shown.iter().flat_map(|&from| blocks[from].successors.iter().map(move |&to| (from, to)));
     let edges: Vec<_> = edges.filter(|(_, (to, _))| shown.contains(to)).collect();
-    if edges.len() > MAX_EDGES {
+    let span = |&(from, (to, _)): &(usize, (usize, bool))| shown.range(from.min(to)..from.max(to)).count();
+    let work = shown.len() + edges.iter().map(span).sum::<usize>();
+    if work > MAX_WORK {
         return None;
     }
     let rows: Vec<_> = shown.iter().map(|&block| (block, rows(&blocks[block], anchors))).collect();
@@ -96,7 +100,7 @@ pub(super) fn draw(blocks: &[Block<'_>], anchors: &Anchors<'_>) -> Option<Drawin
         }
     };
     let edits = rows.iter().flat_map(|(_, rows)| rows).filter_map(|row| Some(row.edit?.0)).collect();
-    Some(Drawing { svg, blocks: shown.len(), edits })
+    Some(Drawing { svg, blocks: shown.len(), work, edits })
 }
 
 /// Of a large graph, the first blocks that changed, each with its neighbours.

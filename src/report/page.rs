@@ -9,8 +9,8 @@ use super::drawing::{self, Anchors};
 use super::json::{Edit, Report, Rule};
 use super::listing::{self, Function};
 
-/// When this many blocks have been drawn, the other functions get their edits and their diff only.
-const MAX_DRAWN_BLOCKS: usize = 1500;
+/// When the drawings have taken this much work, the other functions get their edits and their diff only.
+const MAX_WORK: usize = 8000;
 /// For each function.
 const MAX_EDITS: usize = 500;
 const MAX_DIFF_LINES: usize = 5000;
@@ -19,12 +19,12 @@ struct Page<'a> {
     report: &'a Report<'a>,
     /// The index of each rule, by its name.
     rules: HashMap<&'a str, usize>,
-    drawn_blocks: usize,
+    work: usize,
 }
 
 pub(super) fn write(report: &Report<'_>, text: &[String; 2]) -> String {
     let rules = report.rules.iter().enumerate().map(|(index, rule)| (rule.name, index)).collect();
-    let mut page = Page { report, rules, drawn_blocks: 0 };
+    let mut page = Page { report, rules, work: 0 };
     let mut functions = listing::changed_functions(text);
     functions.sort_by_key(|function| function.text[1].is_empty());
     let mut edits = HashMap::<_, Vec<_>>::new();
@@ -84,12 +84,12 @@ impl Page<'_> {
             let rule = edit.rules.last().copied().unwrap_or_default();
             ((label.unwrap_or(""), drawing::anchor(edit.place.instruction)), (edit.number, rule))
         });
-        let has_room = self.drawn_blocks < MAX_DRAWN_BLOCKS;
+        let has_room = self.work < MAX_WORK;
         let drawings =
             [(&graphs[0], anchors.collect()), (&graphs[1], Anchors::new())].map(|(blocks, anchors)| {
                 (has_room && !blocks.is_empty()).then(|| drawing::draw(blocks, &anchors)).flatten()
             });
-        self.drawn_blocks += drawings.iter().flatten().map(|drawing| drawing.blocks).sum::<usize>();
+        self.work += drawings.iter().flatten().map(|drawing| drawing.work).sum::<usize>();
         let is_drawn =
             |edit: &Edit<'_>| drawings[0].as_ref().is_some_and(|it| it.edits.contains(&edit.number));
         let difference = diff::by_function(function.text[0], function.text[1]);

@@ -109,6 +109,16 @@ fn a_huge_function_is_drawn_in_part() {
 }
 
 #[test]
+fn a_dense_graph_gets_its_diff_only() {
+    let cases: String = (0..29).map(|n| format!("i32 {n}, label %b{n} ")).collect();
+    let block = |n| format!("b{n}:\n  %y{n} = freeze i32 %x\n  switch i32 %y{n}, label %b0 [{cases}]\n");
+    let body: String = (0..29).map(block).collect();
+    let page = report(RULES, &format!("define void @k(i32 %x) {{\n  br label %b0\n{body}}}"), "r.html");
+    assert_eq!(page.matches("30 blocks, too much to draw").count(), 2);
+    assert!(page.contains("<details open>"));
+}
+
+#[test]
 fn an_unknown_format_is_bad_usage() {
     assert_snapshot!(Sandbox::new().shell("gpufix-rewrite --patterns metal.pat k.ll --report r.txt"));
 }
