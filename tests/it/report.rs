@@ -100,6 +100,32 @@ done:
 }
 
 #[test]
+fn machine_ir_is_drawn() {
+    let input = "--- |
+  target triple = \"x86_64--\"
+...
+---
+name: f
+body: |
+  bb.0.entry:
+    successors: %bb.2
+
+  bb.1:
+    RET 0
+
+  bb.2:
+    RET 0
+...
+";
+    let page = report("import \"machine.pat\"", input, "r.html");
+    let count = |text| page.matches(text).count();
+    assert_eq!(
+        [count("3 blocks"), count("class=\"edge"), count("class=\"mark\""), count("id=\"edit-")],
+        [2, 2, 1, 1]
+    );
+}
+
+#[test]
 fn a_huge_function_is_drawn_in_part() {
     let check = |n| format!("b{n}:\n  br i1 %bad, label %f{n}, label %b{}\nf{n}:\n  unreachable\n", n + 1);
     let body: String = (0..600).map(check).collect();
