@@ -1,6 +1,7 @@
 //! One module in, one out.
 
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use dsl::{Datum, RuleKind, RuleSet};
 use engine::{Options, Outcome};
@@ -61,13 +62,17 @@ pub(crate) struct Run {
     pub(crate) outcome: Outcome,
     /// Before and after.
     pub(crate) text: Option<[String; 2]>,
+    pub(crate) phases: Phases,
 }
+
+type Phases = [(&'static str, Duration); 5];
 
 /// A run before its violations are judged.
 struct Attempt {
     outcome: Outcome,
     written: Result<Vec<u8>, lowering::Error>,
     losses: Vec<String>,
+    phases: Phases,
     text: Option<[String; 2]>,
 }
 
@@ -95,18 +100,29 @@ impl Rewriter {
     fn attempt(&self, job: Job<'_>, options: &Options) -> Result<Result<Attempt, engine::Error>, Error> {
         let format =
             if job.format == Format::Text { lowering::Format::Text } else { lowering::Format::Bitcode };
+        let start = Instant::now();
         let attempt = lowering::open(&job.input, &self.tables, |module, document| {
+            let opened = start.elapsed();
             let before = job.keep_text.then(|| document.print(module));
             let outcome = engine::run(&self.rules, &self.facts, options, module, document)?;
             let text = before.map(|before| [before, document.print(module)]);
-            Ok(Attempt { outcome, written: document.write(format), losses: document.losses(), text })
+            let (rewritten, written) = (start.elapsed(), document.write(format));
+            let lowering::Timings { import, export } = document.timings();
+            let phases = [
+                ("read and verify", opened - import),
+                ("import", import),
+                ("rules", rewritten - opened - export),
+                ("export", export),
+                ("verify and write", start.elapsed() - rewritten),
+            ];
+            Ok(Attempt { outcome, written, losses: document.losses(), text, phases })
         });
         attempt.map_err(|error| Error::new(format_args!("{}: {error}", job.input.name)))
     }
 
     pub(crate) fn run(&self, job: Job<'_>) -> Result<Run, Error> {
         let (name, render) = (job.input.name, Render { rules: &self.rules, input: job.input.name });
-        let Attempt { outcome, written, losses, text } =
+        let Attempt { outcome, written, losses, text, phases } =
             self.attempt(job, &self.options)?.map_err(|error| {
                 let culprit = matches!(error, engine::Error::Host(_)).then(|| self.culprit(job)).flatten();
                 render.error(&culprit.unwrap_or(error))
@@ -136,6 +152,7 @@ impl Rewriter {
             messages,
             outcome,
             text,
+            phases,
         })
     }
 

@@ -4,11 +4,13 @@
 mod llvm;
 mod mir;
 
+use std::time::Duration;
+
 use engine::Host;
 use engine::ir::Module;
 
-pub use llvm::{blame_crashes, catch_crashes, version as llvm_version};
 pub use mir::{TableFile, Tables};
+pub use llvm::{process, version as llvm_version};
 
 /// How an LLVM module is written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -63,6 +65,17 @@ pub trait Document: Host {
 
     /// What the input had and the output cannot keep.
     fn losses(&self) -> Vec<String>;
+
+    /// How much of the time so far went to the engine's copy of the module.
+    fn timings(&self) -> Timings {
+        Timings::default()
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Timings {
+    pub import: Duration,
+    pub export: Duration,
 }
 
 #[derive(Clone, Copy)]

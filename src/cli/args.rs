@@ -1,5 +1,6 @@
 //! The command line.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::Parser;
@@ -44,7 +45,7 @@ pub(super) enum Command {
 pub(super) struct Rewrite {
     /// Bitcode, LLVM's text or Machine IR; `-` is standard input
     #[arg(value_name = "INPUT", default_value = "-", hide_default_value = true)]
-    pub(super) input: PathBuf,
+    pub(super) inputs: Vec<PathBuf>,
 
     #[command(flatten)]
     pub(super) rules: Rules,
@@ -56,6 +57,22 @@ pub(super) struct Rewrite {
     /// Write text instead of bitcode
     #[arg(short = 'S', help_heading = "Output")]
     pub(super) text: bool,
+
+    /// Write each input to a file of its name in DIR
+    #[arg(long, value_name = "DIR", conflicts_with = "output", help_heading = "Output")]
+    pub(super) out_dir: Option<PathBuf>,
+
+    /// Work on N inputs at once [default: one for each core]
+    #[arg(short, long, value_name = "N", help_heading = "Output")]
+    pub(super) jobs: Option<NonZeroUsize>,
+
+    /// Write the files that the output depends on, for Make or Ninja
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    pub(super) depfile: Option<PathBuf>,
+
+    /// Print the man page, or the completions for a shell
+    #[arg(long, value_name = "WHAT", exclusive = true, help_heading = "Output")]
+    pub(super) generate: Option<super::generate::Product>,
 
     #[command(flatten)]
     pub(super) inspection: Inspection,
@@ -112,12 +129,16 @@ pub(super) struct Inspection {
     #[arg(long)]
     pub(super) stats: bool,
 
+    /// Show how long each phase took
+    #[arg(long)]
+    pub(super) timings: bool,
+
     /// Show the module after a stage [repeatable]
     #[arg(long, value_name = "STAGE")]
     pub(super) print_after: Vec<String>,
 
     /// Write each edit and its rule to FILE: `.json` for tools, or `.html` with each function's CFG
-    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    #[arg(long, value_name = "FILE", conflicts_with = "out_dir", help_heading = "Output")]
     pub(super) report: Option<crate::report::File>,
 }
 

@@ -1,13 +1,17 @@
 //! The command. It is no part of the library's API.
 
 mod args;
+mod batch;
 mod check;
+mod depfile;
+mod generate;
 mod inspect;
 mod list;
 mod output;
 mod prove;
 mod rewrite;
 mod test;
+mod workers;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -24,7 +28,7 @@ type Status = Result<bool, Error>;
 /// Exits with 0 on success, 1 for bad input and 2 for bad usage.
 pub fn main() -> ExitCode {
     let args = Args::parse();
-    lowering::catch_crashes();
+    lowering::process::catch_crashes();
     let status = match &args.command {
         Some(Command::Check(args)) => check::run(args),
         Some(Command::List(args)) => list::run(args),

@@ -34,7 +34,10 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     // The error of a missing folder should not name the temporary file.
     fs::metadata(folder)?;
     let permissions = existing.map_or(Permissions::from_mode(0o666), |existing| existing.permissions());
-    let mut file = tempfile::Builder::new().prefix(".gpufix").permissions(permissions).tempfile_in(folder)?;
-    file.as_file_mut().write_all(bytes)?;
-    file.persist(&real).map(drop).map_err(|failure| failure.error)
+    lowering::process::uninterrupted(|| {
+        let mut file =
+            tempfile::Builder::new().prefix(".gpufix").permissions(permissions).tempfile_in(folder)?;
+        file.as_file_mut().write_all(bytes)?;
+        file.persist(&real).map(drop).map_err(|failure| failure.error)
+    })
 }

@@ -1,6 +1,7 @@
 //! The services that the engine asks of LLVM.
 
 use std::ffi::CString;
+use std::time::Instant;
 
 use dsl::{Datum, Effects, Symbol};
 use engine::ir::{Kind, Module, Signature, TypeId, Value};
@@ -12,7 +13,8 @@ use super::{Llvm, constants};
 
 impl Host for Llvm<'_> {
     fn export(&mut self, module: &mut Module) -> Result<(), String> {
-        self.export_changes(module)
+        let start = Instant::now();
+        self.export_changes(module).inspect(|()| self.timings.export += start.elapsed())
     }
 
     fn verify(&self, _: &Module, function: Value) -> Result<(), String> {

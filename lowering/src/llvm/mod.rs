@@ -7,18 +7,19 @@
 #![allow(unsafe_code)]
 
 mod constants;
-mod crash;
 mod export;
 mod host;
 mod import;
 mod intrinsics;
 mod operations;
 mod printer;
+pub mod process;
 mod reader;
 mod shim;
 mod types;
 
 use std::cell::RefCell;
+use std::time::Instant;
 
 use dsl::Level;
 use engine::ir::{Module, OperationId, Value};
@@ -26,11 +27,10 @@ use inkwell::context::Context;
 use inkwell::llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
 use rustc_hash::FxHashMap;
 
-pub use crash::{blame_crashes, catch_crashes};
 pub use inkwell::support::get_llvm_version as version;
 
 use self::shim::{Details, Handle};
-use crate::{Document, Error, Format, Input};
+use crate::{Document, Error, Format, Input, Timings};
 
 /// Verifying a function walks its debug information anew, so past this many it is quicker to verify
 /// a module that has any as a whole.
@@ -52,6 +52,7 @@ struct Llvm<'c> {
     changed: std::collections::BTreeMap<Value, Option<Handle>>,
     inlinable: RefCell<FxHashMap<Value, bool>>,
     printer: printer::Printer,
+    timings: Timings,
 }
 
 pub(crate) fn open<T>(
@@ -77,8 +78,11 @@ pub(crate) fn open<T>(
         changed,
         inlinable,
         printer,
+        timings: Timings::default(),
     };
+    let start = Instant::now();
     llvm.import(&mut module);
+    llvm.timings.import = start.elapsed();
     let result = work(&mut module, &mut llvm);
     if input.is_last {
         std::mem::forget((llvm, module));
@@ -121,6 +125,10 @@ impl Document for Llvm<'_> {
             Format::Bitcode => module.write_bitcode_to_memory().as_slice().into(),
             Format::Text => module.print_to_string().to_bytes().into(),
         })
+    }
+
+    fn timings(&self) -> Timings {
+        self.timings
     }
 
     fn losses(&self) -> Vec<String> {

@@ -1,5 +1,6 @@
 //! Parses and verifies a module.
 
+use std::mem::ManuallyDrop;
 use std::sync::Once;
 
 use inkwell::context::Context;
@@ -18,7 +19,9 @@ const MAX_LINES: usize = 12;
 const MAX_COLUMNS: usize = 240;
 
 pub(super) struct Parsed<'c> {
-    pub(super) module: Module<'c>,
+    /// The context frees it. Dropping it would link LLVM's JIT and its back ends, whose static
+    /// constructors every run would pay for.
+    pub(super) module: ManuallyDrop<Module<'c>>,
     /// Whether it passes the verifier even with its triple.
     pub(super) is_valid: bool,
     pub(super) has_summary: bool,
@@ -36,7 +39,7 @@ pub(super) fn read<'c>(context: &'c Context, input: &Input<'_>) -> Result<Parsed
         true => MemoryBuffer::create_from_memory_range(input.bytes, input.name),
         false => MemoryBuffer::create_from_memory_range_copy(input.bytes, input.name),
     };
-    let module = context.create_module_from_ir(buffer).map_err(|complaint| {
+    let module = context.create_module_from_ir(buffer).map(ManuallyDrop::new).map_err(|complaint| {
         let complaint = complaint.to_string_lossy();
         match is_bitcode {
             true => newer(&producer).unwrap_or_else(|| {

@@ -1,5 +1,7 @@
-//! Turns a crash inside LLVM into a message. Its bitcode reader crashes on some damaged files, and a
-//! signal handler costs less than reading in a child process.
+//! Keeps a crash inside LLVM from costing more than one input. Its bitcode reader crashes on some
+//! damaged files: a signal handler turns that into a message, and a batch reads in child processes.
+//!
+//! All of this is for a process that has one thread.
 
 use std::ffi::{CStr, c_char, c_int};
 use std::sync::atomic::{AtomicPtr, Ordering};
@@ -10,6 +12,8 @@ static MESSAGE: AtomicPtr<String> = AtomicPtr::new(std::ptr::null_mut());
 pub fn catch_crashes() {
     unsafe {
         inkwell::support::error_handling::install_fatal_error_handler(on_fatal_error);
+        // Then a write past the limit on a file's size fails like any other.
+        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
         let mut action: libc::sigaction = std::mem::zeroed();
         action.sa_sigaction = on_signal as *const () as usize;
         // Rust has set up the stack on which a stack overflow can be handled.
@@ -21,11 +25,44 @@ pub fn catch_crashes() {
     }
 }
 
-/// Sets what a crash prints. Only one thread of the process may be at work.
+/// Sets what a crash prints.
 pub fn blame_crashes(message: String) {
     let earlier = MESSAGE.swap(Box::into_raw(Box::new(message)), Ordering::SeqCst);
     if !earlier.is_null() {
         drop(unsafe { Box::from_raw(earlier) });
+    }
+}
+
+/// A copy of this process. Dropping it waits for it to end.
+pub struct Child(libc::pid_t);
+
+/// Returns `None` in the copy.
+pub fn fork() -> std::io::Result<Option<Child>> {
+    match unsafe { libc::fork() } {
+        -1 => Err(std::io::Error::last_os_error()),
+        0 => Ok(None),
+        child => Ok(Some(Child(child))),
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        unsafe { libc::waitpid(self.0, std::ptr::null_mut(), 0) };
+    }
+}
+
+/// Holds back an interrupt until `work` is done.
+pub fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
+    unsafe {
+        let (mut held, mut before) = std::mem::zeroed();
+        libc::sigemptyset(&mut held);
+        for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT] {
+            libc::sigaddset(&mut held, signal);
+        }
+        libc::sigprocmask(libc::SIG_BLOCK, &held, &mut before);
+        let result = work();
+        libc::sigprocmask(libc::SIG_SETMASK, &before, std::ptr::null_mut());
+        result
     }
 }
 

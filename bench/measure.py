@@ -1,0 +1,147 @@
+"""Measures gpufix-rewrite beside `opt -passes=verify`, and prints tables in Markdown.
+
+A figure is the median CPU time, user and system, of runs that take turns, so that a slow spell of the
+machine hits all alike.
+"""
+
+import argparse
+import os
+import platform
+import re
+import statistics
+import subprocess
+import tempfile
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import inputs
+
+Command = Sequence[str | Path]
+LLVM = Path(os.environ.get("LLVM_BIN", "/usr/lib/llvm-22/bin"))
+LIBCLC = Path("/usr/lib/clc/amdgcn-amd-amdhsa.bc")
+
+
+def cpu_time(commands: Sequence[Command]) -> float:
+    """Milliseconds for all the commands, their child processes included."""
+    total = 0.0
+    for command in commands:
+        process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            raise subprocess.CalledProcessError(process.returncode, command)
+        total += usage.ru_utime + usage.ru_stime
+    return total * 1e3
+
+
+def medians(contenders: Sequence[Sequence[Command]], runs: int) -> list[float]:
+    rounds = [[cpu_time(commands) for commands in contenders] for _ in range(runs)]
+    return [statistics.median(times) for times in zip(*rounds, strict=True)]
+
+
+def stderr_of(command: Command) -> str:
+    return subprocess.run(command, check=True, capture_output=True, text=True).stderr
+
+
+def peak_mib(command: Command) -> float:
+    """A child of Python starts with Python's own peak, so `time` has to start the command."""
+    return int(stderr_of(["/usr/bin/time", "-f", "%M", *command]).split()[-1]) / 1024
+
+
+def phases(command: Command, runs: int) -> dict[str, float]:
+    samples = defaultdict(list)
+    for _ in range(runs):
+        totals: dict[str, float] = defaultdict(float)
+        for time, phase in re.findall(r"(?m)^ *([\d.]+) ms  (.+)$", stderr_of([*command, "--timings"])):
+            totals[phase] += float(time)
+        for phase, total in totals.items():
+            samples[phase].append(total)
+    return {phase: statistics.median(times) for phase, times in samples.items()}
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    for row in (header, ["---"] * len(header), *rows):
+        print("|", " | ".join(row), "|")
+    print(flush=True)
+
+
+@dataclass
+class Bench:
+    binary: Path
+    scratch: Path
+
+    def save(self, name: str, text: str) -> Path:
+        (self.scratch / name).write_text(text)
+        return self.scratch / name
+
+    def assemble(self, name: str, text: str) -> Path:
+        subprocess.run([LLVM / "llvm-as", self.save(f"{name}.ll", text)], check=True)
+        return self.scratch / f"{name}.bc"
+
+    def rewrite(self, rules: Sequence[str | Path], modules: Sequence[Path]) -> Command:
+        patterns = [part for file in rules or [self.save("none.pat", "")] for part in ("--patterns", file)]
+        output = ["-o", self.scratch / "out.bc"] if len(modules) == 1 else ["--out-dir", self.scratch / "out"]
+        return [self.binary, *patterns, "--allow-illegal", "-j1", *modules, *output]
+
+    def opt(self, module: Path) -> Command:
+        # opt refuses a triple that it does not know, such as Metal's.
+        triple = [] if module == LIBCLC else ["-mtriple=unknown"]
+        return [LLVM / "opt", "-passes=verify", *triple, module, "-o", self.scratch / "out.bc"]
+
+    def workloads(self, kernels: list[Path]) -> None:
+        library = self.save("library.pat", inputs.LIBRARY_RULES)
+        typical = sorted(kernels, key=lambda kernel: kernel.stat().st_size)[len(kernels) // 2]
+        cases: dict[str, tuple[str | Path, list[Path], int]] = {
+            "One kernel": ("metal.pat", [typical], 101),
+            f"A batch of {len(kernels)}": ("metal.pat", kernels, 7),
+            "libclc": (library, [LIBCLC], 7),
+        }
+        rows, by_phase = [], {}
+        for name, (rules, modules, runs) in cases.items():
+            ours = self.rewrite([rules], modules)
+            opts = [self.opt(module) for module in modules]
+            full, bare, opt = medians([[ours], [self.rewrite([], modules)], opts], runs)
+            times = [f"{time:.1f} ms ({time / opt:.3f}×)" for time in (full, bare)]
+            rows.append([name, *times, f"{opt:.1f} ms", f"{peak_mib(ours) / peak_mib(opts[0]):.2f}×"])
+            by_phase[name] = phases(ours, runs)
+        table(["Input", "With rules", "With none", "`opt`", "Peak memory to `opt`'s"], rows)
+        rows = [[phase, *(f"{it[phase]:.2f}" for it in by_phase.values())] for phase in by_phase["libclc"]]
+        table(["Phase, in ms of wall time", *by_phase], rows)
+
+        idle = self.save("idle.pat", inputs.idle_rules(1000))
+        few, many = medians([[self.rewrite(rules, [LIBCLC])] for rules in ([library], [library, idle])], 11)
+        print(f"1,000 more rules that match nothing change the time on libclc by {many / few - 1:+.1%}.\n")
+
+    def growth(self) -> None:
+        rows = []
+        for name, step in inputs.STEPS.items():
+            small, large = (self.assemble(str(size), inputs.function([step] * size)) for size in (5_000, 50_000))
+            ours = [self.rewrite(["metal.pat"], [module]) for module in (small, large)]
+            others = [self.rewrite([], [large]), self.opt(large)]
+            before, after, bare, opt = medians([[command] for command in (*ours, *others)], 5)
+            growth = [f"{after / before:.1f}×", f"{peak_mib(ours[1]) / peak_mib(ours[0]):.1f}×"]
+            rows.append([name, *(f"{time:.0f} ms" for time in (before, after, bare, opt)), *growth])
+        table(["Steps", "5,000", "50,000", "50,000, no rules", "50,000, `opt`", "Time grows", "Memory grows"], rows)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    parser.add_argument("binary", type=Path, help=argparse.SUPPRESS)
+    parser.add_argument("--kernels", type=Path, help="a folder of .bc kernels to use instead of generated ones")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(args.binary, Path(scratch))
+        if args.kernels is None:
+            kernels = [bench.assemble(f"kernel{number}", inputs.kernel(number)) for number in range(120)]
+        elif len(kernels := sorted(args.kernels.glob("*.bc"))) < 2:
+            parser.error(f"{args.kernels} has fewer than two .bc files")
+        version = subprocess.check_output([args.binary, "--version"], text=True).strip()
+        print(f"{version} on {platform.machine()}, {os.cpu_count()} cores\n")
+        bench.workloads(kernels)
+        bench.growth()
+
+
+if __name__ == "__main__":
+    main()

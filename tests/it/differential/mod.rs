@@ -1,0 +1,114 @@
+//! Random functions compute the same before and after, and a second run changes nothing.
+
+mod generator;
+mod host;
+
+use gpufix_rewrite::{Builder, Format, Rewriter};
+use proptest::test_runner::{RngAlgorithm, TestRng};
+
+use self::generator::Generator;
+use crate::sandbox::Sandbox;
+
+const FUNCTIONS: usize = 60;
+
+const RING: &str = "
+cost mul = 10
+rule shift: shl(%x: i32, 1) <=> mul(%x, 2)
+rule factor: add(mul(%x: T, %a), mul(%x, %b)) <=> mul(%x, add(%a, %b))
+rule regroup for op in (add, mul): op(op(%a, %b), %c) <=> op(%a, op(%b, %c))
+rule cancel: sub(add(%a, %b), %b) <=> %a
+rule neutral: add(%x: i32, 0) <=> %x
+";
+
+const LEGALITY: &str = r#"
+cost add = 3
+cost xor = 4
+illegal shl(_, 1) "no shifter"
+illegal urem "no remainder"
+rule shift: shl(%x: i32, 1) <=> add(%x, %x)
+rule double: mul(%x: i32, 2) <=> add(%x, %x)
+rule remainder: urem(%a, %b) <=> sub(%a, mul(udiv(%a, %b), %b))
+rule exclusive: xor(%a, %b) <=> sub(or(%a, %b), and(%a, %b))
+"#;
+
+const FLAGS: &str = "
+cost mul = 10
+cost sub[nsw] = 5
+rule double: mul[nsw](%x: i32, 2) <=> add[nsw](%x, %x)
+rule plain_double: mul(%x: i32, 2) <=> add(%x, %x)
+rule nothing_taken: sub[nsw](%x: i32, 0) <=> %x
+rule factor: add(mul(%x: i32, %a), mul(%x, %b)) <=> mul(%x, add(%a, %b))
+";
+
+const PARTS: &str = "
+rule lanes: add: <_ x _> | mul: <_ x _> | @llvm.smin: <_ x _> => lanewise
+rule fields: (load | select): T where aggregate(T) => fieldwise
+rule edges: edge(^a, ^b) where ends_with(^a, br(_, _, _)) && !starts_with(^b, br) => split
+";
+
+/// `GPUFIX_SEED` picks other functions. `fires` names rules that must fire, or the test proves little.
+#[track_caller]
+fn check(builder: Builder, fires: &[&str]) {
+    let seed = std::env::var("GPUFIX_SEED").map_or(1, |seed| seed.parse::<u64>().unwrap());
+    let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &seed.to_le_bytes().repeat(4));
+    let functions: String =
+        (0..FUNCTIONS).map(|number| Generator::function(&mut random, &format!("f{number}"))).collect();
+    let (before, rewriter) = (host::with_declarations(&functions), builder.build().unwrap());
+
+    let once = rewriter.rewrite("random.ll", before.as_bytes(), Format::Text).unwrap();
+    for rule in fires {
+        assert!(once.fired().iter().any(|(name, _)| name == rule), "`{rule}` is not in {:?}", once.fired());
+    }
+    let twice = rewriter.rewrite("random.ll", once.bytes(), Format::Text).unwrap();
+    assert_eq!(twice.fired(), []);
+
+    let (sandbox, after) = (Sandbox::new(), String::from_utf8_lossy(once.bytes()));
+    let expected = host::results(&sandbox, &before, FUNCTIONS, 0x1111_1111);
+    let found = host::results(&sandbox, &after, FUNCTIONS, 0x2222_2222);
+    assert!(expected.len() >= FUNCTIONS && expected.len() == found.len());
+    for (expected, found) in expected.iter().zip(&found) {
+        let name = format!("@{}(", expected.split(' ').next().unwrap());
+        let function = |text: &str| text.split("define ").find(|it| it.contains(&name)).unwrap().to_owned();
+        assert_eq!(expected, found, "before:\n{}\nafter:\n{}", function(&before), function(&after));
+    }
+}
+
+fn rules(text: &str) -> Builder {
+    Rewriter::builder().pattern_text("rules.pat", text)
+}
+
+#[test]
+fn metal() {
+    check(
+        Rewriter::builder().patterns("metal.pat"),
+        &["to_exit", "byte_gep", "split_load", "ordered", "three", "odd_bits"],
+    );
+}
+
+#[test]
+fn spirv() {
+    check(
+        Rewriter::builder().patterns("spirv.pat").set("has_mul_extended", "false"),
+        &["to_exit", "thaw", "ordered"],
+    );
+}
+
+#[test]
+fn equalities_of_a_ring() {
+    check(rules(RING), &["shift", "factor"]);
+}
+
+#[test]
+fn equalities_for_legality() {
+    check(rules(LEGALITY), &["shift", "remainder", "exclusive"]);
+}
+
+#[test]
+fn equalities_with_flags() {
+    check(rules(FLAGS), &["plain_double", "factor"]);
+}
+
+#[test]
+fn parts_and_edges() {
+    check(rules(PARTS).verify_each(true), &["lanes", "fields", "edges"]);
+}

@@ -1,0 +1,53 @@
+//! What each part of the language does to a module, apart from any library.
+
+mod cleanup;
+mod control;
+mod equalities;
+mod matching;
+mod terms;
+
+use gpufix_rewrite::{Format, Rewriter};
+
+/// The module after the rules, without comments and intrinsics' declarations, or "unchanged".
+/// Verifying after each rewrite must give the same, and a second run must change nothing.
+#[track_caller]
+fn run(rules: &str, module: &str) -> String {
+    let builder = Rewriter::builder().pattern_text("rules.pat", rules);
+    let rewrite = |verify, module: &[u8]| {
+        let rewriter = builder.clone().verify_each(verify).build().unwrap();
+        rewriter.rewrite("in.ll", module, Format::Text).unwrap()
+    };
+    let once = rewrite(false, module.as_bytes());
+    assert_eq!(once.fired(), rewrite(true, module.as_bytes()).fired());
+    assert_eq!(rewrite(false, once.bytes()).fired(), []);
+    if once.fired().is_empty() {
+        return "unchanged".into();
+    }
+    let is_shown = |line: &&str| {
+        let is_intrinsic = line.starts_with("declare") && line.contains("@llvm.");
+        !(line.is_empty()
+            || is_intrinsic
+            || ["source_filename", "attributes", "target", "!"].iter().any(|it| line.starts_with(it)))
+    };
+    let text = String::from_utf8_lossy(once.bytes());
+    let lines = text
+        .lines()
+        .map(|line| line.split("; preds").next().unwrap().split("; No pred").next().unwrap().trim_end());
+    lines.filter(is_shown).filter(|line| !line.starts_with(';')).collect::<Vec<_>>().join("\n")
+}
+
+/// The same for the body of one function, which can hand values to `@use`.
+#[track_caller]
+fn body(rules: &str, parameters: &str, body: &str) -> String {
+    let intrinsics = body.lines().filter(|line| line.trim_start().starts_with("declare"));
+    let instructions = body.lines().filter(|line| !line.trim_start().starts_with("declare"));
+    let (declared, body) =
+        (intrinsics.collect::<Vec<_>>().join("\n"), instructions.collect::<Vec<_>>().join("\n"));
+    let output = run(
+        rules,
+        &format!("declare void @use(...)\n{declared}\ndefine void @f({parameters}) {{\n{body}\nret void\n}}"),
+    );
+    let is_frame = |line: &str| ["declare", "define", "}"].iter().any(|it| line.starts_with(it));
+    let lines: Vec<_> = output.lines().filter(|line| !is_frame(line)).map(str::trim_start).collect();
+    lines.join("\n").trim_end_matches("\nret void").replace("call void (...) @use", "use")
+}
