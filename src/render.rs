@@ -62,9 +62,10 @@ impl Render<'_> {
         let headline = |text: String| Message::new(Level::Error, text);
         match error {
             engine::Error::Rewrite { rule, span, why, place } => {
-                let name = self.rules[*rule].name();
+                let header = &self.rules[*rule].header;
+                let name = if header.named { format!("rule `{}`", header.name) } else { self.rule(*rule) };
                 self.place(
-                    self.snippet(headline(format!("rule `{name}` cannot be applied: {why}")), *span, ""),
+                    self.snippet(headline(format!("{name} cannot be applied: {why}")), *span, ""),
                     place,
                 )
             }

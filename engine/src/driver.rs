@@ -33,7 +33,8 @@ pub(crate) struct Stage<'r, 'a> {
     worklist: Worklist,
     /// For each new instruction, how many rewrites in a row led to it.
     generations: FxHashMap<Value, u32>,
-    generation_limit: u32,
+    /// By the entry block of a body, from the size that it had before any rule could inflate it.
+    generation_limits: FxHashMap<Option<Value>, u32>,
     value_limit: usize,
     /// The calls to inline when the worklist is empty.
     inlining: Vec<(RuleId, Value)>,
@@ -53,7 +54,7 @@ impl<'r, 'a> Stage<'r, 'a> {
             recursive: FxHashSet::default(),
             worklist: Worklist::default(),
             generations: FxHashMap::default(),
-            generation_limit: 0,
+            generation_limits: FxHashMap::default(),
             value_limit: MAX_CREATED.0 + (MAX_CREATED.1 + 1) * rewriter.module.value_count(),
             inlining: Vec::new(),
             rewriter,
@@ -124,10 +125,7 @@ impl<'r, 'a> Stage<'r, 'a> {
             let roots = module.children(block).inspect(|_| size += 1).filter(|&it| is_root(it));
             roots.chain(places.then_some(block)).for_each(|root| self.worklist.push(root));
         }
-        // The limit follows the size that the function had before any rule could inflate it.
-        if module.function(function).added.iter().all(|added| !self.generations.contains_key(added)) {
-            self.generation_limit = MAX_GENERATIONS + size;
-        }
+        self.generation_limits.entry(module.first_child(function)).or_insert(MAX_GENERATIONS + size);
     }
 
     fn drain(&mut self) -> Result<(), Error> {
@@ -214,7 +212,8 @@ impl<'r, 'a> Stage<'r, 'a> {
         rewriter.rewrite(&[rule], root, |rewriter| rewriter.apply(root, &plan))?;
 
         let generation = self.generations.get(&root).map_or(1, |parent| parent + 1);
-        if generation > self.generation_limit || rewriter.module.value_count() > self.value_limit {
+        let limit = self.generation_limits.get(&rewriter.module.first_child(rewriter.function));
+        if generation > *limit.unwrap_or(&MAX_GENERATIONS) || rewriter.module.value_count() > self.value_limit {
             return Err(rewriter.endless());
         }
         // A root that stays is a step further on too, or a rule that only adds to it would never be caught.

@@ -93,6 +93,10 @@ extern "C" void gpufix_inherit(Instruction *instruction, Instruction *root, bool
   if (DISubprogram *scope = instruction->getFunction()->getSubprogram(); scope && callee && !root->getDebugLoc())
     instruction->setDebugLoc(DILocation::get(scope->getContext(), 0, 0, scope));
 
+  if (auto *slot = dyn_cast<AllocaInst>(instruction); slot && inherits && isa<AllocaInst>(root)) {
+    slot->setUsedWithInAlloca(cast<AllocaInst>(root)->isUsedWithInAlloca());
+    slot->setSwiftError(cast<AllocaInst>(root)->isSwiftError());
+  }
   if (inherits && call && isa<CallBase>(root))
     inheritAttributes(call, cast<CallBase>(root));
   else if (callee)
@@ -137,14 +141,15 @@ extern "C" void gpufix_block_returns(BasicBlock *last) {
   }
 }
 
-// A function has a new way to return.
+// A function has a new way to return, of which nothing that was said about its result need hold.
 extern "C" void gpufix_function_returns(Function *function, bool undefinedResult) {
   auto weaken = [&](auto *functionOrCall) {
     functionOrCall->removeFnAttr(Attribute::NoReturn);
-    if (undefinedResult) {
-      functionOrCall->removeRetAttrs(valuePromises());
-      functionOrCall->removeRetAttr(Attribute::Alignment);
-    }
+    const bool isDefined = functionOrCall->getAttributes().hasRetAttr(Attribute::NoUndef) && !undefinedResult;
+    functionOrCall->removeRetAttrs(valuePromises());
+    functionOrCall->removeRetAttr(Attribute::Alignment);
+    if (isDefined)
+      functionOrCall->addRetAttr(Attribute::NoUndef);
     for (unsigned at = 0; at < functionOrCall->arg_size(); ++at)
       functionOrCall->removeParamAttr(at, Attribute::Returned);
   };

@@ -28,7 +28,7 @@ extern "C" void gpufix_print(ModuleSlotTracker *tracker, Function *home, Value *
 extern "C" void gpufix_source(Function *home, Value *value, Sink out) {
   auto *instruction = dyn_cast<Instruction>(value);
   const DILocation *at = instruction ? instruction->getDebugLoc().get() : nullptr;
-  if (const DISubprogram *function = home->getSubprogram(); function && !at)
+  if (const DISubprogram *function = home->getSubprogram(); function && function->getLine() && !at)
     out((function->getFilename() + ":" + Twine(function->getLine()) + "\n").str());
   for (; at; at = at->getInlinedAt()) {
     out((at->getFilename() + ":" + Twine(at->getLine())).str());

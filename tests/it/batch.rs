@@ -24,7 +24,11 @@ fn the_bytes_are_those_of_single_runs() {
          diff -r alone out/deep
          gpufix-rewrite --patterns spirv.pat --out-dir text -S in/0.bc; ls text",
     );
-    assert_snapshot!(said, @"");
+    assert_snapshot!(said, @r"
+    0.ll
+    12 of 12 modules written to out/deep
+    1 of 1 module written to text
+    ");
 }
 
 #[test]
@@ -40,14 +44,29 @@ fn a_bad_input_costs_only_itself() {
         sandbox.shell(&format!("gpufix-rewrite --patterns spirv.pat --out-dir out -j{jobs} in/*")).to_string()
     });
     assert_eq!(said[0], said[1]);
-    assert_snapshot!(said[0], @"");
+    assert_snapshot!(said[0], @r"
+    error: in/1.ll: LLVM crashed on this input; it is most likely damaged, or nested too deeply
+
+
+    error: in/2.ll: the file is empty
+
+
+    error: in/5.ll: LLVM crashed on this input; it is most likely damaged, or nested too deeply
+
+
+    3 of 6 modules written to out; 3 failed
+    [exit 1]
+    ");
     assert_eq!(sandbox.succeed("ls -A out; cat out/1.ll"), "0.ll\n1.ll\n3.ll\n4.ll\nearlier");
 }
 
 #[test]
 fn two_inputs_with_one_output_are_refused() {
     let sandbox = sandbox(2);
-    assert_snapshot!(sandbox.shell("gpufix-rewrite --patterns spirv.pat --out-dir out -S in/* other/1.bc"), @"");
+    assert_snapshot!(sandbox.shell("gpufix-rewrite --patterns spirv.pat --out-dir out -S in/* other/1.bc"), @r"
+    error: `in/1.ll` and `other/1.bc` would both be written to `out/1.ll`
+    [exit 1]
+    ");
     assert!(!sandbox.path("out").exists());
 }
 
@@ -57,7 +76,7 @@ fn an_interrupt_leaves_only_whole_files() {
     // The batch cannot get past the pipe, so the signal finds it at work.
     sandbox.succeed(
         "mkfifo last.ll; set -m; gpufix-rewrite --patterns spirv.pat --out-dir out in/* last.ll &
-         until [ -e out/0.ll ]; do sleep 0.01; done; kill -INT -$!; wait $! || true
+         until [ -e out/0.ll ]; do sleep 0.01; done; kill -TERM -$!; wait $! || true
          while ls -A out | grep -q gpufix; do sleep 0.01; [ $SECONDS -lt 60 ]; done
          for file in $(ls -A out); do grep -q 'ret i32 %x' out/$file; done",
     );
@@ -70,12 +89,18 @@ fn a_depfile_names_every_file_that_was_read() {
     sandbox.write("gpu.yaml", "patterns: ['my rules/$a#1.pat']");
     let text =
         sandbox.succeed("gpufix-rewrite --target gpu.yaml --out-dir out in/* --depfile all.d; cat all.d");
-    assert_snapshot!(text, @"");
+    assert_snapshot!(text, @r"
+    out/0.ll: in/0.ll gpu.yaml my\ rules/$$a\#1.pat my\ rules/b.pat
+    out/1.ll: in/1.ll gpu.yaml my\ rules/$$a\#1.pat my\ rules/b.pat
+    ");
 
     let is_current = "make -q -f all.d -f <(printf 'out/0.ll:\\n\\ttrue\\n') out/0.ll";
     assert_eq!(sandbox.shell(is_current).status, Some(0));
     assert_eq!(sandbox.shell(&format!("touch -d tomorrow my*/?a*; {is_current}")).status, Some(1));
-    assert_snapshot!(sandbox.shell("gpufix-rewrite --target gpu.yaml in/0.ll -o $'a\\nb' --depfile d"), @"");
+    assert_snapshot!(sandbox.shell("gpufix-rewrite --target gpu.yaml in/0.ll -o $'a\\nb' --depfile d"), @r#"
+    error: the name "a\nb" cannot be written in a depfile
+    [exit 1]
+    "#);
 }
 
 #[test]

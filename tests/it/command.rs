@@ -23,7 +23,36 @@ fn body(sandbox: &Sandbox, arguments: &str) -> String {
 fn the_example_of_the_readme() {
     let sandbox = Sandbox::new();
     sandbox.write("bounds_check.ll", std::fs::read(project("examples/bounds_check.ll")).unwrap());
-    assert_snapshot!(sandbox.shell("gpufix-rewrite --patterns metal.pat bounds_check.ll -S"), @"");
+    assert_snapshot!(sandbox.shell("gpufix-rewrite --patterns metal.pat bounds_check.ll -S"), @r#"
+    ; ModuleID = 'bounds_check.ll'
+    source_filename = "bounds_check.ll"
+    target triple = "air64-apple-macosx14.0.0"
+
+    define void @roots(ptr addrspace(1) %out, ptr addrspace(1) %in, i64 %length, i64 %i) {
+    entry:
+      %inside = icmp ult i64 %i, %length
+      br i1 %inside, label %work, label %fail
+
+    fail:                                             ; preds = %entry
+      call void @report_exception()
+      br label %done
+
+    work:                                             ; preds = %entry
+      %from = getelementptr float, ptr addrspace(1) %in, i64 %i
+      %x = load float, ptr addrspace(1) %from, align 4
+      %root = call float @air.sqrt.f32(float %x)
+      %to = getelementptr float, ptr addrspace(1) %out, i64 %i
+      store float %root, ptr addrspace(1) %to, align 4
+      br label %done
+
+    done:                                             ; preds = %fail, %work
+      ret void
+    }
+
+    declare void @report_exception()
+
+    declare float @air.sqrt.f32(float)
+    "#);
 }
 
 #[cfg(feature = "llvm22")]
@@ -107,14 +136,19 @@ fn every_built_in_target_loads() {
 fn illegal_operations_can_be_allowed() {
     let sandbox = sandbox();
     sandbox.write("strict.pat", "illegal mul \"no multiplier\"");
-    assert_snapshot!(sandbox.shell("gpufix-rewrite --patterns strict.pat in.ll --allow-illegal -o out.ll"), @"");
+    assert_snapshot!(sandbox.shell("gpufix-rewrite --patterns strict.pat in.ll --allow-illegal -o out.ll"), @r"
+    warning: no multiplier
+     --> in.ll: @f, block %0
+       | %z = mul i32 %y, 2
+       = note: reported by the rule at strict.pat:1
+    ");
     assert!(sandbox.read("out.ll").contains("mul"));
 }
 
 #[test]
 fn a_dropped_summary_is_mentioned() {
     let line = "opt --thinlto-bc in.ll -o in.bc; gpufix-rewrite --patterns thaw.pat in.bc -o out.bc";
-    assert_snapshot!(sandbox().shell(line), @"");
+    assert_snapshot!(sandbox().shell(line), @"warning: in.bc: the ThinLTO summary is dropped; `opt --thinlto-bc` writes a new one");
 }
 
 #[test]

@@ -49,65 +49,256 @@ fn command(line: &str) -> String {
 
 #[test]
 fn input_that_is_no_module() {
-    assert_snapshot!(failure(THAW, " \r\n", ""), @"");
-    assert_snapshot!(failure(THAW, b"\xff\xfed\0e\0", ""), @"");
-    assert_snapshot!(failure(THAW, b"\x7fELF\0\0\0", ""), @"");
-    assert_snapshot!(failure(THAW, "define i32 @f() {\n  ret i32 %y\n}", ""), @"");
-    assert_snapshot!(rule(THAW, "%a = add i32 %b, 1\n%b = add i32 1, 1\nret i32 %a"), @"");
+    assert_snapshot!(failure(THAW, " \r\n", ""), @r"
+    error: in.ll: the file is empty
+    [exit 1]
+    ");
+    assert_snapshot!(failure(THAW, b"\xff\xfed\0e\0", ""), @r"
+    error: in.ll: the file is saved as UTF-16; save it as UTF-8
+    [exit 1]
+    ");
+    assert_snapshot!(failure(THAW, b"\x7fELF\0\0\0", ""), @r"
+    error: in.ll: this is neither LLVM bitcode nor text
+    [exit 1]
+    ");
+    assert_snapshot!(failure(THAW, "define i32 @f() {\n  ret i32 %y\n}", ""), @r"
+    error: in.ll: the text is not valid LLVM N IR
+       | in.ll:2:11: error: use of undefined value '%y'
+       |   ret i32 %y
+       |           ^
+    [exit 1]
+    ");
+    assert_snapshot!(rule(THAW, "%a = add i32 %b, 1\n%b = add i32 1, 1\nret i32 %a"), @r"
+    error: in.ll: the module fails LLVM's verifier
+       | Instruction does not dominate all uses!
+       |   %b = add i32 1, 1
+       |   %a = add i32 %b, 1
+    [exit 1]
+    ");
 }
 
 #[test]
 fn truncated_bitcode() {
     let rewriter = gpufix_rewrite::Rewriter::builder().build().unwrap();
     let whole = rewriter.rewrite("f", MODULE.as_bytes(), Default::default()).unwrap().into_bytes();
-    assert_snapshot!(failure(THAW, &whole[..201], ""), @"");
+    assert_snapshot!(failure(THAW, &whole[..201], ""), @r"
+    error: in.ll: the bitcode is truncated or damaged: Invalid bitcode signature
+    [exit 1]
+    ");
 }
 
 #[test]
 fn a_module_that_overflows_the_readers_stack() {
     let deep = format!("@g = external global {}i8{}", "[1 x ".repeat(500_000), "]".repeat(500_000));
-    assert_snapshot!(failure(THAW, deep, ""), @"");
+    assert_snapshot!(failure(THAW, deep, ""), @r"
+    error: in.ll: LLVM crashed on this input; it is most likely damaged, or nested too deeply
+    [exit 1]
+    ");
 }
 
 #[test]
 fn a_term_that_does_not_fit_the_module() {
-    assert_snapshot!(rule("freeze(%x) => @g(%x, %x)", FROZEN), @"");
-    assert_snapshot!(rule("freeze(%x) => @variable(%x)", FROZEN), @"");
-    assert_snapshot!(rule("freeze(%x) => @llvm.frob(%x)", FROZEN), @"");
-    assert_snapshot!(rule("freeze(%x) => @llvm.ptrmask(%x, %x)", FROZEN), @"");
-    assert_snapshot!(rule("freeze(%x) => fneg(%x)", FROZEN), @"");
-    assert_snapshot!(rule("freeze(%x) => 5000000000", FROZEN), @"");
-    assert_snapshot!(rule("freeze(%x) => @k(%x, 1)", FROZEN), @"");
-    assert_snapshot!(rule("freeze(%x) => {%x + 1}", FROZEN), @"");
-    assert_snapshot!(rule("freeze(%x) => load(address(@absent))", FROZEN), @"");
-    assert_snapshot!(rule("load(%p) => load[align = 3](%p)", "%y = load i32, ptr %p\nret i32 %y"), @"");
+    assert_snapshot!(rule("freeze(%x) => @g(%x, %x)", FROZEN), @r"
+    error: rule `rules.pat:1` cannot be applied: the module has `@g` with the type `i32 (i32)`, but this call needs `i32 (i32, i32)`
+     --> rules.pat:1:15
+      |
+    1 | freeze(%x) => @g(%x, %x)
+      |               ^^^^^^^^^^
+     --> in.ll: @f, block %entry
+       | %y = freeze i32 %x
+    [exit 1]
+    ");
+    assert_snapshot!(rule("freeze(%x) => @variable(%x)", FROZEN), @r"
+    error: rule `rules.pat:1` cannot be applied: `@variable` is not a function in this module
+     --> rules.pat:1:15
+      |
+    1 | freeze(%x) => @variable(%x)
+      |               ^^^^^^^^^^^^^
+     --> in.ll: @f, block %entry
+       | %y = freeze i32 %x
+    [exit 1]
+    ");
+    assert_snapshot!(rule("freeze(%x) => @llvm.frob(%x)", FROZEN), @r"
+    error: rule `rules.pat:1` cannot be applied: LLVM N has no intrinsic `@llvm.frob`
+     --> rules.pat:1:15
+      |
+    1 | freeze(%x) => @llvm.frob(%x)
+      |               ^^^^^^^^^^^^^^
+     --> in.ll: @f, block %entry
+       | %y = freeze i32 %x
+    [exit 1]
+    ");
+    assert_snapshot!(rule("freeze(%x) => @llvm.ptrmask(%x, %x)", FROZEN), @r"
+    error: the rule at rules.pat:1 made invalid IR
+       | llvm.ptrmask intrinsic first argument must be pointer or vector of pointers
+       |   %y = call i32 @llvm.ptrmask.i32.i32(i32 %x, i32 %x)
+     --> in.ll: @f, block %entry
+       | %y = freeze i32 %x
+    [exit 1]
+    ");
+    assert_snapshot!(rule("freeze(%x) => fneg(%x)", FROZEN), @r"
+    error: rule `rules.pat:1` cannot be applied: mismatched types: expected a floating-point value, found `i32`
+     --> rules.pat:1:15
+      |
+    1 | freeze(%x) => fneg(%x)
+      |               ^^^^^^^^
+     --> in.ll: @f, block %entry
+       | %y = freeze i32 %x
+    [exit 1]
+    ");
+    assert_snapshot!(rule("freeze(%x) => 5000000000", FROZEN), @r"
+    error: rule `rules.pat:1` cannot be applied: mismatched types: `5000000000` does not fit in `i32`
+     --> rules.pat:1:15
+      |
+    1 | freeze(%x) => 5000000000
+      |               ^^^^^^^^^^
+     --> in.ll: @f, block %entry
+       | %y = freeze i32 %x
+    [exit 1]
+    ");
+    assert_snapshot!(rule("freeze(%x) => @k(%x, 1)", FROZEN), @r"
+    error: rule `rules.pat:1` cannot be applied: cannot infer the type of this; write it after a colon, as in `0: i32`
+     --> rules.pat:1:22
+      |
+    1 | freeze(%x) => @k(%x, 1)
+      |                      ^
+     --> in.ll: @f, block %entry
+       | %y = freeze i32 %x
+    [exit 1]
+    ");
+    assert_snapshot!(rule("freeze(%x) => {%x + 1}", FROZEN), @r"
+    error: rule `rules.pat:1` cannot be applied: this has no value here
+     --> rules.pat:1:15
+      |
+    1 | freeze(%x) => {%x + 1}
+      |               ^^^^^^^^
+     --> in.ll: @f, block %entry
+       | %y = freeze i32 %x
+    [exit 1]
+    ");
+    assert_snapshot!(rule("freeze(%x) => load(address(@absent))", FROZEN), @r"
+    error: rule `rules.pat:1` cannot be applied: the module has nothing called `absent`
+     --> rules.pat:1:20
+      |
+    1 | freeze(%x) => load(address(@absent))
+      |                    ^^^^^^^^^^^^^^^^
+     --> in.ll: @f, block %entry
+       | %y = freeze i32 %x
+    [exit 1]
+    ");
+    assert_snapshot!(rule("load(%p) => load[align = 3](%p)", "%y = load i32, ptr %p\nret i32 %y"), @r"
+    error: rule `rules.pat:1` cannot be applied: an alignment is a power of two up to 2^32, not 3
+     --> rules.pat:1:13
+      |
+    1 | load(%p) => load[align = 3](%p)
+      |             ^^^^^^^^^^^^^^^^^^^
+     --> in.ll: @f, block %entry
+       | %y = load i32, ptr %p, align 4
+    [exit 1]
+    ");
 }
 
 #[test]
 fn an_action_that_cannot_be_done() {
-    assert_snapshot!(rule("freeze(_) => erase", FROZEN), @"");
-    assert_snapshot!(rule("freeze(_) => lanewise", FROZEN), @"");
-    assert_snapshot!(rule("freeze(_) => br exit", FROZEN), @"");
-    assert_snapshot!(rule("unreachable => br exit; phi 0", "unreachable"), @"");
-    assert_snapshot!(rule("_(%x: i32) => erase", "ret i32 %x"), @"");
+    assert_snapshot!(rule("freeze(_) => erase", FROZEN), @r"
+    error: rule `rules.pat:1` cannot be applied: the value of the root is still used, so something must take its place
+     --> rules.pat:1:14
+      |
+    1 | freeze(_) => erase
+      |              ^^^^^
+     --> in.ll: @f, block %entry
+       | %y = freeze i32 %x
+    [exit 1]
+    ");
+    assert_snapshot!(rule("freeze(_) => lanewise", FROZEN), @r"
+    error: rule `rules.pat:1` cannot be applied: `lanewise` needs a vector of fixed length, and this has none
+     --> rules.pat:1:14
+      |
+    1 | freeze(_) => lanewise
+      |              ^^^^^^^^
+     --> in.ll: @f, block %entry
+       | %y = freeze i32 %x
+    [exit 1]
+    ");
+    assert_snapshot!(rule("freeze(_) => br exit", FROZEN), @r"
+    error: rule `rules.pat:1` cannot be applied: the function returns `i32`, so `br exit` needs a `phi VALUE`
+     --> rules.pat:1:14
+      |
+    1 | freeze(_) => br exit
+      |              ^^^^^^^
+     --> in.ll: @f, block %entry
+       | %y = freeze i32 %x
+    [exit 1]
+    ");
+    assert_snapshot!(rule("unreachable => br exit; phi 0", "unreachable"), @r"
+    error: rule `rules.pat:1` cannot be applied: the function has no `ret` for `br exit` to go to; add `in fn with ret`
+     --> rules.pat:1:16
+      |
+    1 | unreachable => br exit; phi 0
+      |                ^^^^^^^^^^^^^^
+     --> in.ll: @f, block %entry
+       | unreachable
+    [exit 1]
+    ");
+    assert_snapshot!(rule("_(%x: i32) => erase", "ret i32 %x"), @r"
+    error: rule `rules.pat:1` cannot be applied: this leaves the block without a terminator
+     --> rules.pat:1:15
+      |
+    1 | _(%x: i32) => erase
+      |               ^^^^^
+     --> in.ll: @f, block %entry
+       | ret i32 %x
+    [exit 1]
+    ");
     let switch = "switch i32 %x, label %a [i32 300, label %a]\na:\nret i32 0";
-    assert_snapshot!(rule("switch(%x: i32) => switch(trunc(%x): i8)", switch), @"");
+    assert_snapshot!(rule("switch(%x: i32) => switch(trunc(%x): i8)", switch), @r"
+    error: rule `rules.pat:1` cannot be applied: the case 300 does not fit in `i8`
+     --> rules.pat:1:20
+      |
+    1 | switch(%x: i32) => switch(trunc(%x): i8)
+      |                    ^^^^^^^^^^^^^^^^^^^^^
+     --> in.ll: @f, block %entry
+       | switch i32 %x, label %a [ i32 300, label %a ]
+    [exit 1]
+    ");
 }
 
 #[test]
 fn a_rewrite_that_makes_invalid_ir() {
     let rules = "rule fine: freeze(%x) => %x\nrule broken: load(%p) => load[release](%p)";
     let body = "%a = load i32, ptr %p, align 4\n%b = freeze i32 %a\n%d = freeze i32 %b\nret i32 %d";
-    assert_snapshot!(rule(rules, body), @"");
+    assert_snapshot!(rule(rules, body), @r"
+    error: rule `broken` (rules.pat:2) made invalid IR
+       | Load cannot have Release ordering
+       |   %a = load atomic i32, ptr %p release, align 4
+     --> in.ll: @f, block %entry
+       | %a = load i32, ptr %p, align 4
+    [exit 1]
+    ");
 }
 
 #[test]
 fn rules_that_never_stop() {
     let body = "%y = mul i32 %x, 2\nret i32 %y";
-    assert_snapshot!(rule("rule flip: mul(%a, %b) => mul(%b, %a)", body), @"");
-    assert_snapshot!(rule("rule grow: mul(%a, %b) => add(mul(%a, %b), mul(%a, %b))", body), @"");
+    assert_snapshot!(rule("rule flip: mul(%a, %b) => mul(%b, %a)", body), @r"
+    error: in.ll: the rules never stop rewriting @f
+       = note: the last to fire: rule `flip` (rules.pat:1)
+       = help: a rule must not match what it builds; put rules that undo each other in different stages
+    [exit 1]
+    ");
+    assert_snapshot!(rule("rule grow: mul(%a, %b) => add(mul(%a, %b), mul(%a, %b))", body), @r"
+    error: in.ll: the rules never stop rewriting @f
+       = note: the last to fire: rule `grow` (rules.pat:1)
+       = help: a rule must not match what it builds; put rules that undo each other in different stages
+    [exit 1]
+    ");
     let rules = "cost mul = 9\nrule down: mul(%x, 2) <=> shl(%x, 1)\nrule up: shl(%x, 1) => mul(%x, 2)";
-    assert_snapshot!(rule(rules, body), @"");
+    assert_snapshot!(rule(rules, body), @r"
+    error: in.ll: the rules never stop rewriting @f
+       = note: the last to fire: rule `down` (rules.pat:2), rule `up` (rules.pat:3)
+       = help: a rule must not match what it builds; put rules that undo each other in different stages
+    [exit 1]
+    ");
 }
 
 #[test]
@@ -120,7 +311,11 @@ fn inlining_that_explodes() {
         level(1),
         level(2)
     );
-    assert_snapshot!(failure("rule all: call to fn with @h() => inline", module, ""), @"");
+    assert_snapshot!(failure("rule all: call to fn with @h() => inline", module, ""), @r"
+    error: in.ll: inlining into @f2 grows the module past 520110 instructions
+       = note: the calls are inlined by rule `all` (rules.pat:1)
+    [exit 1]
+    ");
 }
 
 #[test]
@@ -141,48 +336,186 @@ define float @wave(float %x) !dbg !3 {
 !6 = !DILocation(line: 7, column: 12, scope: !4, inlinedAt: !5)
 "#;
     let rules = "illegal no_frem: frem \"there is no remainder\"\nwarn ret(_: float) \"floats are slow\"";
-    assert_snapshot!(failure(rules, module, ""), @"");
-    assert_snapshot!(rule("illegal %v: double \"no double\"", "store double 1.0, ptr %p, align 8\nret i32 0"), @"");
+    assert_snapshot!(failure(rules, module, ""), @r"
+    error: there is no remainder
+     --> in.ll: @wave, block %0
+       | %y = frem float %x, 2.000000e+00, !dbg !4
+       = at wave.c:7:12
+       = inlined at wave.c:20:3
+       = note: reported by rule `no_frem` (rules.pat:1)
+
+    warning: floats are slow
+     --> in.ll: @wave, block %0
+       | ret float %y
+       = at wave.c:0
+       = note: reported by the rule at rules.pat:2
+    [exit 1]
+    ");
+    assert_snapshot!(rule("illegal %v: double \"no double\"", "store double 1.0, ptr %p, align 8\nret i32 0"), @r"
+    error: no double
+     --> in.ll: @f, block %entry
+       | store double 1.000000e+00, ptr %p, align 8
+       = note: reported by the rule at rules.pat:1
+    [exit 1]
+    ");
 }
 
 #[test]
 fn unknown_names() {
-    assert_snapshot!(failure("fact wave = 32", MODULE, "--set wav=64"), @"");
-    assert_snapshot!(failure("fact wave = 32", MODULE, "--set wave=wide"), @"");
-    assert_snapshot!(failure(THAW, MODULE, "--set can_throw=ture"), @"");
-    assert_snapshot!(failure(THAW, MODULE, "--disable thw"), @"");
-    assert_snapshot!(failure(THAW, MODULE, "--print-after late"), @"");
-    assert_snapshot!(failure(THAW, MODULE, "--patterns metal"), @"");
-    assert_snapshot!(failure(THAW, MODULE, "--target sm90.yaml"), @"");
+    assert_snapshot!(failure("fact wave = 32", MODULE, "--set wav=64"), @r"
+    error: unknown fact `wav`
+       = help: did you mean `wave`?
+    [exit 1]
+    ");
+    assert_snapshot!(failure("fact wave = 32", MODULE, "--set wave=wide"), @r"
+    error: the fact `wave` is an integer, not `wide`
+       = help: its default is 32, at rules.pat:1
+    [exit 1]
+    ");
+    assert_snapshot!(failure(THAW, MODULE, "--set can_throw=ture"), @r"
+    error: the fact `can_throw` is `true` or `false`, not `ture`
+       = help: did you mean `true`?
+    [exit 1]
+    ");
+    assert_snapshot!(failure(THAW, MODULE, "--disable thw"), @r"
+    error: unknown rule `thw`
+       = help: did you mean `thaw`?
+    [exit 1]
+    ");
+    assert_snapshot!(failure(THAW, MODULE, "--print-after late"), @r"
+    error: unknown stage `late`
+       = help: the known ones are `rules.pat`
+    [exit 1]
+    ");
+    assert_snapshot!(failure(THAW, MODULE, "--patterns metal"), @r"
+    error: cannot find `metal`
+       = help: did you mean `metal.pat`?
+    [exit 1]
+    ");
+    assert_snapshot!(failure(THAW, MODULE, "--target sm90.yaml"), @r"
+    error: cannot find `sm90.yaml`
+       = help: did you mean `sm_90.yaml`?
+    [exit 1]
+    ");
 }
 
 #[test]
 fn bad_targets() {
-    assert_snapshot!(target(""), @"");
-    assert_snapshot!(target("- metal.pat"), @"");
-    assert_snapshot!(target("pattern: [metal.pat]"), @"");
-    assert_snapshot!(target("patterns: [metl.pat]"), @"");
-    assert_snapshot!(target("patterns: [metal.pat]\nfacts:\n  macos: 14\n  macos: 15"), @"");
-    assert_snapshot!(target("patterns: [metal.pat]\nfacts: {macOS: 15}"), @"");
-    assert_snapshot!(target("costs: {mul: -1}"), @"");
-    assert_snapshot!(target("costs: {mull: 1}"), @"");
+    assert_snapshot!(target(""), @r"
+    error: gpu.yaml: the file is empty
+    [exit 1]
+    ");
+    assert_snapshot!(target("- metal.pat"), @r"
+    error: gpu.yaml: invalid type: sequence, expected a map with `patterns`, `facts` or `costs`
+    [exit 1]
+    ");
+    assert_snapshot!(target("pattern: [metal.pat]"), @r"
+    error: gpu.yaml: unknown field `pattern`, expected one of `description`, `patterns`, `facts`, `costs`
+    [exit 1]
+    ");
+    assert_snapshot!(target("patterns: [metl.pat]"), @r"
+    error: cannot find `metl.pat`
+       = help: did you mean `metal.pat`?
+       = note: in the target `gpu.yaml`
+    [exit 1]
+    ");
+    assert_snapshot!(target("patterns: [metal.pat]\nfacts:\n  macos: 14\n  macos: 15"), @r#"
+    error: gpu.yaml: facts: duplicate entry with key "macos" at line 3 column 3
+    [exit 1]
+    "#);
+    assert_snapshot!(target("patterns: [metal.pat]\nfacts: {macOS: 15}"), @r"
+    error: unknown fact `macOS`
+       = help: did you mean `macos`?
+       = note: in the target `gpu.yaml`
+    [exit 1]
+    ");
+    assert_snapshot!(target("costs: {mul: -1}"), @r"
+    error: gpu.yaml: costs.mul: invalid type: integer `-1`, expected u32 at line 1 column 14
+    [exit 1]
+    ");
+    assert_snapshot!(target("costs: {mull: 1}"), @r"
+    error: unknown operation `mull`
+     --> gpu.yaml (costs):1:6
+      |
+    1 | cost mull = 1
+      |      ^^^^
+      |
+      = help: did you mean `mul`?
+    [exit 1]
+    ");
 }
 
 #[test]
 fn files_that_cannot_be_read_or_written() {
-    assert_snapshot!(command("gpufix-rewrite --patterns rules.pat absent.bc"), @"");
-    assert_snapshot!(command("gpufix-rewrite --patterns rules.pat in.ll -o absent/out.bc"), @"");
-    assert_snapshot!(command("gpufix-rewrite --patterns rules.pat in.ll >/dev/full"), @"");
-    assert_snapshot!(command("ulimit -f 0; gpufix-rewrite --patterns rules.pat in.ll -o in.ll || { ls -A; cat in.ll; }"), @"");
-    assert_snapshot!(command(r"printf '\xff\xfe' >rules.pat; gpufix-rewrite --patterns rules.pat in.ll"), @"");
+    assert_snapshot!(command("gpufix-rewrite --patterns rules.pat absent.bc"), @r"
+    error: cannot read `absent.bc`: No such file or directory (os error 2)
+    [exit 1]
+    ");
+    assert_snapshot!(command("gpufix-rewrite --patterns rules.pat in.ll -o absent/out.bc"), @r"
+    error: cannot write `absent/out.bc`: No such file or directory (os error 2)
+    [exit 1]
+    ");
+    assert_snapshot!(command("gpufix-rewrite --patterns rules.pat in.ll >/dev/full"), @r"
+    error: cannot write to standard output: No space left on device (os error 28)
+    [exit 1]
+    ");
+    assert_snapshot!(command("ulimit -f 0; gpufix-rewrite --patterns rules.pat in.ll -o in.ll || { ls -A; cat in.ll; }"), @r"
+    in.ll
+    rules.pat
+    define i32 @f(i32 %x) {
+      %y = freeze i32 %x
+      ret i32 %y
+    }
+    error: cannot write `in.ll`: File too large (os error 27)
+    ");
+    assert_snapshot!(command(r"printf '\xff\xfe' >rules.pat; gpufix-rewrite --patterns rules.pat in.ll"), @r"
+    error: cannot read `rules.pat`: stream did not contain valid UTF-8
+       = help: save the file as UTF-8
+    [exit 1]
+    ");
 }
 
 #[test]
 fn bad_usage() {
-    assert_snapshot!(command("gpufix-rewrite in.ll"), @"");
-    assert_snapshot!(command("gpufix-rewrite --patterns rules.pat a.bc b.bc"), @"");
-    assert_snapshot!(command("gpufix-rewrite --patterns rules.pat more.pat a.bc"), @"");
-    assert_snapshot!(command("gpufix-rewrite --patterns rules.pat in.ll --depfile d"), @"");
-    assert_snapshot!(command("gpufix-rewrite --patterns rules.pat --out-dir out -"), @"");
-    assert_snapshot!(command("gpufix-rewrite --patterns rules.pat in.ll --set wave"), @"");
+    assert_snapshot!(command("gpufix-rewrite in.ll"), @r"
+    error: there are no rules: give `--patterns FILE` or `--target FILE`
+
+
+    For more information, try '--help'.
+    [exit 2]
+    ");
+    assert_snapshot!(command("gpufix-rewrite --patterns rules.pat a.bc b.bc"), @r"
+    error: several inputs need `--out-dir DIR`
+
+
+    For more information, try '--help'.
+    [exit 2]
+    ");
+    assert_snapshot!(command("gpufix-rewrite --patterns rules.pat more.pat a.bc"), @r"
+    error: each pattern file needs its own option: `--patterns more.pat`
+
+
+    For more information, try '--help'.
+    [exit 2]
+    ");
+    assert_snapshot!(command("gpufix-rewrite --patterns rules.pat in.ll --depfile d"), @r"
+    error: `--depfile` needs `-o` or `--out-dir`
+
+
+    For more information, try '--help'.
+    [exit 2]
+    ");
+    assert_snapshot!(command("gpufix-rewrite --patterns rules.pat --out-dir out -"), @r"
+    error: `--out-dir` needs inputs that have names, and `-` has none
+
+
+    For more information, try '--help'.
+    [exit 2]
+    ");
+    assert_snapshot!(command("gpufix-rewrite --patterns rules.pat in.ll --set wave"), @r"
+    error: invalid value 'wave' for '--set <FACT=VALUE>': a fact is set as in `--set macos=15`
+
+    For more information, try '--help'.
+    [exit 2]
+    ");
 }

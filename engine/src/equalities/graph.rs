@@ -19,6 +19,9 @@ pub(super) enum Head {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Node {
+    /// When the graph first saw the head. egg keeps nodes sorted, and their order must not depend on
+    /// how the module happens to number its operations.
+    rank: usize,
     pub(super) head: Head,
     pub(super) ty: TypeId,
     pub(super) children: SmallVec<[Id; 4]>,
@@ -46,7 +49,11 @@ impl Language for Node {
 
 impl Node {
     pub(super) fn leaf(head: Head, ty: TypeId) -> Self {
-        Node { head, ty, children: SmallVec::new() }
+        Node { rank: 0, head, ty, children: SmallVec::new() }
+    }
+
+    pub(super) fn apply(module: &Module, operation: OperationId, children: SmallVec<[Id; 4]>) -> Self {
+        Node { children, ..Node::leaf(Head::Apply(operation), module[operation].ty) }
     }
 
     pub(super) fn form(&self) -> Option<Form> {
@@ -70,6 +77,7 @@ pub(super) struct Graph {
     pub(super) classes: EGraph<Node, ()>,
     /// The class and the node of each entry.
     entries: Vec<(Id, Node)>,
+    ranks: FxHashMap<Head, usize>,
     /// How each node was first found.
     ancestries: FxHashMap<Node, Ancestry>,
     /// Each class that an equality joined with another, in order.
@@ -80,15 +88,15 @@ pub(super) struct Graph {
 
 impl Graph {
     pub(super) fn new(module: &Module, entries: &[Entry]) -> Self {
-        let (classes, ancestries, unions) = Default::default();
-        let mut graph = Graph { classes, entries: Vec::new(), ancestries, unions, wants_root: false };
+        let (classes, ranks, ancestries, unions) = Default::default();
+        let mut graph = Graph { classes, entries: Vec::new(), ranks, ancestries, unions, wants_root: false };
         for (index, entry) in entries.iter().enumerate() {
             let node = match entry {
                 Entry::Constant(value) => Node::leaf(Head::Known(*value), module.type_id(*value)),
                 Entry::Input(ty) => Node::leaf(Head::Free(index), *ty),
                 Entry::Instruction { operation, operands, .. } => {
                     let children = operands.iter().map(|&operand| graph.entries[operand].0).collect();
-                    Node { head: Head::Apply(*operation), ty: module[*operation].ty, children }
+                    Node::apply(module, *operation, children)
                 }
             };
             let class = graph.add(node.clone(), &Ancestry::new());
@@ -103,6 +111,8 @@ impl Graph {
     }
 
     pub(super) fn add(&mut self, node: Node, ancestry: &Ancestry) -> Id {
+        let next = self.ranks.len();
+        self.ranks.entry(node.head).or_insert(next);
         let node = self.canonical(&node);
         self.ancestries.entry(node.clone()).or_insert_with(|| ancestry.clone());
         self.classes.add(node)
@@ -117,7 +127,7 @@ impl Graph {
     }
 
     fn canonical(&self, node: &Node) -> Node {
-        node.clone().map_children(|child| self.classes.find(child))
+        Node { rank: self.ranks[&node.head], ..node.clone() }.map_children(|child| self.classes.find(child))
     }
 
     /// The class of an entry, and its node there.

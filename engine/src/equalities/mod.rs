@@ -13,7 +13,7 @@ mod saturate;
 
 use std::rc::Rc;
 
-use dsl::{Expr, Flags, NodeKind, Query, Rule, RuleId, RuleKind};
+use dsl::{Expr, Flags, NodeKind, Op, Query, Rule, RuleId, RuleKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::appraisal::Appraiser;
@@ -75,7 +75,10 @@ impl Equalities {
     /// Tries each instruction of the present function as a root, users first.
     pub(crate) fn improve(&mut self, rewriter: &mut Rewriter<'_>) -> Result<(), Error> {
         let mut concerns = |rewriter: &Rewriter<'_>, value| {
-            rewriter.module.operation_id(value).is_some_and(|it| self.index.concerns(rewriter.context(), it))
+            rewriter.module.operation_id(value).is_some_and(|id| {
+                let operation = &rewriter.module[id];
+                self.index.concerns(rewriter.context(), id) && !operation.is_terminator() && operation.op != Op::Phi
+            })
         };
         if !rewriter.module.instructions(rewriter.function).any(|it| concerns(rewriter, it)) {
             return Ok(());
@@ -136,10 +139,12 @@ impl Equalities {
         found
     }
 
-    /// Whether an operation occurs anywhere in an equality.
+    /// Whether an operation occurs anywhere in an equality, or in a price that looks at operands.
     fn mentions(&mut self, context: Context<'_>, operation: OperationId) -> bool {
         *self.mentioned.entry(operation).or_insert_with(|| {
-            let nodes = self.index.rules().iter().flat_map(|&id| &context.program.rules[id].nodes);
+            let rule = |&id: &RuleId| &context.program.rules[id];
+            let nested = self.prices.rules().map(rule).filter(|rule| rule.specificity.operations > 1);
+            let nodes = self.index.rules().iter().map(rule).chain(nested).flat_map(|rule| &rule.nodes);
             let mut patterns = nodes.filter_map(|node| node.operation());
             patterns.any(|pattern| same_head(context.module, pattern, &context.module[operation]))
         })

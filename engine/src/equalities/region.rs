@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use dsl::{Flags, Op, Traits};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Equalities;
@@ -13,8 +13,10 @@ use crate::rewriter::Rewriter;
 
 /// How many instructions a region can replace. It is even, so that a long chain pairs up fully.
 const MAX_OWNED: usize = 12;
-/// How many others it can look into or reuse, and how many users of each value it considers for that.
+/// How many others it can look into or reuse.
 const MAX_SHARED: usize = 8;
+/// The users of a value that has more than this many are not considered for reuse.
+const MAX_USERS: usize = 64;
 /// How far below its own instructions it looks.
 const MAX_SHARED_DEPTH: usize = 2;
 
@@ -212,12 +214,11 @@ impl Gather<'_, '_> {
 
     /// Adds the instructions that are computed from the region's values anyway, before the root.
     fn add_siblings(&mut self) {
-        let mut seen = FxHashSet::default();
         let mut next = 0;
         while next < self.region.values.len() && self.shared < MAX_SHARED {
             let (module, value) = (&*self.rewriter.module, self.region.values[next]);
             next += 1;
-            if module.is_constant(value) {
+            if module.is_constant(value) || module.use_count(value) > MAX_USERS {
                 continue;
             }
             let fits = |&user: &Value| {
@@ -228,8 +229,14 @@ impl Gather<'_, '_> {
                     && module.operands(user).all(|it| module.is_constant(it) || self.places.contains_key(&it))
                     && self.layout.dominates(module, user, self.root)
             };
-            let siblings: SmallVec<[Value; 4]> = module.users(value).take(MAX_SHARED).filter(fits).collect();
-            siblings.into_iter().filter(|&it| seen.insert(it)).for_each(|sibling| _ = self.place(sibling, 0));
+            // The order of a use list depends on the edits so far, and a second run must choose the same.
+            let mut siblings: Vec<_> = module.users(value).filter(fits).collect();
+            siblings.sort_by_key(|sibling| std::cmp::Reverse(self.layout.positions.get(sibling)));
+            for sibling in siblings {
+                if self.shared < MAX_SHARED && self.is_open(sibling) {
+                    self.place(sibling, 0);
+                }
+            }
         }
     }
 }

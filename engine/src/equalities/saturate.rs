@@ -1,8 +1,10 @@
 //! Applies equalities to the e-graph of a region until it is saturated or its budget is spent.
 
+use std::hash::BuildHasher;
+
 use dsl::{Action, ActionKind, Op, Rule, RuleId, RuleKind};
 use egg::Id;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::graph::{Ancestry, Graph, Head, Node, as_class, as_value};
 use super::region::{Entry, is_movable};
@@ -13,12 +15,12 @@ use crate::matcher::{Bindings, Bound, Form, Matcher};
 use crate::plan::{Plan, Planner, Ref, Site};
 use crate::rewriter::Rewriter;
 
-/// Saturation is exponential under associativity, so each region gets a fixed budget. Past it, the
-/// directions that add no operation get one more turn, and as many nodes again.
+/// Saturation is exponential under associativity, so a region gets so many nodes for each instruction
+/// that it could replace, up to a limit. Past that, the directions that add no operation get one more
+/// turn, and as many nodes again.
+const NODES_EACH: usize = 50;
 const MAX_NODES: usize = 250;
 const MAX_ITERATIONS: usize = 16;
-/// How many matches of one direction are taken in one iteration.
-const MAX_MATCHES: usize = 250;
 
 struct Match {
     rule: RuleId,
@@ -26,6 +28,8 @@ struct Match {
     form: Form,
     bindings: Bindings,
     ancestry: Ancestry,
+    /// A hash of the rule and of what it bound.
+    key: u64,
 }
 
 pub(super) fn saturate(
@@ -35,27 +39,23 @@ pub(super) fn saturate(
     root: Value,
 ) -> Graph {
     let rules = rewriter.program.rules;
+    let owned = entries.iter().filter(|entry| matches!(entry, Entry::Instruction { owned: true, .. }));
+    let budget = MAX_NODES.min(entries.len() + NODES_EACH * owned.count());
     let mut graph = Graph::new(rewriter.module, entries);
-    let mut seen = FxHashSet::default();
+    let mut applied = FxHashSet::default();
     for _ in 0..MAX_ITERATIONS {
-        let is_full = graph.classes.total_size() >= MAX_NODES;
-        let mut matches = search(index, rewriter, &graph, |rule| !is_full || growth(rule) <= 0);
+        let is_full = graph.classes.total_size() >= budget;
+        let room = |rule: &Rule| if is_full && growth(rule) > 0 { 0 } else { budget };
+        let mut matches = search(index, rewriter, &graph, &applied, room);
         matches.sort_by_cached_key(|found| growth(&rules[found.rule]));
         let mut changed = false;
         for found in matches {
-            let limit = if is_full { 2 * MAX_NODES } else { MAX_NODES };
-            let key = (
-                found.rule,
-                found.form.operation,
-                found.bindings.nodes().to_vec(),
-                found.bindings.variables().to_vec(),
-            );
-            if graph.classes.total_size() < limit && seen.insert(key) {
+            if graph.classes.total_size() < budget << usize::from(is_full) && applied.insert(found.key) {
                 changed |= apply(&mut graph, rewriter, found, root);
             }
         }
         graph.rebuild();
-        if is_full || !changed {
+        if is_full || !changed && graph.classes.total_size() < budget {
             break;
         }
     }
@@ -68,40 +68,42 @@ fn growth(rule: &Rule) -> i64 {
     built as i64 - i64::from(rule.specificity.operations)
 }
 
+/// The matches that have not been applied yet, at most `room` of each direction.
 fn search(
     index: &mut Index,
     rewriter: &Rewriter<'_>,
     graph: &Graph,
-    wanted: impl Fn(&Rule) -> bool,
+    applied: &FxHashSet<u64>,
+    room: impl Fn(&Rule) -> usize,
 ) -> Vec<Match> {
     let (context, mut matches) = (rewriter.context(), Vec::new());
-    let mut counts = rustc_hash::FxHashMap::<RuleId, usize>::default();
+    let mut rooms = FxHashMap::<RuleId, usize>::default();
+    let ancestries: FxHashMap<_, _> =
+        graph.classes.classes().map(|class| (as_value(class.id), graph.class_ancestry(class.id))).collect();
     for (class, node) in graph.classes.classes().flat_map(|class| class.iter().map(|node| (class.id, node))) {
         let Some(form) = node.form() else { continue };
         for rule in index.for_operation(context, form.operation) {
-            let count = counts.entry(rule).or_default();
-            if *count >= MAX_MATCHES || !wanted(&context.program.rules[rule]) {
+            let room = rooms.entry(rule).or_insert_with(|| room(&context.program.rules[rule]));
+            if *room == 0 {
                 continue;
             }
             let matcher = Matcher::new(context, rule, rewriter.function, as_value(class));
             matcher.in_view(Some(graph), Some(form.clone())).each(&mut |matcher| {
-                let bound = matcher.bindings.nodes().iter().filter_map(|bound| match bound {
-                    Some(Bound::One(value)) => Some(graph.class_ancestry(as_class(*value))),
-                    _ => None,
-                });
-                let mut ancestry: Ancestry =
-                    bound.flatten().chain(graph.ancestry(node)).copied().chain([rule]).collect();
-                ancestry.sort_unstable();
-                ancestry.dedup();
-                matches.push(Match {
-                    rule,
-                    class,
-                    form: form.clone(),
-                    bindings: matcher.bindings.clone(),
-                    ancestry,
-                });
-                *count += 1;
-                *count >= MAX_MATCHES
+                let bindings = &matcher.bindings;
+                let key = FxBuildHasher.hash_one((rule, form.operation, bindings.nodes(), bindings.variables()));
+                if !applied.contains(&key) {
+                    let bound = bindings.nodes().iter().filter_map(|bound| match bound {
+                        Some(Bound::One(value)) => ancestries.get(value).copied(),
+                        _ => None,
+                    });
+                    let mut ancestry: Ancestry = graph.ancestry(node).into();
+                    for &earlier in bound.flatten().chain([&rule]) {
+                        ancestry.extend((!ancestry.contains(&earlier)).then_some(earlier));
+                    }
+                    matches.push(Match { rule, class, form: form.clone(), bindings: bindings.kept(), ancestry, key });
+                    *room -= 1;
+                }
+                *room == 0
             });
         }
     }
@@ -110,7 +112,7 @@ fn search(
 
 /// Returns whether the e-graph changed. A direction that cannot be built here is left out.
 fn apply(graph: &mut Graph, rewriter: &mut Rewriter<'_>, found: Match, root: Value) -> bool {
-    let Match { rule, class, form, bindings, ancestry } = found;
+    let Match { rule, class, form, bindings, ancestry, .. } = found;
     let written = &rewriter.program.rules[rule];
     let RuleKind::Equality { to, .. } = written.kind else { return false };
     let site = Site {
@@ -169,7 +171,7 @@ fn add(graph: &mut Graph, rewriter: &Rewriter<'_>, plan: &Plan, class: Id, ances
     for step in &plan.steps {
         let children = step.operands.iter().map(|&operand| class_of(graph, &built, operand)).collect();
         built.push(graph.add(
-            Node { head: Head::Apply(step.operation), ty: module[step.operation].ty, children },
+            Node::apply(module, step.operation, children),
             &ancestry,
         ));
     }

@@ -20,13 +20,12 @@ pub(crate) enum Bound {
     Many(Operands),
 }
 
-#[derive(Clone)]
 enum Undo {
     Node(NodeId),
     Variable(VarId, Option<Datum>),
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct Bindings {
     nodes: Vec<Option<Bound>>,
     variables: Vec<Option<Datum>>,
@@ -41,6 +40,11 @@ impl Bindings {
     pub(crate) fn new(rule: &Rule) -> Self {
         let (nodes, variables) = (vec![None; rule.nodes.len()], vec![None; rule.variables.len()]);
         Self { nodes, variables, ..Self::default() }
+    }
+
+    /// A copy that cannot be taken back.
+    pub(crate) fn kept(&self) -> Self {
+        Self { nodes: self.nodes.clone(), variables: self.variables.clone(), trail: Vec::new(), ..*self }
     }
 
     pub(crate) fn get(&self, node: NodeId) -> Option<&Bound> {

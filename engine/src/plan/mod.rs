@@ -67,6 +67,8 @@ pub(crate) struct Plan {
     /// In Machine IR: the edge that is the root, and what the host must know of the steps.
     pub(crate) edge: Option<usize>,
     pub(crate) draft: Option<Box<crate::machine::Draft>>,
+    /// The steps come after the root, and may use it.
+    pub(crate) keeps_root: bool,
 }
 
 /// A match of a rule.
@@ -145,7 +147,10 @@ impl<'a> Planner<'a> {
                     }
                 }
                 ActionKind::Terminate(term) => {
-                    self.term(term)?;
+                    // A call that ends the block gives the root's value.
+                    let (built, root) = (self.term(term)?, self.root_type());
+                    let replaces = root != Module::VOID && self.builder.type_id(built) == root;
+                    plan.result = plan.result.or(replaces.then_some(built));
                     plan.ending = Ending::Terminate;
                 }
                 ActionKind::Exit(value) => {
@@ -165,12 +170,14 @@ impl<'a> Planner<'a> {
         let ends_block = |step: &Step| self.builder.module[step.operation].is_terminator();
         if plan.ending == Ending::Erase && self.builder.steps.last().is_some_and(ends_block) {
             plan.ending = Ending::Terminate;
-        } else if plan.ending == Ending::Erase && self.keeps_root && last.kind != ActionKind::Erase {
+        } else if self.keeps_root && last.kind == ActionKind::Erase {
+            return Err(Fault::new(last.span, "a term uses the root, so it cannot be erased"));
+        } else if plan.ending == Ending::Erase && self.keeps_root {
             plan.ending = Ending::Keep;
         } else if let (None, Some(slot)) = (self.site.view, plan.result) {
             plan.users.extend(self.builder.move_markers(self.site.root, slot).map_err(at(last.span))?);
         }
-        Ok(plan)
+        Ok(Plan { keeps_root: self.keeps_root, ..plan })
     }
 
     /// What `br exit` returns.

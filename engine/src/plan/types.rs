@@ -252,7 +252,7 @@ impl<'a> Planner<'a> {
         let id = self.spellings.iter().find(|pair| pair.1 == id).map_or(id, |pair| pair.0);
         let action = actions.iter().find(|action| action.kind.term() == Some(id))?;
         let is_used = self.rule.nodes.iter().any(|node| node.children().contains(&id));
-        let replaces = action.kind == ActionKind::Replace(id) && self.root_operation()?.is_terminator();
+        let replaces = action.kind != ActionKind::Build(id) && self.root_operation()?.is_terminator();
         (!is_used)
             .then(|| if replaces { self.builder.module[self.root_type()].clone() } else { Type::void() })
     }

@@ -6,7 +6,7 @@ use dsl::{EdgeKind, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Rewriter;
-use crate::ir::{Constant, Kind, Module, Operation, Value};
+use crate::ir::{Kind, Module, Operation, Value};
 use crate::plan::{Ending, Plan, Ref};
 
 /// A phi with more entries than this does not keep their order when it loses one.
@@ -217,9 +217,7 @@ impl Rewriter<'_> {
 
     /// Notes that a block goes on to return `value`, so that nothing claims otherwise.
     pub(super) fn note_return(&mut self, block: Value, value: Option<Value>) {
-        let is_invented =
-            |value| self.module.constant(value).is_some_and(|it| !matches!(it, Constant::Bits(_)));
-        let undefined = value.is_some_and(is_invented);
+        let undefined = value.is_some_and(|value| self.module.is_undefined(value));
         let changes = self.module.changes(self.function);
         changes.returning.push(block);
         changes.undefined_result |= undefined;

@@ -181,7 +181,7 @@ impl<'a> Rewriter<'a> {
         }
         let old_targets = self.old_targets(root, plan);
         // A root that stays keeps only its new users, so its old ones are noted first.
-        let old_uses: Vec<_> = self.module.uses(root).take_while(|_| plan.ending == Ending::Keep).collect();
+        let old_uses: Vec<_> = self.module.uses(root).take_while(|_| plan.keeps_root).collect();
         let new = self.build(root, plan);
         let resolve = |value| resolve(value, &new);
         for &(user, part) in &plan.users {
@@ -191,8 +191,8 @@ impl<'a> Rewriter<'a> {
         for &statement in &plan.statements {
             self.note_statement(root, resolve(statement));
         }
-        match (plan.ending, plan.result.map(resolve)) {
-            (Ending::Keep, Some(result)) if result != root => {
+        match (plan.keeps_root, plan.result.map(resolve)) {
+            (true, Some(result)) if result != root => {
                 old_uses.into_iter().for_each(|(user, index)| self.set_operand(user, index, result));
             }
             (_, Some(result)) if result != root => self.replace_uses(root, result),

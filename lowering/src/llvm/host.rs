@@ -9,7 +9,7 @@ use engine::{Behaviour, Host, Place};
 use inkwell::llvm_sys::core::LLVMAddFunction;
 
 use super::shim::{self, Promises};
-use super::{Llvm, constants};
+use super::{Llvm, constants, verifier};
 
 impl Host for Llvm<'_> {
     fn export(&mut self, module: &mut Module) -> Result<(), String> {
@@ -19,11 +19,11 @@ impl Host for Llvm<'_> {
 
     fn verify(&self, _: &Module, function: Value) -> Result<(), String> {
         // A module that broke a rule of its target from the start is held to the other rules only.
-        let verify = || Self::verify_function(self.handle(function));
+        let verify = || verifier::function(self.handle(function));
         if self.parsed.is_valid {
             verify()
         } else {
-            super::reader::without_triple(&self.parsed.module, verify)
+            verifier::without_triple(&self.parsed.module, verify)
         }
     }
 

@@ -17,6 +17,7 @@ pub mod process;
 mod reader;
 mod shim;
 mod types;
+mod verifier;
 
 use std::cell::RefCell;
 use std::time::Instant;
@@ -103,12 +104,6 @@ impl Llvm<'_> {
         }
         self.handles[value.index()] = handle;
     }
-
-    fn verify_function(function: Handle) -> Result<(), String> {
-        let (is_valid, complaint) =
-            shim::text(|sink| unsafe { shim::gpufix_verify_function(function, sink) });
-        if is_valid { Ok(()) } else { Err(reader::excerpt(&complaint)) }
-    }
 }
 
 impl Document for Llvm<'_> {
@@ -117,8 +112,8 @@ impl Document for Llvm<'_> {
         let is_cheap =
             self.changed.len() <= MAX_VERIFIED_ALONE || module.get_global_metadata_size("llvm.dbg.cu") == 0;
         match self.parsed.is_valid && is_cheap {
-            true => self.changed.values().flatten().try_for_each(|&function| Self::verify_function(function)),
-            false => module.verify().map_err(|complaint| reader::excerpt(&complaint.to_string_lossy())),
+            true => self.changed.values().flatten().try_for_each(|&function| verifier::function(function)),
+            false => verifier::module(module),
         }
         .map_err(Error::InvalidOutput)?;
         Ok(match format {

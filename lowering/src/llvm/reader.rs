@@ -6,17 +6,12 @@ use std::sync::Once;
 use inkwell::context::Context;
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Module;
-use inkwell::targets::TargetTriple;
 
-use super::{shim, version};
+use super::{shim, verifier, version};
 use crate::{Error, Input};
 
 /// Plain bitcode, and bitcode in Apple's wrapper.
 const MAGICS: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
-
-/// How much of what LLVM says is passed on.
-const MAX_LINES: usize = 12;
-const MAX_COLUMNS: usize = 240;
 
 pub(super) struct Parsed<'c> {
     /// The context frees it. Dropping it would link LLVM's JIT and its back ends, whose static
@@ -34,6 +29,8 @@ pub(super) fn read<'c>(context: &'c Context, input: &Input<'_>) -> Result<Parsed
     let is_bitcode = MAGICS.iter().any(|magic| input.bytes.starts_with(magic));
     let (has_summary, producer) =
         shim::text(|sink| is_bitcode && unsafe { shim::gpufix_inspect_bitcode(input.bytes.into(), sink) });
+    // An older reader may not notice what it misreads.
+    newer(&producer).map_or(Ok(()), Err)?;
     // The text parser needs the terminating zero that a copy has.
     let buffer = match is_bitcode {
         true => MemoryBuffer::create_from_memory_range(input.bytes, input.name),
@@ -42,33 +39,16 @@ pub(super) fn read<'c>(context: &'c Context, input: &Input<'_>) -> Result<Parsed
     let module = context.create_module_from_ir(buffer).map(ManuallyDrop::new).map_err(|complaint| {
         let complaint = complaint.to_string_lossy();
         match is_bitcode {
-            true => newer(&producer).unwrap_or_else(|| {
-                Error::Damaged(
-                    complaint.split_once("error: ").map_or(&*complaint, |(_, why)| why).trim().into(),
-                )
-            }),
+            true => Error::Damaged(complaint.split_once("error: ").map_or(&*complaint, |(_, why)| why).trim().into()),
             false if input.bytes.contains(&0) => Error::Binary,
-            false => Error::Syntax(excerpt(&complaint)),
+            false => Error::Syntax(verifier::excerpt(&complaint)),
         }
     })?;
-
-    // Breaking a target's own rule is what a workaround may be there to mend.
     let is_valid = module.verify().is_ok();
     if !is_valid {
-        let invalid =
-            |complaint: &str| newer(&producer).unwrap_or_else(|| Error::InvalidInput(excerpt(complaint)));
-        without_triple(&module, || module.verify())
-            .map_err(|complaint| invalid(&complaint.to_string_lossy()))?;
+        verifier::without_triple(&module, || verifier::module(&module)).map_err(Error::InvalidInput)?;
     }
     Ok(Parsed { module, is_valid, has_summary })
-}
-
-pub(super) fn without_triple<T>(module: &Module<'_>, work: impl FnOnce() -> T) -> T {
-    let triple = TargetTriple::create(&module.get_triple().as_str().to_string_lossy());
-    module.set_triple(&TargetTriple::create(""));
-    let result = work();
-    module.set_triple(&triple);
-    result
 }
 
 /// The error for a producer such as `LLVM22.1.2` that is newer than this build.
@@ -76,10 +56,4 @@ fn newer(producer: &str) -> Option<Error> {
     let (producer, ours) = (producer.strip_prefix("LLVM")?, version());
     let major = producer.split('.').next()?.parse().ok().filter(|&major| major > ours.0)?;
     Some(Error::Newer { producer: producer.into(), major, ours: format!("{}.{}.{}", ours.0, ours.1, ours.2) })
-}
-
-/// The start of a complaint of LLVM's, which can quote a whole function.
-pub(super) fn excerpt(complaint: &str) -> String {
-    let lines = complaint.lines().filter(|line| !line.is_empty()).take(MAX_LINES);
-    lines.map(|line| line.chars().take(MAX_COLUMNS).collect()).collect::<Vec<String>>().join("\n")
 }

@@ -26,8 +26,10 @@ impl Generator<'_> {
     /// `i32 @NAME(i32, i32, i32, ptr)`, which may read and write 64 bytes at the pointer.
     pub(super) fn function(random: &mut TestRng, name: &str) -> String {
         let integers = ["%a", "%b", "%c"].map(String::from).into();
-        let scope = Scope { integers, vectors: vec!["<i32 1, i32 -7, i32 2, i32 2147483647>".into()] };
+        let scope = Scope { integers, vectors: Vec::new() };
         let mut this = Generator { random, text: String::new(), names: 0, block: "entry".into(), scope };
+        let first = this.value(format!("load {VECTOR}, ptr %p, align 4"));
+        this.scope.vectors.push(first);
         this.statements(14, 2);
         let (a, b) = (this.integer(), this.integer());
         let result = this.value(format!("xor i32 {a}, {b}"));

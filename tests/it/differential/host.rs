@@ -70,10 +70,11 @@ fn builtin(line: &str) -> Option<String> {
     let (intrinsic, arguments) = match stem.split_once('.') {
         Some(("abs", _)) => ("abs".into(), format!("{}, i1 false", parameters[0])),
         Some((op, sign)) => (format!("{sign}{}", &op[..3]), parameters[..2].join(", ")),
+        None if matches!(stem, "clz" | "ctz") => {
+            (stem.replace("cl", "ctl").replace("ctz", "cttz"), format!("{}, i1 false", parameters[0]))
+        }
         None => {
             let names = [
-                ("clz", "ctlz"),
-                ("ctz", "cttz"),
                 ("popcount", "ctpop"),
                 ("reverse_bits", "bitreverse"),
                 ("fmin", "minnum"),

@@ -13,25 +13,74 @@ fn an_exit_with_a_value_gets_a_phi() {
           ok:\n%y = add i32 %x, 0\nret i32 %y
           b:\nunreachable
         }";
-    assert_snapshot!(run(EXIT, module), @"");
+    assert_snapshot!(run(EXIT, module), @r"
+    declare void @die()
+    define i32 @f(i32 %x) {
+    entry:
+      switch i32 %x, label %ok [
+        i32 0, label %a
+        i32 1, label %b
+      ]
+    a:
+      call void @die()
+      br label %0
+    ok:
+      %y = add i32 %x, 0
+      br label %0
+    0:
+      %1 = phi i32 [ %y, %ok ], [ undef, %a ], [ undef, %b ]
+      ret i32 %1
+    b:
+      br label %0
+    }
+    ");
 }
 
 #[test]
 fn the_entry_block_is_never_the_exit() {
-    assert_snapshot!(run(EXIT, "define void @f() {\nentry:\nret void\ndead:\nunreachable\n}"), @"");
+    assert_snapshot!(run(EXIT, "define void @f() {\nentry:\nret void\ndead:\nunreachable\n}"), @r"
+    define void @f() {
+    entry:
+      br label %0
+    0:
+      ret void
+    dead:
+      br label %0
+    }
+    ");
 }
 
 #[test]
 fn an_exit_before_the_ret_of_its_own_block() {
     let module = "declare void @stop()\ndefine i32 @f(i32 %x) {\nentry:\ncall void @stop()\n%y = add i32 %x, 1\nret i32 %y\n}";
-    assert_snapshot!(run("@stop() => br exit; phi 7", module), @"");
+    assert_snapshot!(run("@stop() => br exit; phi 7", module), @r"
+    define i32 @f(i32 %x) {
+    entry:
+      br label %0
+    0:
+      %1 = phi i32 [ 7, %entry ]
+      ret i32 %1
+    }
+    ");
 }
 
 #[test]
 fn returns_can_be_merged() {
     let module =
         "define i32 @f(i1 %c) {\nentry:\nbr i1 %c, label %a, label %b\na:\nret i32 1\nb:\nret i32 2\n}";
-    assert_snapshot!(run("ret(%x) => br exit; phi %x", module), @"");
+    assert_snapshot!(run("ret(%x) => br exit; phi %x", module), @r"
+    define i32 @f(i1 %c) {
+    entry:
+      br i1 %c, label %a, label %b
+    a:
+      br label %0
+    b:
+      br label %0
+    0:
+      %1 = phi i32 [ 2, %b ], [ 1, %a ]
+      ret i32 %1
+    }
+    ");
 }
 
 #[test]
@@ -40,7 +89,13 @@ fn phis_lose_repeated_edges() {
         "entry:\nswitch i32 %x, label %join [i32 0, label %join i32 1, label %other i32 2, label %join]
         other:\nbr label %join
         join:\n%v = phi i32 [1, %entry], [1, %entry], [2, %other], [1, %entry]\ncall void (...) @use(i32 %v)";
-    assert_snapshot!(body("switch(_) to ^default [..] => br ^default", "i32 %x", text), @"");
+    assert_snapshot!(body("switch(_) to ^default [..] => br ^default", "i32 %x", text), @r"
+    entry:
+    br label %join
+    join:
+    %v = phi i32 [ 1, %entry ]
+    use(i32 %v)
+    ");
 }
 
 #[test]
@@ -49,7 +104,14 @@ fn a_loop_that_is_cut_off_goes_and_older_dead_code_stays() {
         loop:\n%i = phi i32 [0, %entry], [%i, %loop], [5, %dead]\ncall void (...) @use(i32 %i)\nbr i1 %c, label %loop, label %done
         dead:\ncall void (...) @use(i32 %i)\nbr label %loop
         done:";
-    assert_snapshot!(body("br(false, _, ^no) => br ^no", "i1 %c", text), @"");
+    assert_snapshot!(body("br(false, _, ^no) => br ^no", "i1 %c", text), @r"
+    entry:
+    br label %done
+    dead:
+    use(i32 poison)
+    unreachable
+    done:
+    ");
 }
 
 #[test]
@@ -60,19 +122,47 @@ fn an_invoke_becomes_a_call() {
           ok:\nret i8 %v
           pad:\n%e = landingpad {ptr, i32} cleanup\nresume {ptr, i32} %e
         }";
-    assert_snapshot!(run("invoke(%f, ..%args) to ^next unwind _ => call(%f, ..%args); br ^next", module), @"");
+    assert!(run("invoke @g(%p) => invoke @other(%p)", module).contains("%v = invoke i8 @other(ptr %p)"));
+    assert_snapshot!(run("invoke(%f, ..%args) to ^next unwind _ => call(%f, ..%args); br ^next", module), @r"
+    declare zeroext i8 @g(ptr byval(i64))
+    declare i32 @personality(...)
+    define i8 @f(ptr %p) personality ptr @personality {
+    entry:
+      %v = call zeroext i8 @g(ptr byval(i64) %p)
+      br label %ok
+    ok:
+      ret i8 %v
+    }
+    ");
 }
 
 #[test]
 fn a_rebuilt_switch_keeps_its_cases_as_unsigned() {
     let text = "entry:\nswitch i3 %x, label %a [i3 -1, label %b]\na:\nunreachable\nb:";
-    assert_snapshot!(body("switch(%x: i3) => switch(zext(%x): i32)", "i3 %x", text), @"");
+    assert_snapshot!(body("switch(%x: i3) => switch(zext(%x): i32)", "i3 %x", text), @r"
+    entry:
+    %0 = zext i3 %x to i32
+    switch i32 %0, label %a [
+    i32 7, label %b
+    ]
+    a:
+    unreachable
+    b:
+    ");
 }
 
 #[test]
 fn a_repeated_edge_is_split() {
     let text = "entry:\nbr i1 %c, label %join, label %join\njoin:\n%v = phi i32 [1, %entry], [1, %entry]\ncall void (...) @use(i32 %v)";
-    assert_snapshot!(body("edge(^a, ^b) where count(edge(^a, ^b)) > 1 => split", "i1 %c", text), @"");
+    assert_snapshot!(body("edge(^a, ^b) where count(edge(^a, ^b)) > 1 => split", "i1 %c", text), @r"
+    entry:
+    br i1 %c, label %0, label %join
+    0:
+    br label %join
+    join:
+    %v = phi i32 [ 1, %0 ], [ 1, %entry ]
+    use(i32 %v)
+    ");
 }
 
 #[test]
@@ -83,7 +173,24 @@ fn inlining_goes_callees_first_and_leaves_recursion() {
         define internal void @again() {\ncall void @marked(i32 0)\ncall void @again()\nret void\n}
         define weak void @replaceable() {\ncall void @marked(i32 0)\nret void\n}
         define void @f(i32 %x) {\ncall void @middle(i32 %x)\ncall void @again()\ncall void @replaceable()\nret void\n}";
-    assert_snapshot!(run("call to fn with @marked => inline", module), @"");
+    assert_snapshot!(run("call to fn with @marked => inline", module), @r"
+    declare void @marked(i32)
+    define internal void @again() {
+      call void @marked(i32 0)
+      call void @again()
+      ret void
+    }
+    define weak void @replaceable() {
+      call void @marked(i32 0)
+      ret void
+    }
+    define void @f(i32 %x) {
+      call void @marked(i32 %x)
+      call void @again()
+      call void @replaceable()
+      ret void
+    }
+    ");
 }
 
 #[test]
