@@ -2,8 +2,6 @@
 
 use std::process::Command;
 
-const SOURCES: [&str; 5] = ["attributes", "instructions", "intrinsics", "modules", "printing"];
-
 fn main() {
     let is_config = |name: &str| name.starts_with("DEP_LLVM_") && name.ends_with("_CONFIG_PATH");
     let (_, config) = std::env::vars()
@@ -19,6 +17,6 @@ fn main() {
             None => build.flag(flag),
         };
     }
-    build.cpp(true).debug(false).files(SOURCES.map(|name| format!("shim/{name}.cpp"))).compile("gpufix_shim");
+    build.cpp(true).debug(false).file("shim/shim.cpp").compile("gpufix_shim");
     println!("cargo::rerun-if-changed=shim");
 }

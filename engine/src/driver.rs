@@ -213,7 +213,8 @@ impl<'r, 'a> Stage<'r, 'a> {
 
         let generation = self.generations.get(&root).map_or(1, |parent| parent + 1);
         let limit = self.generation_limits.get(&rewriter.module.first_child(rewriter.function));
-        if generation > *limit.unwrap_or(&MAX_GENERATIONS) || rewriter.module.value_count() > self.value_limit {
+        if generation > *limit.unwrap_or(&MAX_GENERATIONS) || rewriter.module.value_count() > self.value_limit
+        {
             return Err(rewriter.endless());
         }
         // A root that stays is a step further on too, or a rule that only adds to it would never be caught.

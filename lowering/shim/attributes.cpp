@@ -22,16 +22,16 @@ static AttributeMask attributesNamed(std::initializer_list<StringRef> names) {
 
 // What is claimed of one value, and need not hold for another.
 static const AttributeMask &valuePromises() {
-  static const AttributeMask mask =
-      attributesNamed({"nonnull", "noundef", "dereferenceable", "dereferenceable_or_null", "range", "nofpclass", "noalias",
-                       "returned", "initializes", "writable", "dead_on_unwind", "dead_on_return"});
+  static const AttributeMask mask = attributesNamed(
+      {"nonnull", "noundef", "dereferenceable", "dereferenceable_or_null", "range", "nofpclass", "noalias",
+       "returned", "initializes", "writable", "dead_on_unwind", "dead_on_return"});
   return mask;
 }
 
 static bool isValuePromise(StringRef metadata) {
-  return is_contained({"tbaa", "tbaa.struct", "range", "nonnull", "align", "dereferenceable", "dereferenceable_or_null",
-                       "noundef", "nofpclass", "invariant.load", "invariant.group", "alias.scope", "noalias",
-                       "noalias.addrspace", "callees", "captures", "DIAssignID"},
+  return is_contained({"tbaa", "tbaa.struct", "range", "nonnull", "align", "dereferenceable",
+                       "dereferenceable_or_null", "noundef", "nofpclass", "invariant.load", "invariant.group",
+                       "alias.scope", "noalias", "noalias.addrspace", "callees", "captures", "DIAssignID"},
                       metadata);
 }
 
@@ -74,7 +74,8 @@ static void inheritAttributes(CallBase *call, const CallBase *root) {
 // A call must pass its arguments as the callee expects them.
 static void followCallee(CallBase *call, Function *callee) {
   call->setCallingConv(callee->getCallingConv());
-  const auto convention = {Attribute::ByVal, Attribute::ByRef, Attribute::StructRet, Attribute::InReg, Attribute::ZExt, Attribute::SExt};
+  const auto convention = {Attribute::ByVal, Attribute::ByRef, Attribute::StructRet,
+                           Attribute::InReg, Attribute::ZExt,  Attribute::SExt};
   for (const auto kind : convention) {
     if (const Attribute result = callee->getAttributes().getRetAttrs().getAttribute(kind); result.isValid())
       call->addRetAttr(result);
@@ -90,7 +91,8 @@ extern "C" void gpufix_inherit(Instruction *instruction, Instruction *root, bool
   auto *call = dyn_cast<CallBase>(instruction);
   Function *callee = call ? call->getCalledFunction() : nullptr;
   // LLVM wants a location on every call that could be inlined.
-  if (DISubprogram *scope = instruction->getFunction()->getSubprogram(); scope && callee && !root->getDebugLoc())
+  if (DISubprogram *scope = instruction->getFunction()->getSubprogram();
+      scope && callee && !root->getDebugLoc())
     instruction->setDebugLoc(DILocation::get(scope->getContext(), 0, 0, scope));
 
   if (auto *slot = dyn_cast<AllocaInst>(instruction); slot && inherits && isa<AllocaInst>(root)) {
@@ -103,7 +105,8 @@ extern "C" void gpufix_inherit(Instruction *instruction, Instruction *root, bool
     followCallee(call, callee);
   for (unsigned at = 0; callee && !callee->isIntrinsic() && at < callee->arg_size(); ++at) {
     auto *constant = dyn_cast<Constant>(call->getArgOperand(at));
-    const bool passed = inherits && isa<CallBase>(root) && at < root->getNumOperands() && root->getOperand(at) == constant;
+    const bool passed =
+        inherits && isa<CallBase>(root) && at < root->getNumOperands() && root->getOperand(at) == constant;
     if (constant && !passed && (isa<UndefValue>(constant) || isa<ConstantPointerNull>(constant)))
       callee->removeParamAttrs(at, attributesNamed({"nonnull", "noundef", "dereferenceable"}));
   }
@@ -183,18 +186,23 @@ struct Promises {
 extern "C" bool gpufix_promises(Value *functionOrCall, Promises &out) {
   auto *call = dyn_cast<CallBase>(functionOrCall);
   auto *function = dyn_cast<Function>(functionOrCall);
-  auto has = [&](Attribute::AttrKind kind) { return call ? call->hasFnAttr(kind) : function->hasFnAttribute(kind); };
+  auto has = [&](Attribute::AttrKind kind) {
+    return call ? call->hasFnAttr(kind) : function->hasFnAttribute(kind);
+  };
   auto *transfer = dyn_cast<MemIntrinsic>(functionOrCall);
-  if (!has(Attribute::WillReturn) || !has(Attribute::NoUnwind) || has(Attribute::NoReturn) || (transfer && transfer->isVolatile()))
+  if (!has(Attribute::WillReturn) || !has(Attribute::NoUnwind) || has(Attribute::NoReturn) ||
+      (transfer && transfer->isVolatile()))
     return false;
 
   const MemoryEffects memory = call ? call->getMemoryEffects() : function->getMemoryEffects();
-  const Attribute kind = call ? call->getFnAttr(Attribute::AllocKind) : function->getFnAttribute(Attribute::AllocKind);
+  const Attribute kind =
+      call ? call->getFnAttr(Attribute::AllocKind) : function->getFnAttribute(Attribute::AllocKind);
   out = {};
   out.movable = memory.doesNotAccessMemory() && !has(Attribute::Convergent);
   out.allocates = kind.isValid() && (kind.getAllocKind() & AllocFnKind::Alloc) != AllocFnKind::Unknown;
   MemoryEffects elsewhere = memory.getWithoutLoc(IRMemLocation::ArgMem);
-  if (!(out.allocates ? elsewhere.getWithoutLoc(IRMemLocation::InaccessibleMem) : elsewhere).onlyReadsMemory())
+  if (!(out.allocates ? elsewhere.getWithoutLoc(IRMemLocation::InaccessibleMem) : elsewhere)
+           .onlyReadsMemory())
     return false;
   if (!isModSet(memory.getModRef(IRMemLocation::ArgMem)))
     return true;
@@ -212,8 +220,9 @@ extern "C" bool gpufix_promises(Value *functionOrCall, Promises &out) {
 
 // The bits of `engine::ir::Linkage`.
 extern "C" uint8_t gpufix_linkage(Function *function) {
-  const bool isKernel = is_contained({CallingConv::PTX_Kernel, CallingConv::SPIR_KERNEL, CallingConv::AMDGPU_KERNEL},
-                                     function->getCallingConv());
+  const bool isKernel =
+      is_contained({CallingConv::PTX_Kernel, CallingConv::SPIR_KERNEL, CallingConv::AMDGPU_KERNEL},
+                   function->getCallingConv());
   bool pinned = function->isUsedByMetadata(), addressTaken = false;
   SmallVector<const Value *> holders{function};
   SmallPtrSet<const Value *, 8> seen;
@@ -232,6 +241,6 @@ extern "C" uint8_t gpufix_linkage(Function *function) {
     }
   }
   const bool isDefined = !function->isDeclaration();
-  return function->hasLocalLinkage() | function->isInterposable() << 1 | isKernel << 2 | addressTaken << 3 | pinned << 4 |
-         (isDefined && !function->hasExactDefinition()) << 5;
+  return function->hasLocalLinkage() | function->isInterposable() << 1 | isKernel << 2 | addressTaken << 3 |
+         pinned << 4 | (isDefined && !function->hasExactDefinition()) << 5;
 }

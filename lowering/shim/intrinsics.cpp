@@ -7,7 +7,8 @@ using namespace llvm;
 
 // The name without overload suffixes; empty if LLVM knows no such intrinsic.
 extern "C" Text gpufix_intrinsic_base(Text name) {
-  const Intrinsic::ID id = StringRef(name).starts_with("llvm.") ? intrinsicNamed(name) : Intrinsic::not_intrinsic;
+  const Intrinsic::ID id =
+      StringRef(name).starts_with("llvm.") ? intrinsicNamed(name) : Intrinsic::not_intrinsic;
   return id == Intrinsic::not_intrinsic ? StringRef() : Intrinsic::getBaseName(id);
 }
 

@@ -51,7 +51,8 @@ extern "C" bool gpufix_is_inlinable(Function *callee) {
 
 extern "C" bool gpufix_inline(CallBase *call, Sink complaint) {
   InlineFunctionInfo info;
-  const InlineResult result = InlineFunction(*call, info, /*MergeAttributes=*/false, nullptr, /*InsertLifetime=*/false);
+  const InlineResult result =
+      InlineFunction(*call, info, /*MergeAttributes=*/false, nullptr, /*InsertLifetime=*/false);
   complaint(result.isSuccess() ? "" : result.getFailureReason());
   return result.isSuccess();
 }
@@ -80,7 +81,9 @@ extern "C" uint32_t gpufix_index_bits(Module *module, uint32_t addressSpace) {
   return module->getDataLayout().getIndexSizeInBits(addressSpace);
 }
 
-extern "C" uint32_t gpufix_stack_space(Module *module) { return module->getDataLayout().getAllocaAddrSpace(); }
+extern "C" uint32_t gpufix_stack_space(Module *module) {
+  return module->getDataLayout().getAllocaAddrSpace();
+}
 
 // 0 for a type that has no size.
 extern "C" uint64_t gpufix_alignment(Module *module, Type *type) {
@@ -98,7 +101,8 @@ extern "C" bool gpufix_offset(Module *module, Type *whole, uint64_t part, uint64
   }
   // The lanes of a vector are packed, and the elements of an array are padded.
   Type *element = whole->getContainedType(0);
-  const uint64_t bits = whole->isVectorTy() ? layout.getTypeSizeInBits(element) : layout.getTypeAllocSizeInBits(element);
+  const uint64_t bits =
+      whole->isVectorTy() ? layout.getTypeSizeInBits(element) : layout.getTypeAllocSizeInBits(element);
   offset = part * (bits / 8);
   return bits % 8 == 0;
 }

@@ -21,3 +21,25 @@ struct Text {
   Text(llvm::StringRef text = {}) : start(text.data()), length(text.size()) {}
   operator llvm::StringRef() const { return {start, length}; }
 };
+
+// What an instruction does, apart from its operands and the properties that are lists or text.
+//
+// Operands are passed in the engine's order: those that rules see, bundle operands, successors, the
+// callee. A phi's are a value and a block for each edge.
+struct Details {
+  llvm::Type *result;
+  // What an `alloca` holds, or a `getelementptr` steps over.
+  llvm::Type *subject;
+  // A function that is called directly, or inline assembly.
+  llvm::Value *callee;
+  uint64_t align;
+  // 0 for a debug intrinsic.
+  uint32_t opcode;
+  uint32_t flags;
+  // A predicate, counted from the first of its kind, or the operation of an `atomicrmw`.
+  uint32_t variant;
+  uint32_t hidden;
+  uint32_t successors;
+  uint8_t ordering, failure, scope;
+  bool isVolatile, isWeak;
+};

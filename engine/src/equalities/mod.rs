@@ -77,7 +77,9 @@ impl Equalities {
         let mut concerns = |rewriter: &Rewriter<'_>, value| {
             rewriter.module.operation_id(value).is_some_and(|id| {
                 let operation = &rewriter.module[id];
-                self.index.concerns(rewriter.context(), id) && !operation.is_terminator() && operation.op != Op::Phi
+                self.index.concerns(rewriter.context(), id)
+                    && !operation.is_terminator()
+                    && operation.op != Op::Phi
             })
         };
         if !rewriter.module.instructions(rewriter.function).any(|it| concerns(rewriter, it)) {

@@ -90,7 +90,8 @@ fn search(
             let matcher = Matcher::new(context, rule, rewriter.function, as_value(class));
             matcher.in_view(Some(graph), Some(form.clone())).each(&mut |matcher| {
                 let bindings = &matcher.bindings;
-                let key = FxBuildHasher.hash_one((rule, form.operation, bindings.nodes(), bindings.variables()));
+                let key =
+                    FxBuildHasher.hash_one((rule, form.operation, bindings.nodes(), bindings.variables()));
                 if !applied.contains(&key) {
                     let bound = bindings.nodes().iter().filter_map(|bound| match bound {
                         Some(Bound::One(value)) => ancestries.get(value).copied(),
@@ -100,7 +101,14 @@ fn search(
                     for &earlier in bound.flatten().chain([&rule]) {
                         ancestry.extend((!ancestry.contains(&earlier)).then_some(earlier));
                     }
-                    matches.push(Match { rule, class, form: form.clone(), bindings: bindings.kept(), ancestry, key });
+                    matches.push(Match {
+                        rule,
+                        class,
+                        form: form.clone(),
+                        bindings: bindings.kept(),
+                        ancestry,
+                        key,
+                    });
                     *room -= 1;
                 }
                 *room == 0
@@ -170,10 +178,7 @@ fn add(graph: &mut Graph, rewriter: &Rewriter<'_>, plan: &Plan, class: Id, ances
     };
     for step in &plan.steps {
         let children = step.operands.iter().map(|&operand| class_of(graph, &built, operand)).collect();
-        built.push(graph.add(
-            Node::apply(module, step.operation, children),
-            &ancestry,
-        ));
+        built.push(graph.add(Node::apply(module, step.operation, children), &ancestry));
     }
     let Some(result) = plan.result.or(plan.statements.first().copied()) else { return false };
     let result = class_of(graph, &built, result);

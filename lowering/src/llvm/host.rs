@@ -20,11 +20,7 @@ impl Host for Llvm<'_> {
     fn verify(&self, _: &Module, function: Value) -> Result<(), String> {
         // A module that broke a rule of its target from the start is held to the other rules only.
         let verify = || verifier::function(self.handle(function));
-        if self.parsed.is_valid {
-            verify()
-        } else {
-            verifier::without_triple(&self.parsed.module, verify)
-        }
+        if self.parsed.is_valid { verify() } else { verifier::without_triple(&self.parsed.module, verify) }
     }
 
     fn describe(&self, module: &Module, value: Value) -> Place {

@@ -39,7 +39,9 @@ pub(super) fn read<'c>(context: &'c Context, input: &Input<'_>) -> Result<Parsed
     let module = context.create_module_from_ir(buffer).map(ManuallyDrop::new).map_err(|complaint| {
         let complaint = complaint.to_string_lossy();
         match is_bitcode {
-            true => Error::Damaged(complaint.split_once("error: ").map_or(&*complaint, |(_, why)| why).trim().into()),
+            true => Error::Damaged(
+                complaint.split_once("error: ").map_or(&*complaint, |(_, why)| why).trim().into(),
+            ),
             false if input.bytes.contains(&0) => Error::Binary,
             false => Error::Syntax(verifier::excerpt(&complaint)),
         }

@@ -64,7 +64,7 @@ impl Case {
     /// The text of the snapshot. A broken input, pattern or result is an error and cannot be blessed;
     /// an illegal operation is a result like any other.
     pub(super) fn run(&self, coverage: &mut Coverage) -> Result<String, Error> {
-        lowering::blame_crashes(format!("error: {}: LLVM crashed on this test\n", self.name));
+        lowering::process::blame_crashes(format!("error: {}: LLVM crashed on this test\n", self.name));
         let runs = self.lines.iter().map(|line| self.run_line(line, coverage));
         Ok(runs.collect::<Result<Vec<_>, _>>()?.join("\n\n"))
     }

@@ -1,0 +1,8 @@
+// The shim is one translation unit, because LLVM's headers take most of the time to compile it.
+
+#include "attributes.cpp"
+#include "building.cpp"
+#include "intrinsics.cpp"
+#include "modules.cpp"
+#include "printing.cpp"
+#include "reading.cpp"
