@@ -9,8 +9,8 @@ use std::time::Duration;
 use engine::Host;
 use engine::ir::Module;
 
-pub use mir::{TableFile, Tables};
 pub use llvm::{process, version as llvm_version};
+pub use mir::{TableFile, Tables};
 
 /// How an LLVM module is written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -70,7 +70,7 @@ fn input_that_is_no_module() {
     ");
     assert_snapshot!(rule(THAW, "%a = add i32 %b, 1\n%b = add i32 1, 1\nret i32 %a"), @r"
     error: in.ll: the module fails LLVM's verifier
-       | Instruction does not dominate all uses!
+       | in @f: Instruction does not dominate all uses!
        |   %b = add i32 1, 1
        |   %a = add i32 %b, 1
     [exit 1]
@@ -99,7 +99,7 @@ fn a_module_that_overflows_the_readers_stack() {
 #[test]
 fn a_term_that_does_not_fit_the_module() {
     assert_snapshot!(rule("freeze(%x) => @g(%x, %x)", FROZEN), @r"
-    error: rule `rules.pat:1` cannot be applied: the module has `@g` with the type `i32 (i32)`, but this call needs `i32 (i32, i32)`
+    error: the rule at rules.pat:1 cannot be applied: the module has `@g` with the type `i32 (i32)`, but this call needs `i32 (i32, i32)`
      --> rules.pat:1:15
       |
     1 | freeze(%x) => @g(%x, %x)
@@ -109,7 +109,7 @@ fn a_term_that_does_not_fit_the_module() {
     [exit 1]
     ");
     assert_snapshot!(rule("freeze(%x) => @variable(%x)", FROZEN), @r"
-    error: rule `rules.pat:1` cannot be applied: `@variable` is not a function in this module
+    error: the rule at rules.pat:1 cannot be applied: `@variable` is not a function in this module
      --> rules.pat:1:15
       |
     1 | freeze(%x) => @variable(%x)
@@ -119,7 +119,7 @@ fn a_term_that_does_not_fit_the_module() {
     [exit 1]
     ");
     assert_snapshot!(rule("freeze(%x) => @llvm.frob(%x)", FROZEN), @r"
-    error: rule `rules.pat:1` cannot be applied: LLVM N has no intrinsic `@llvm.frob`
+    error: the rule at rules.pat:1 cannot be applied: LLVM N has no intrinsic `@llvm.frob`
      --> rules.pat:1:15
       |
     1 | freeze(%x) => @llvm.frob(%x)
@@ -130,14 +130,14 @@ fn a_term_that_does_not_fit_the_module() {
     ");
     assert_snapshot!(rule("freeze(%x) => @llvm.ptrmask(%x, %x)", FROZEN), @r"
     error: the rule at rules.pat:1 made invalid IR
-       | llvm.ptrmask intrinsic first argument must be pointer or vector of pointers
+       | in @f: llvm.ptrmask intrinsic first argument must be pointer or vector of pointers
        |   %y = call i32 @llvm.ptrmask.i32.i32(i32 %x, i32 %x)
      --> in.ll: @f, block %entry
        | %y = freeze i32 %x
     [exit 1]
     ");
     assert_snapshot!(rule("freeze(%x) => fneg(%x)", FROZEN), @r"
-    error: rule `rules.pat:1` cannot be applied: mismatched types: expected a floating-point value, found `i32`
+    error: the rule at rules.pat:1 cannot be applied: mismatched types: expected a floating-point value, found `i32`
      --> rules.pat:1:15
       |
     1 | freeze(%x) => fneg(%x)
@@ -147,7 +147,7 @@ fn a_term_that_does_not_fit_the_module() {
     [exit 1]
     ");
     assert_snapshot!(rule("freeze(%x) => 5000000000", FROZEN), @r"
-    error: rule `rules.pat:1` cannot be applied: mismatched types: `5000000000` does not fit in `i32`
+    error: the rule at rules.pat:1 cannot be applied: mismatched types: `5000000000` does not fit in `i32`
      --> rules.pat:1:15
       |
     1 | freeze(%x) => 5000000000
@@ -157,7 +157,7 @@ fn a_term_that_does_not_fit_the_module() {
     [exit 1]
     ");
     assert_snapshot!(rule("freeze(%x) => @k(%x, 1)", FROZEN), @r"
-    error: rule `rules.pat:1` cannot be applied: cannot infer the type of this; write it after a colon, as in `0: i32`
+    error: the rule at rules.pat:1 cannot be applied: cannot infer the type of this; write it after a colon, as in `0: i32`
      --> rules.pat:1:22
       |
     1 | freeze(%x) => @k(%x, 1)
@@ -167,7 +167,7 @@ fn a_term_that_does_not_fit_the_module() {
     [exit 1]
     ");
     assert_snapshot!(rule("freeze(%x) => {%x + 1}", FROZEN), @r"
-    error: rule `rules.pat:1` cannot be applied: this has no value here
+    error: the rule at rules.pat:1 cannot be applied: this has no value here
      --> rules.pat:1:15
       |
     1 | freeze(%x) => {%x + 1}
@@ -177,7 +177,7 @@ fn a_term_that_does_not_fit_the_module() {
     [exit 1]
     ");
     assert_snapshot!(rule("freeze(%x) => load(address(@absent))", FROZEN), @r"
-    error: rule `rules.pat:1` cannot be applied: the module has nothing called `absent`
+    error: the rule at rules.pat:1 cannot be applied: the module has nothing called `absent`
      --> rules.pat:1:20
       |
     1 | freeze(%x) => load(address(@absent))
@@ -187,7 +187,7 @@ fn a_term_that_does_not_fit_the_module() {
     [exit 1]
     ");
     assert_snapshot!(rule("load(%p) => load[align = 3](%p)", "%y = load i32, ptr %p\nret i32 %y"), @r"
-    error: rule `rules.pat:1` cannot be applied: an alignment is a power of two up to 2^32, not 3
+    error: the rule at rules.pat:1 cannot be applied: an alignment is a power of two up to 2^32, not 3
      --> rules.pat:1:13
       |
     1 | load(%p) => load[align = 3](%p)
@@ -201,7 +201,7 @@ fn a_term_that_does_not_fit_the_module() {
 #[test]
 fn an_action_that_cannot_be_done() {
     assert_snapshot!(rule("freeze(_) => erase", FROZEN), @r"
-    error: rule `rules.pat:1` cannot be applied: the value of the root is still used, so something must take its place
+    error: the rule at rules.pat:1 cannot be applied: the value of the root is still used, so something must take its place
      --> rules.pat:1:14
       |
     1 | freeze(_) => erase
@@ -211,7 +211,7 @@ fn an_action_that_cannot_be_done() {
     [exit 1]
     ");
     assert_snapshot!(rule("freeze(_) => lanewise", FROZEN), @r"
-    error: rule `rules.pat:1` cannot be applied: `lanewise` needs a vector of fixed length, and this has none
+    error: the rule at rules.pat:1 cannot be applied: `lanewise` needs a vector of fixed length, and this has none
      --> rules.pat:1:14
       |
     1 | freeze(_) => lanewise
@@ -221,7 +221,7 @@ fn an_action_that_cannot_be_done() {
     [exit 1]
     ");
     assert_snapshot!(rule("freeze(_) => br exit", FROZEN), @r"
-    error: rule `rules.pat:1` cannot be applied: the function returns `i32`, so `br exit` needs a `phi VALUE`
+    error: the rule at rules.pat:1 cannot be applied: the function returns `i32`, so `br exit` needs a `phi VALUE`
      --> rules.pat:1:14
       |
     1 | freeze(_) => br exit
@@ -231,7 +231,7 @@ fn an_action_that_cannot_be_done() {
     [exit 1]
     ");
     assert_snapshot!(rule("unreachable => br exit; phi 0", "unreachable"), @r"
-    error: rule `rules.pat:1` cannot be applied: the function has no `ret` for `br exit` to go to; add `in fn with ret`
+    error: the rule at rules.pat:1 cannot be applied: the function has no `ret` for `br exit` to go to; add `in fn with ret`
      --> rules.pat:1:16
       |
     1 | unreachable => br exit; phi 0
@@ -241,7 +241,7 @@ fn an_action_that_cannot_be_done() {
     [exit 1]
     ");
     assert_snapshot!(rule("_(%x: i32) => erase", "ret i32 %x"), @r"
-    error: rule `rules.pat:1` cannot be applied: this leaves the block without a terminator
+    error: the rule at rules.pat:1 cannot be applied: this leaves the block without a terminator
      --> rules.pat:1:15
       |
     1 | _(%x: i32) => erase
@@ -252,7 +252,7 @@ fn an_action_that_cannot_be_done() {
     ");
     let switch = "switch i32 %x, label %a [i32 300, label %a]\na:\nret i32 0";
     assert_snapshot!(rule("switch(%x: i32) => switch(trunc(%x): i8)", switch), @r"
-    error: rule `rules.pat:1` cannot be applied: the case 300 does not fit in `i8`
+    error: the rule at rules.pat:1 cannot be applied: the case 300 does not fit in `i8`
      --> rules.pat:1:20
       |
     1 | switch(%x: i32) => switch(trunc(%x): i8)
@@ -269,7 +269,7 @@ fn a_rewrite_that_makes_invalid_ir() {
     let body = "%a = load i32, ptr %p, align 4\n%b = freeze i32 %a\n%d = freeze i32 %b\nret i32 %d";
     assert_snapshot!(rule(rules, body), @r"
     error: rule `broken` (rules.pat:2) made invalid IR
-       | Load cannot have Release ordering
+       | in @f: Load cannot have Release ordering
        |   %a = load atomic i32, ptr %p release, align 4
      --> in.ll: @f, block %entry
        | %a = load i32, ptr %p, align 4
@@ -347,7 +347,6 @@ define float @wave(float %x) !dbg !3 {
     warning: floats are slow
      --> in.ll: @wave, block %0
        | ret float %y
-       = at wave.c:0
        = note: reported by the rule at rules.pat:2
     [exit 1]
     ");
@@ -406,11 +405,11 @@ fn bad_targets() {
     [exit 1]
     ");
     assert_snapshot!(target("- metal.pat"), @r"
-    error: gpu.yaml: invalid type: sequence, expected a map with `patterns`, `facts` or `costs`
+    error: gpu.yaml: invalid type: sequence, expected a map with `patterns`, `facts`, `costs` or `opcodes`
     [exit 1]
     ");
     assert_snapshot!(target("pattern: [metal.pat]"), @r"
-    error: gpu.yaml: unknown field `pattern`, expected one of `description`, `patterns`, `facts`, `costs`
+    error: gpu.yaml: unknown field `pattern`, expected one of `description`, `patterns`, `facts`, `opcodes`, `costs`
     [exit 1]
     ");
     assert_snapshot!(target("patterns: [metl.pat]"), @r"
