@@ -66,7 +66,8 @@ impl<'a> Matcher<'a> {
         count
     }
 
-    /// The blocks and edges at which one of `heads` may match.
+    /// The blocks and edges at which one of `heads` may match. Between two blocks, the edges into the second
+    /// are gone through unless the first has far fewer: there, those that were split come last.
     fn places(
         &self,
         function: Value,
@@ -79,7 +80,7 @@ impl<'a> Matcher<'a> {
             NodeKind::Block(_) => Box::new(module.children(function).map(|block| (block, None))),
             NodeKind::Edge { from, to, .. } if heads.len() == 1 => match (self.bound(*from), self.bound(*to))
             {
-                (Some(from), Some(to)) if module.edge(from, module.use_count(to)).is_none() => {
+                (Some(from), Some(to)) if module.edge(from, module.use_count(to) / 2).is_none() => {
                     Box::new(edges(from))
                 }
                 (_, Some(to)) => Box::new(module.incoming(to).map(|(from, edge)| (from, Some(edge)))),
