@@ -2,12 +2,15 @@
 
 mod authoring;
 mod batch;
+mod catalogue;
 mod check;
 mod command;
 mod differential;
 mod errors;
+mod libraries;
 mod proofs;
 mod prove;
+mod recipes;
 mod report;
 mod runs;
 mod sandbox;
