@@ -31,7 +31,7 @@ impl Appraiser {
         }
         let regions = self.equalities.explore(rewriter, &self.layout, root);
         let priced = regions.iter().filter_map(|(region, _)| {
-            let graph = saturate::saturate(&mut self.equalities.index, rewriter, &region.entries, root);
+            let graph = saturate::saturate(&mut self.equalities, rewriter, &region.entries, root);
             let prices =
                 extract::rival(&graph, &region.entries, &mut self.equalities.prices, rewriter, rules)?;
             let shares =

@@ -46,6 +46,9 @@ pub(crate) struct Equalities {
     flag_sets: Vec<Flags>,
     /// Whether any rule tells one number from another. If not, regions that differ only there are one.
     sees_numbers: bool,
+    /// Whether the equalities only rearrange operations of one price: no side is a bare value, and no
+    /// number can fold. Then there is less to gain, and less is explored.
+    only_rearranges: bool,
     mentioned: FxHashMap<OperationId, bool>,
     /// Generated code repeats a few shapes many times.
     verdicts: FxHashMap<Vec<Entry>, Verdict>,
@@ -64,8 +67,10 @@ impl Equalities {
         flag_sets.truncate(MAX_FLAG_SETS);
         let sees_numbers =
             index.rules().iter().chain(prices.rules()).any(|&id| sees_numbers(&program.rules[id]));
+        let collapses = index.rules().iter().any(|&id| saturate::size(&program.rules[id]) == 0);
+        let only_rearranges = !collapses && !sees_numbers && prices.is_flat();
         let (mentioned, verdicts) = Default::default();
-        Equalities { index, prices, flag_sets, sees_numbers, mentioned, verdicts }
+        Equalities { index, prices, flag_sets, sees_numbers, only_rearranges, mentioned, verdicts }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -127,7 +132,7 @@ impl Equalities {
                 continue;
             }
             let verdict = self.verdicts.get(&region.entries).cloned().unwrap_or_else(|| {
-                let graph = saturate::saturate(&mut self.index, rewriter, &region.entries, root);
+                let graph = saturate::saturate(self, rewriter, &region.entries, root);
                 let verdict = extract::extract(&graph, &region.entries, &mut self.prices, rewriter);
                 self.verdicts.insert(region.entries.clone(), verdict.clone());
                 verdict

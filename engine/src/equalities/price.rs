@@ -5,7 +5,7 @@ use std::ops::{Add, Sub};
 use dsl::{RuleId, RuleKind};
 
 use crate::index::Index;
-use crate::ir::{TypeId, Value};
+use crate::ir::{OperationId, TypeId, Value};
 use crate::matcher::{Form, Matcher, View};
 use crate::program::{Context, Program};
 
@@ -102,6 +102,14 @@ impl Prices {
     /// Whether a price can differ from one function to the next.
     pub(super) fn has_scopes(&self, program: &Program<'_>) -> bool {
         self.rules().any(|&rule| program.rules[rule].scope.is_some())
+    }
+
+    pub(super) fn is_flat(&self) -> bool {
+        self.costs.is_empty()
+    }
+
+    pub(super) fn may_be_illegal(&mut self, context: Context<'_>, operation: OperationId) -> bool {
+        self.illegal.concerns(context, operation)
     }
 
     /// The price of one term, without its operands.

@@ -6,6 +6,7 @@ use dsl::{Action, ActionKind, Op, Rule, RuleId, RuleKind};
 use egg::Id;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use super::Equalities;
 use super::graph::{Ancestry, Graph, Head, Node, as_class, as_value};
 use super::region::{Entry, is_movable};
 use crate::explain::{self, Failure, MATCHED};
@@ -33,20 +34,27 @@ struct Match {
 }
 
 pub(super) fn saturate(
-    index: &mut Index,
+    Equalities { index, prices, only_rearranges, .. }: &mut Equalities,
     rewriter: &mut Rewriter<'_>,
     entries: &[Entry],
     root: Value,
 ) -> Graph {
     let rules = rewriter.program.rules;
     let owned = entries.iter().filter(|entry| matches!(entry, Entry::Instruction { owned: true, .. }));
-    let budget = MAX_NODES.min(entries.len() + NODES_EACH * owned.count());
+    let owned = owned.count();
+    let budget = MAX_NODES.min(entries.len() + NODES_EACH * owned);
+    let Some(&Entry::Instruction { original, .. }) = entries.last() else {
+        return Graph::new(rewriter.module, entries);
+    };
+    let is_frugal = *only_rearranges && !prices.may_be_illegal(rewriter.context(), original);
+    // One legal instruction can then only give way to a value that is there already.
+    let iterations = if is_frugal && owned == 1 { 1 } else { MAX_ITERATIONS };
     let mut graph = Graph::new(rewriter.module, entries);
     let mut applied = FxHashSet::default();
-    for _ in 0..MAX_ITERATIONS {
+    for _ in 0..iterations {
         let is_full = graph.classes.total_size() >= budget;
         let room = |rule: &Rule| if is_full && growth(rule) > 0 { 0 } else { budget };
-        let mut matches = search(index, rewriter, &graph, &applied, room);
+        let mut matches = search(index, rewriter, &graph, &applied, is_frugal, room);
         matches.sort_by_cached_key(|found| growth(&rules[found.rule]));
         let mut changed = false;
         for found in matches {
@@ -62,25 +70,35 @@ pub(super) fn saturate(
     graph
 }
 
-/// How many more operations the new side has than the matched one.
-fn growth(rule: &Rule) -> i64 {
-    let built = rule.nodes[rule.root.index() + 1..].iter().filter(|node| node.operation().is_some()).count();
-    built as i64 - i64::from(rule.specificity.operations)
+/// How many operations the new side has.
+pub(super) fn size(rule: &Rule) -> usize {
+    rule.nodes[rule.root.index() + 1..].iter().filter(|node| node.operation().is_some()).count()
 }
 
-/// The matches that have not been applied yet, at most `room` of each direction.
+/// How many more operations the new side has than the matched one.
+fn growth(rule: &Rule) -> i64 {
+    size(rule) as i64 - i64::from(rule.specificity.operations)
+}
+
+/// The matches that have not been applied yet, at most `room` of each direction. A frugal search
+/// seeks no other form of a value that is free anyway.
 fn search(
     index: &mut Index,
     rewriter: &Rewriter<'_>,
     graph: &Graph,
     applied: &FxHashSet<u64>,
+    is_frugal: bool,
     room: impl Fn(&Rule) -> usize,
 ) -> Vec<Match> {
     let (context, mut matches) = (rewriter.context(), Vec::new());
     let mut rooms = FxHashMap::<RuleId, usize>::default();
     let ancestries: FxHashMap<_, _> =
         graph.classes.classes().map(|class| (as_value(class.id), graph.class_ancestry(class.id))).collect();
-    for (class, node) in graph.classes.classes().flat_map(|class| class.iter().map(|node| (class.id, node))) {
+    let classes = graph
+        .classes
+        .classes()
+        .filter(|class| !is_frugal || class.iter().all(|it| matches!(it.head, Head::Apply(_))));
+    for (class, node) in classes.flat_map(|class| class.iter().map(|node| (class.id, node))) {
         let Some(form) = node.form() else { continue };
         for rule in index.for_operation(context, form.operation) {
             let room = rooms.entry(rule).or_insert_with(|| room(&context.program.rules[rule]));
