@@ -5,7 +5,7 @@
 
 use std::cell::RefCell;
 
-use dsl::{Callee, NodeId, NodeKind, RuleId};
+use dsl::{Callee, NodeId, NodeKind, Op, RuleId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Matcher;
@@ -26,6 +26,11 @@ struct Candidates {
 impl<'a> Matcher<'a> {
     /// Whether a pattern matches at a value. It binds nothing, and is no part of an explanation.
     pub(super) fn test(&mut self, pattern: NodeId, value: Value, edge: Option<usize>) -> bool {
+        // A full match would copy the operands, of which a phi has one pair for each edge that may ask.
+        if let Some(bare) = self.bare_phi(pattern).filter(|_| self.view.is_none()) {
+            let module = self.context.module;
+            return module.operation(value).is_some_and(|found| same_head(module, bare, found));
+        }
         let (mark, deferred) = (self.bindings.mark(), self.deferred.len());
         let saved = (self.bindings.swapped, self.bindings.edge, self.nearest.take(), self.steps);
         (self.bindings.edge, self.steps) = (edge, 0);
@@ -36,6 +41,20 @@ impl<'a> Matcher<'a> {
         (self.bindings.swapped, self.bindings.edge, self.nearest, self.steps) =
             (saved.0, saved.1, saved.2, steps);
         matched
+    }
+
+    /// The pattern, if it is `phi` and says nothing more.
+    fn bare_phi(&self, pattern: NodeId) -> Option<&'a dsl::Operation> {
+        let rule = self.rule;
+        let is_free_rest =
+            |node| matches!(rule[node].kind, NodeKind::Rest) && self.bindings.get(node).is_none();
+        rule[pattern].operation().filter(|it| {
+            it.op == Some(Op::Phi)
+                && it.flags.is_empty()
+                && rule[pattern].ascriptions.is_empty()
+                && self.bindings.get(pattern).is_none()
+                && matches!(it.operands[..], [only] if is_free_rest(only))
+        })
     }
 
     /// The number of matches in a function, up to `enough`.
