@@ -150,6 +150,9 @@ fn survey_function(rewriter: &mut Rewriter<'_>, item: &[RuleId], moment: Moment,
                 (RuleKind::Directed(actions), _) if actions[0].kind == dsl::ActionKind::Inline => {
                     "it matches, but the callee is recursive, can be replaced at link time, or cannot be inlined".into()
                 }
+                _ if rewriter.module.is_machine() => {
+                    "it matches, but would change nothing, or would lose, overwrite or reread a live register".into()
+                }
                 _ => "it matches, but would only rebuild what is there".into(),
             };
         }

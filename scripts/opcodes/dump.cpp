@@ -25,6 +25,7 @@ int main(int, char **arguments) {
     const MCInstrDesc &opcode = opcodes->get(number);
     const std::pair<const char *, bool> properties[] = {
         {"generic", !isTargetSpecificOpcode(number)},
+        {"pseudo", opcode.isPseudo()},
         {"terminator", opcode.isTerminator()},
         {"barrier", opcode.isBarrier()},
         {"indirect", opcode.isIndirectBranch()},

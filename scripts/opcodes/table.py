@@ -3,7 +3,10 @@
 
 import argparse
 import os
+import re
+import shlex
 import subprocess
+import sys
 import tempfile
 import textwrap
 from collections import defaultdict
@@ -62,7 +65,7 @@ class Patterns:
 
     def widest(self, name: str, wanted: list[bool], left: set[int]) -> list[int]:
         best: list[int] = []
-        for start in range(len(name), 0, -1):
+        for start in range(len(name), max(name.find("_", 0, 3), 0), -1):
             for end in range(len(name), max(start, len(name) - MAX_SUFFIX) - 1, -1):
                 matched = []
                 for index in self.starting[name[:start]]:
@@ -94,14 +97,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("architecture", help="the first part of a triple, such as riscv64")
     parser.add_argument("branch", help="the opcode of its unconditional branch, such as PseudoBR")
+    parser.add_argument("--ignore", metavar="REGEX", default="^$", help="encodings, which Machine IR never has")
     arguments = parser.parse_args()
     opcodes = opcodes_of(arguments.architecture)
+    opcodes = [it for it in opcodes if it.has("pseudo") or not re.search(arguments.ignore, it.name)]
     if not any(it.name == arguments.branch and it.has("barrier") for it in opcodes):
         parser.error(f"{arguments.branch} is no unconditional branch of {arguments.architecture}")
     cover = Patterns(opcodes).cover
 
     print(f"# From LLVM {output(LLVM_CONFIG, '--version').strip()}, by", end=" ")
-    print(f"`scripts/opcodes/table.py {arguments.architecture} {arguments.branch}`.")
+    print(f"`scripts/opcodes/table.py {shlex.join(sys.argv[1:])}`.")
     print(f"branch: {arguments.branch}")
     print_list("terminators", cover(lambda it: it.has("terminator") and not it.has("barrier")))
     print_list("barriers", cover(lambda it: it.has("terminator") and it.has("barrier") and not it.has("indirect")))

@@ -8,6 +8,7 @@ mod command;
 mod differential;
 mod errors;
 mod libraries;
+mod machine;
 mod proofs;
 mod prove;
 mod recipes;

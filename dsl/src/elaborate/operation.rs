@@ -88,6 +88,9 @@ impl<'a, 's> Elaborator<'a, 's> {
                 (Some(Op::Call), Callee::Containing(self.search_pattern(it.head.with(pattern))?))
             }
             Form::Word(word) if let Some(node) = self.named_form(word, it, mode)? => return Ok(node),
+            Form::Word(word @ ("intpred" | "floatpred" | "intrinsic")) if self.level == Level::Machine => {
+                return self.machine_operand(word, it);
+            }
             Form::Word("_") => (None, Callee::Any),
             _ => self.opcode(it)?,
         };
@@ -97,6 +100,10 @@ impl<'a, 's> Elaborator<'a, 's> {
                 "this is LLVM IR, but the rule is at `level machine`",
             )
             .help("put `level llvm` above the rule"));
+        }
+        if self.level == Level::Machine && op == Some(Op::Br) && mode == Mode::Match {
+            return Err(Diagnostic::error(it.span, "in Machine IR, `br` can be built but not matched")
+                .help("match the opcode of the branch, or `edge[branch](^from, ^to)`"));
         }
         let mut operation = Operation {
             op,
@@ -126,6 +133,24 @@ impl<'a, 's> Elaborator<'a, 's> {
         }
         self.arrange(&mut operation, it)?;
         Ok(self.push(NodeKind::Operation(Box::new(operation)), it.span))
+    }
+
+    /// `intpred(eq)`, `floatpred(olt)` or `intrinsic(@llvm.trap)`: an operand that is known by its text.
+    fn machine_operand(&mut self, kind: &str, it: &Application<'a, 's>) -> Elaborated<NodeId> {
+        let inner = match it.arguments.as_deref() {
+            Some(&[only]) => match (self.resolve(only).0, kind == "intrinsic") {
+                (at, true) if let Form::Callee(parts) = at.form() => match self.name(parts, at)? {
+                    Name::Computed(..) => None,
+                    name => Some(format!("@{}", name.outline())),
+                },
+                (at, false) => at.syntax.word().filter(|&word| word != "_").map(String::from),
+                _ => None,
+            },
+            _ => None,
+        };
+        let usage = "this takes one name, as in `intpred(eq)`, `floatpred(olt)` or `intrinsic(@llvm.trap)`";
+        let inner = inner.ok_or_else(|| Diagnostic::error(it.span, usage).help("`_` matches any operand"))?;
+        Ok(self.push(NodeKind::Global(glob_or_exact(format!("{kind}({inner})").into())), it.span))
     }
 
     /// The heads that are no instruction: a `def`, an `op`, or one of the language's own forms.

@@ -228,6 +228,9 @@ impl<'a> Planner<'a> {
                 _ => first.filter(|_| self.typing(written) == Typing::LikeOperand),
             });
         }
+        for &top in tops.iter().filter(|&&top| matches!(rule[top].kind, NodeKind::Number(_))) {
+            self.types[top.index()] = self.immediate_type(Typing::Unknown, None);
+        }
         for (id, written) in operations().rev() {
             let (own, typing) = (self.types[id.index()], self.typing(written));
             let before_rest = written.operands.iter().take_while(|&&it| !self.is_rest(it)).count();

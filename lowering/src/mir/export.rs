@@ -17,11 +17,11 @@ const NO_REGISTER: &str = "$noreg";
 
 /// Changes to the lines of one function.
 #[derive(Default)]
-struct Patch {
+pub(super) struct Patch {
     /// What goes before a line.
     inserted: FxHashMap<usize, Vec<String>>,
     /// What a line becomes; `None` if it goes.
-    replaced: FxHashMap<usize, Option<String>>,
+    pub(super) replaced: FxHashMap<usize, Option<String>>,
 }
 
 fn indentation(line: &str) -> &str {
@@ -86,7 +86,8 @@ impl<'a> Mir<'a> {
             self.patch_successors(module, block, &mut patch);
             self.patch_instructions(module, block, &mut patch);
         }
-        self.define_orphans(module, function, &mut patch);
+        let added = self.define_orphans(module, function, &mut patch);
+        self.patch_calls(module, function, added, &mut patch);
         let function = &self.functions[&function];
         let mut text = String::new();
         for line in function.lines.start..=function.lines.end {
@@ -201,13 +202,13 @@ impl<'a> Mir<'a> {
     }
 
     /// Code that can no longer run may still read a register whose definition is gone. It gets a new
-    /// one at the start of the function.
-    fn define_orphans(&self, module: &Module, function: Value, patch: &mut Patch) {
+    /// one at the start of the function. Returns how many there are.
+    fn define_orphans(&self, module: &Module, function: Value, patch: &mut Patch) -> usize {
         let read =
             module.instructions(function).flat_map(|it| module.operands(it)).map(|it| self.whole(module, it));
         let is_orphan =
             |&value: &Value| module.kind(value) != Kind::Block && module.is_removed(module.definer(value));
-        let Some(entry) = module.first_child(function) else { return };
+        let Some(entry) = module.first_child(function) else { return 0 };
         let first = module.children(entry).find(|&it| !module.traits(it).contains(Traits::PHI));
         let line = first.map_or(self.blocks[&entry].written.lines.end, |first| self.records[&first].line);
         let opcode = self.table.undefined(module.is_selected(function));
@@ -217,6 +218,8 @@ impl<'a> Mir<'a> {
             let ty = ty.map(|ty| format!("({ty})")).unwrap_or_default();
             format!("{}{}:{}{ty} = {opcode}", self.margin(entry), register.name, register.class)
         });
+        let count = definitions.len();
         patch.inserted.entry(line).or_default().splice(0..0, definitions);
+        count
     }
 }

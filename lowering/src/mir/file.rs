@@ -9,6 +9,9 @@ use crate::Error;
 /// The YAML parser takes time quadratic in the depth of brackets.
 const MAX_DEPTH: usize = 64;
 
+/// The keys of [`Header`].
+const KEYS: [&str; 5] = ["name", "selected", "regBankSelected", "noVRegs", "registers"];
+
 pub(super) struct File<'a> {
     /// Each with its line break. The byte-order mark is in none.
     pub(super) lines: Vec<&'a str>,
@@ -109,10 +112,18 @@ impl<'a> File<'a> {
             let is_outside = |&line: &usize| !self.lines[line].starts_with([' ', '\t', '\r', '\n']);
             body = key + 1..(key + 1..lines.end).find(is_outside).unwrap_or(lines.end);
         }
-        // The body is left blank, so that the parser's line numbers stay right.
-        let (mut header, mut depth) = (String::new(), 0usize);
+        // Not all that LLVM writes is valid YAML, so other keys are left blank, which keeps the line numbers.
+        let (mut header, mut depth, mut is_wanted) = (String::new(), 0usize, true);
         for line in lines.clone() {
-            let text = if body.contains(&line) { "\n" } else { self.lines[line] };
+            if self.lines[line].starts_with(|it: char| !it.is_whitespace() && !"#-]}".contains(it)) {
+                let key = self.lines[line].split_once(':').map(|it| it.0.trim_end());
+                let key =
+                    key.filter(|key| key.bytes().all(|it| it.is_ascii_alphanumeric() || b"-_".contains(&it)));
+                is_wanted = KEYS.contains(
+                    &key.ok_or_else(|| self.error(line, "expected a key, or else more indentation"))?,
+                );
+            }
+            let text = if is_wanted { self.lines[line] } else { "\n" };
             header += text;
             for byte in text.bytes().filter(|_| !is_blank(text)) {
                 depth = (depth + usize::from(b"[{".contains(&byte)))

@@ -96,8 +96,15 @@ impl<'a> Mir<'a> {
             scope.blocks.insert(written.number, block);
             let (mut debug, mut bundle) = (Vec::new(), Traits::empty());
             for Line { line, syntax, is_bundled } in std::mem::take(&mut written.instructions) {
-                let record =
-                    Record { syntax, values: Vec::new(), line, is_new: false, is_edited: false, is_bundled };
+                let record = Record {
+                    syntax,
+                    values: Vec::new(),
+                    line,
+                    identity: Some(line),
+                    is_new: false,
+                    is_edited: false,
+                    is_bundled,
+                };
                 if self.table.opcode(&record.syntax.opcode).is_debug {
                     debug.push(record);
                     continue;
@@ -114,7 +121,10 @@ impl<'a> Mir<'a> {
                 originals.push(instruction);
             }
             let instructions = module.children(block).map(|it| self.records[&it].line).collect();
-            self.blocks.insert(block, Block { written, instructions, successors: Vec::new(), debug });
+            self.blocks.insert(
+                block,
+                Block { written, instructions, successors: Vec::new(), live_out: Default::default(), debug },
+            );
         }
         for &instruction in &originals {
             let Some(mut record) = self.records.remove(&instruction) else { continue };

@@ -38,8 +38,11 @@ impl Mir<'_> {
         let later = later.take_while(|&&it| module.parent(it) == Some(block)).map(|it| &self.records[it]);
 
         same_line.chain(later).find_map(|record| needs(&record.syntax, register)).unwrap_or_else(|| {
-            let mut live = module.successors(block).flat_map(|it| &self.blocks[&it].written.live_in);
-            live.any(|live| family(live) == family(register))
+            let live = module.successors(block).flat_map(|it| &self.blocks[&it].written.live_in);
+            self.blocks[&block]
+                .live_out
+                .get_or_init(|| live.map(|it| family(it)).collect())
+                .contains(family(register))
         })
     }
 

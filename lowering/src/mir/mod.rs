@@ -2,6 +2,7 @@
 //! refuses the files that need repair; this one reads the text, and export patches it.
 
 mod body;
+mod calls;
 mod export;
 mod file;
 mod import;
@@ -61,6 +62,8 @@ struct Block<'a> {
     written: body::Block<'a>,
     /// The successors when it was read.
     successors: Vec<Value>,
+    /// The families of the physical registers that are live into its successors.
+    live_out: OnceCell<FxHashSet<&'a str>>,
     /// The lines of the instructions that rules see.
     instructions: Vec<usize>,
     /// Rules do not see these, so that debug information changes no match.
@@ -74,6 +77,8 @@ struct Record<'a> {
     values: Vec<Value>,
     /// Its line, or for a new one the line before which it goes.
     line: usize,
+    /// The line of the instruction that it is, or that it has replaced with the same opcode.
+    identity: Option<usize>,
     is_new: bool,
     /// `syntax` is no longer what its line says.
     is_edited: bool,

@@ -165,6 +165,10 @@ impl Machine for Mir<'_> {
             }
         }
         self.prolong(module, draft, new);
+        if new.iter().chain([&draft.root]).any(|&it| module.traits(it).contains(Traits::TERMINATOR)) {
+            let block = module.block_of(*new.first().unwrap_or(&draft.root));
+            self.blocks.entry(block).and_modify(|block| drop(block.live_out.take()));
+        }
     }
 }
 
@@ -279,7 +283,9 @@ impl<'a> Mir<'a> {
             },
         };
         let values = module.operands(instruction).collect();
-        Record { syntax, values, line: 0, is_new: true, is_edited: true, is_bundled: false }
+        let identity =
+            self.records.get(&draft.root).filter(|_| is_heir && is_same).and_then(|root| root.identity);
+        Record { syntax, values, line: 0, identity, is_new: true, is_edited: true, is_bundled: false }
     }
 
     /// An operand that the root has too is written as it is there.
