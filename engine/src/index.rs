@@ -101,7 +101,7 @@ impl Index {
         };
         let bucket = self.bucket(context, operation);
         let mut ranks = SmallVec::from_slice(&bucket.always);
-        for operand in module.operands(value).filter(|_| !bucket.by_operand.is_empty()) {
+        for operand in module.operands(value).take_while(|_| !bucket.by_operand.is_empty()) {
             let Some(keys) = operand_keys(module, operand) else {
                 return self.for_operation(context, operation);
             };

@@ -10,7 +10,7 @@ use crate::Error;
 const MAX_DEPTH: usize = 64;
 
 /// The keys of [`Header`].
-const KEYS: [&str; 5] = ["name", "selected", "regBankSelected", "noVRegs", "registers"];
+const KEYS: [&str; 6] = ["name", "tracksRegLiveness", "selected", "regBankSelected", "noVRegs", "registers"];
 
 pub(super) struct File<'a> {
     /// Each with its line break. The byte-order mark is in none.
@@ -31,6 +31,8 @@ pub(super) struct Document {
 #[serde(rename_all = "camelCase", expecting = "a machine function")]
 pub(super) struct Header {
     pub(super) name: String,
+    #[serde(default)]
+    pub(super) tracks_reg_liveness: bool,
     #[serde(default)]
     pub(super) selected: bool,
     #[serde(default)]

@@ -142,6 +142,7 @@ impl<'a> Mir<'a> {
         let imported = Function {
             newline: if self.file.lines[lines.start].ends_with("\r\n") { "\r\n" } else { "\n" },
             lines,
+            tracks_liveness: header.tracks_reg_liveness,
             has_banks: header.reg_bank_selected,
             is_allocated: header.is_allocated,
             next_register: numbers.max().map_or(0, |last| u64::from(last) + 1),
@@ -179,7 +180,7 @@ impl<'a> Mir<'a> {
                     operand.roles.contains(Roles::DEF)
                 };
                 declared.class = declared.class.take().or_else(|| operand.class().map(String::from));
-                if let (None, Some(ty)) = (&declared.ty, operand.ty()) {
+                if let Some(ty) = operand.ty() {
                     // LLVM has scalars of no width, for tokens.
                     let parsed =
                         parse_type(ty).or((ty == "s0").then(|| TypeKind::Other("token".into()).into()));

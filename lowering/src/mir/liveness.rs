@@ -38,6 +38,9 @@ impl Mir<'_> {
         let later = later.take_while(|&&it| module.parent(it) == Some(block)).map(|it| &self.records[it]);
 
         same_line.chain(later).find_map(|record| needs(&record.syntax, register)).unwrap_or_else(|| {
+            if module.home(block).is_some_and(|function| !self.functions[&function].tracks_liveness) {
+                return module.successors(block).next().is_some();
+            }
             let live = module.successors(block).flat_map(|it| &self.blocks[&it].written.live_in);
             self.blocks[&block]
                 .live_out

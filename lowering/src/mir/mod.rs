@@ -48,6 +48,8 @@ struct Mir<'a> {
 
 struct Function<'a> {
     lines: Range<usize>,
+    /// Whether its blocks list their live-in registers.
+    tracks_liveness: bool,
     has_banks: bool,
     is_allocated: bool,
     next_register: u64,

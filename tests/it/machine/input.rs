@@ -96,6 +96,12 @@ fn malformed_files_name_their_line() {
 }
 
 #[test]
+fn every_mention_of_a_type_is_checked() {
+    let done = run(REPAIR, function("", "bb.0:\n%0:_(s32) = G_IMPLICIT_DEF\nS_ENDPGM 0, implicit %0(s32 ,)"));
+    assert!(done.stderr.contains("line 11 is not valid Machine IR: `s32 ,` is no type"), "{done}");
+}
+
+#[test]
 fn every_prefix_of_a_file_is_read_or_refused() {
     let rewriter = gpufix_rewrite::Rewriter::builder().patterns("machine.pat").build().unwrap();
     let text = function("registers:\n  - { id: 0, class: _ }", BROKEN);

@@ -227,6 +227,20 @@ fn a_live_condition_is_neither_lost_nor_overwritten() {
 }
 
 #[test]
+fn a_condition_may_be_live_in_a_successor() {
+    let rule = "S_BREV_B32(%x) => S_NOT_B32(%x)";
+    let body = |live: &str| {
+        format!(
+            "bb.0:\n%0:sreg_32 = S_BREV_B32 1\nS_CMP_EQ_U32 %0, 0, implicit-def $scc\n%1:sreg_32 = S_BREV_B32 %0\nbb.1:\n{live}\nS_ENDPGM 0, implicit %1"
+        )
+    };
+    let count = |header, live| rewrite(header, rule, &body(live)).matches("S_NOT_B32").count();
+    assert_eq!(count("tracksRegLiveness: true", ""), 2);
+    assert_eq!(count("tracksRegLiveness: true", "liveins: $scc"), 1);
+    assert_eq!(count("", ""), 1);
+}
+
+#[test]
 fn a_last_use_moves() {
     let body = "%1:sreg_32 = S_MOV_B32 3\n%2:sreg_32 = S_BREV_B32 killed %1\nS_NOP 0, implicit %2\n%9:sreg_32 = S_BREV_B32 killed %2";
     assert_snapshot!(selected("S_BREV_B32(S_BREV_B32(%x)) => %x", body), @r"
