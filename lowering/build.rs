@@ -1,5 +1,6 @@
 //! Compiles the C++ shim with the flags of the LLVM that llvm-sys found.
 
+use std::path::PathBuf;
 use std::process::Command;
 
 fn main() {
@@ -17,6 +18,14 @@ fn main() {
             None => build.flag(flag),
         };
     }
-    build.cpp(true).debug(false).file("shim/shim.cpp").compile("gpufix_shim");
+    build.cpp(true).cpp_link_stdlib(None).debug(false).file("shim/shim.cpp").compile("gpufix_shim");
     println!("cargo::rerun-if-changed=shim");
+
+    // Loading the shared C++ library would be a good part of a run on one kernel.
+    let found = build.get_compiler().to_command().arg("-print-file-name=libstdc++.a").output();
+    let archive = PathBuf::from(String::from_utf8_lossy(&found.expect("the compiler runs").stdout).trim());
+    if let Some(folder) = archive.parent().filter(|_| archive.is_file()) {
+        println!("cargo::rustc-link-search=native={}", folder.display());
+        println!("cargo::rustc-link-lib=static:-bundle=stdc++");
+    }
 }

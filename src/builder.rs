@@ -118,7 +118,15 @@ impl Builder {
             ..Default::default()
         };
         let tables = library.tables(target.opcodes.as_deref(), source.as_ref())?;
-        Ok(Rewriter { rules, facts, options, tables, allow_illegal: self.allow_illegal, files: library.read })
+        Ok(Rewriter {
+            cache: Default::default(),
+            rules,
+            facts,
+            options,
+            tables,
+            allow_illegal: self.allow_illegal,
+            files: library.read,
+        })
     }
 }
 

@@ -28,6 +28,7 @@ pub enum Format {
 pub struct Rewriter {
     pub(crate) rules: RuleSet,
     pub(crate) facts: Vec<Datum>,
+    pub(crate) cache: engine::Cache,
     pub(crate) options: Options,
     pub(crate) allow_illegal: bool,
     pub(crate) tables: lowering::Tables,
@@ -104,7 +105,7 @@ impl Rewriter {
         let attempt = lowering::open(&job.input, &self.tables, |module, document| {
             let opened = start.elapsed();
             let before = job.keep_text.then(|| document.print(module));
-            let outcome = engine::run(&self.rules, &self.facts, options, module, document)?;
+            let outcome = engine::run(&self.rules, &self.facts, &self.cache, options, module, document)?;
             let text = before.map(|before| [before, document.print(module)]);
             let (rewritten, written) = (start.elapsed(), document.write(format));
             let lowering::Timings { import, export } = document.timings();

@@ -25,8 +25,6 @@ pub(crate) struct Stage<'r, 'a> {
     rewriter: &'r mut Rewriter<'a>,
     directed: Index,
     equalities: Equalities,
-    /// How many operations deep the deepest match is.
-    depth: usize,
     /// Whether a rewrite in one function can make a rule match in another.
     looks_across: bool,
     recursive: FxHashSet<Value>,
@@ -47,9 +45,8 @@ impl<'r, 'a> Stage<'r, 'a> {
         let directed = || rules().filter(|(_, rule)| matches!(rule.kind, RuleKind::Directed(_)));
         let equalities = rules().filter(|(_, rule)| matches!(rule.kind, RuleKind::Equality { .. }));
         Stage {
-            directed: Index::new(program.rules, directed().map(|(id, _)| id)),
+            directed: Index::new(program, directed().map(|(id, _)| id)),
             equalities: Equalities::new(program, equalities.map(|(id, _)| id)),
-            depth: directed().map(|(_, rule)| depth(rule)).max().unwrap_or(0),
             looks_across: directed().any(|(_, rule)| looks_across(rule)),
             recursive: FxHashSet::default(),
             worklist: Worklist::default(),
@@ -150,7 +147,7 @@ impl<'r, 'a> Stage<'r, 'a> {
             if events.created.is_empty() && events.loosened.is_empty() && events.changed.is_empty() {
                 return Ok(());
             }
-            self.worklist.absorb(self.rewriter.module, events, self.depth);
+            self.worklist.absorb(self.rewriter.module, events, self.directed.heads.depth);
         }
     }
 
@@ -223,18 +220,9 @@ impl<'r, 'a> Stage<'r, 'a> {
         self.generations
             .extend(rewriter.events.created.iter().chain(blocks).chain(&stays).map(|&it| (it, generation)));
         rewriter.events.changed.extend(stays);
-        self.worklist.absorb(rewriter.module, &mut rewriter.events, self.depth);
+        self.worklist.absorb(rewriter.module, &mut rewriter.events, self.directed.heads.depth);
         Ok(true)
     }
-}
-
-fn depth(rule: &Rule) -> usize {
-    let mut depths = Vec::with_capacity(rule.root.index() + 1);
-    for node in &rule.nodes[..=rule.root.index()] {
-        let below = node.children().iter().map(|child| depths[child.index()]).max().unwrap_or(0);
-        depths.push(below + usize::from(node.operation().is_some()));
-    }
-    depths[rule.root.index()]
 }
 
 fn looks_across(rule: &Rule) -> bool {

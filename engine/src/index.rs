@@ -4,6 +4,7 @@
 //! literal or an operation that each needs among its operands, so rules that do not match cost nothing.
 
 use std::rc::Rc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use dashu_int::IBig;
 use dsl::{Callee, Datum, Expr, Fit, Name, NodeId, NodeKind, Op, Rule, RuleId, RuleSet, Symbol, literal};
@@ -11,7 +12,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::ir::{Kind, Module, Operation, OperationId, TypeId, Value};
-use crate::program::{Closed, Context};
+use crate::program::{Closed, Context, Program};
 
 /// Up to this many rules for one operation are simply tried in turn.
 const FEW: usize = 8;
@@ -19,7 +20,7 @@ const FEW: usize = 8;
 /// A rule's place in the order of trial.
 type Rank = u32;
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 enum Key {
     Op(Op),
     Callee(Symbol),
@@ -32,14 +33,26 @@ struct Bucket {
     by_operand: FxHashMap<Key, Vec<Rank>>,
 }
 
-#[derive(Default)]
-pub(crate) struct Index {
+/// The part of an index that is the same for every module.
+#[derive(Debug, Default)]
+pub(crate) struct Heads {
     /// The most specific first, then in file order.
     rules: Vec<RuleId>,
     by_head: FxHashMap<Key, Vec<Rank>>,
     wildcards: Vec<Rank>,
     /// The rules whose root is a block or an edge.
     places: Vec<RuleId>,
+    /// How many operations deep the deepest match is.
+    pub(crate) depth: usize,
+}
+
+/// What runs with one set of rules have worked out, and need not work out again.
+#[derive(Debug, Default)]
+pub struct Cache(Mutex<FxHashMap<Vec<RuleId>, Arc<Heads>>>);
+
+#[derive(Default)]
+pub(crate) struct Index {
+    pub(crate) heads: Arc<Heads>,
     operations: Vec<Option<Rc<Bucket>>>,
     nothing: Rc<Bucket>,
     types: Vec<Option<Rc<[RuleId]>>>,
@@ -47,35 +60,45 @@ pub(crate) struct Index {
 
 pub(crate) type Candidates = SmallVec<[RuleId; 8]>;
 
-impl Index {
-    /// Ties go to the rule that comes first in `rules`.
-    pub(crate) fn new(set: &RuleSet, rules: impl Iterator<Item = RuleId>) -> Self {
-        let mut index = Index { rules: rules.collect(), ..Index::default() };
-        index.rules.sort_by_key(|&rule| std::cmp::Reverse(set[rule].specificity));
-        for (rank, &id) in (0..).zip(&index.rules) {
+impl Heads {
+    fn new(set: &RuleSet, rules: &[RuleId]) -> Self {
+        let mut heads = Heads { rules: rules.into(), ..Heads::default() };
+        heads.rules.sort_by_key(|&rule| std::cmp::Reverse(set[rule].specificity));
+        for (rank, &id) in (0..).zip(&heads.rules) {
             let rule = &set[id];
+            heads.depth = heads.depth.max(depth(rule));
             for head in rule.heads(rule.root) {
                 match (&rule[head].kind, operation_key(&rule[head].kind)) {
-                    (NodeKind::Block(_) | NodeKind::Edge { .. }, _) => index.places.push(id),
-                    (_, Some(key)) => index.by_head.entry(key).or_default().push(rank),
-                    (_, None) => index.wildcards.push(rank),
+                    (NodeKind::Block(_) | NodeKind::Edge { .. }, _) => heads.places.push(id),
+                    (_, Some(key)) => heads.by_head.entry(key).or_default().push(rank),
+                    (_, None) => heads.wildcards.push(rank),
                 }
             }
         }
-        index.places.dedup();
-        index
+        heads.places.dedup();
+        heads
+    }
+}
+
+impl Index {
+    /// Ties go to the rule that comes first in `rules`.
+    pub(crate) fn new(program: &Program<'_>, rules: impl Iterator<Item = RuleId>) -> Self {
+        let mut cache = program.cache.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let heads =
+            cache.entry(rules.collect()).or_insert_with_key(|rules| Heads::new(program.rules, rules).into());
+        Index { heads: heads.clone(), ..Index::default() }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.rules.is_empty()
+        self.heads.rules.is_empty()
     }
 
     pub(crate) fn rules(&self) -> &[RuleId] {
-        &self.rules
+        &self.heads.rules
     }
 
     pub(crate) fn has_places(&self) -> bool {
-        !self.places.is_empty()
+        !self.heads.places.is_empty()
     }
 
     /// Whether any rule could match a root with this operation.
@@ -96,7 +119,7 @@ impl Index {
         let module = context.module;
         let operation = match module.kind(value) {
             Kind::Instruction(operation) => operation,
-            Kind::Block => return self.places[..].into(),
+            Kind::Block => return self.heads.places[..].into(),
             _ => return self.for_type(context, module.type_id(value))[..].into(),
         };
         let bucket = self.bucket(context, operation);
@@ -114,7 +137,8 @@ impl Index {
     pub(crate) fn for_type(&mut self, context: Context<'_>, ty: TypeId) -> &[RuleId] {
         self.types.resize(self.types.len().max(ty.index() + 1), None);
         self.types[ty.index()].get_or_insert_with(|| {
-            let mut rules: Vec<_> = self.wildcards.iter().map(|&rank| self.rules[rank as usize]).collect();
+            let mut rules: Vec<_> =
+                self.heads.wildcards.iter().map(|&rank| self.heads.rules[rank as usize]).collect();
             rules.dedup();
             rules.retain(|&rule| could_match(context, &context.program.rules[rule], ty, None));
             rules.into()
@@ -124,25 +148,33 @@ impl Index {
     fn in_order(&self, mut ranks: SmallVec<[Rank; 8]>) -> Candidates {
         ranks.sort_unstable();
         ranks.dedup();
-        ranks.iter().map(|&rank| self.rules[rank as usize]).collect()
+        ranks.iter().map(|&rank| self.heads.rules[rank as usize]).collect()
     }
 
+    #[inline]
     fn bucket(&mut self, context: Context<'_>, operation: OperationId) -> &Bucket {
         if self.operations.get(operation.index()).is_none_or(Option::is_none) {
+            let bucket = self.sift(context, &context.module[operation]);
             self.operations.resize(self.operations.len().max(operation.index() + 1), None);
-            self.operations[operation.index()] = Some(self.sift(context, &context.module[operation]));
+            self.operations[operation.index()] = Some(bucket);
         }
         self.operations[operation.index()].as_ref().unwrap_or(&self.nothing)
     }
 
-    fn sift(&self, context: Context<'_>, operation: &Operation) -> Rc<Bucket> {
-        let rule = |rank: Rank| &context.program.rules[self.rules[rank as usize]];
+    #[cold]
+    fn sift(&mut self, context: Context<'_>, operation: &Operation) -> Rc<Bucket> {
+        let heads = self.heads.clone();
+        let rule = |rank: Rank| &context.program.rules[heads.rules[rank as usize]];
         let keys = keys_of(context.module, operation);
-        let ranks = keys.iter().filter_map(|key| self.by_head.get(key)).flatten().chain(&self.wildcards);
-        let ranks: Vec<_> = ranks
-            .copied()
-            .filter(|&rank| could_match(context, rule(rank), operation.ty, Some(operation)))
-            .collect();
+        // A rule with no operation in it goes by the type alone, and that answer is kept.
+        let mut fits = |&rank: &Rank| match rule(rank).specificity.operations == 0
+            && !rule(rank).nodes.iter().any(is_choice)
+        {
+            true => self.for_type(context, operation.ty).contains(&heads.rules[rank as usize]),
+            false => could_match(context, rule(rank), operation.ty, Some(operation)),
+        };
+        let ranks = keys.iter().filter_map(|key| heads.by_head.get(key)).flatten().chain(&heads.wildcards);
+        let ranks: SmallVec<[Rank; 8]> = ranks.copied().filter(&mut fits).collect();
         if ranks.is_empty() {
             return self.nothing.clone();
         }
@@ -155,6 +187,19 @@ impl Index {
         }
         bucket.into()
     }
+}
+
+fn depth(rule: &Rule) -> usize {
+    let mut depths = Vec::with_capacity(rule.root.index() + 1);
+    for node in &rule.nodes[..=rule.root.index()] {
+        let below = node.children().iter().map(|child| depths[child.index()]).max().unwrap_or(0);
+        depths.push(below + usize::from(node.operation().is_some()));
+    }
+    depths[rule.root.index()]
+}
+
+fn is_choice(node: &dsl::Node) -> bool {
+    matches!(node.kind, NodeKind::Either(_))
 }
 
 fn operation_key(node: &NodeKind) -> Option<Key> {

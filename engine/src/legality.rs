@@ -25,7 +25,7 @@ pub(crate) fn check(context: Context<'_>) -> Vec<Violation> {
     let (module, program) = (context.module, context.program);
     let rules = program.active().filter(|(_, rule)| matches!(rule.kind, RuleKind::Illegal { .. }));
     let mut check =
-        Check { context, index: Index::new(program.rules, rules.map(|(id, _)| id)), violations: Vec::new() };
+        Check { context, index: Index::new(program, rules.map(|(id, _)| id)), violations: Vec::new() };
     for function in module.definitions().take_while(|_| !check.index.is_empty()).collect::<Vec<_>>() {
         check.function(function);
     }

@@ -25,18 +25,20 @@ use dsl::{Datum, RuleSet, StageId};
 
 use explain::Moment;
 pub use host::{Behaviour, Host, Place};
+pub use index::Cache;
 pub use outcome::{Edit, Error, Miss, Options, Outcome, Violation};
 
 /// Runs every stage on a module, exports it, and checks that it is legal. `facts` has a value for
-/// each fact of `rules`.
+/// each fact of `rules`, and `cache` has served no other rules.
 pub fn run(
     rules: &RuleSet,
     facts: &[Datum],
+    cache: &Cache,
     options: &Options,
     module: &mut ir::Module,
     host: &mut dyn Host,
 ) -> Result<Outcome, Error> {
-    let program = program::Program::new(rules, facts, &options.disabled, module, host);
+    let program = program::Program::new(rules, facts, cache, &options.disabled, module, host);
     let mut rewriter = rewriter::Rewriter::new(&program, module, host, options);
     explain::survey(&mut rewriter, Moment::Start);
     for stage in (0..rules.stages.len()).map(StageId::new) {

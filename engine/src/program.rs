@@ -3,12 +3,14 @@
 use dsl::{Datum, Expr, FileId, Intrinsic, Rule, RuleId, RuleKind, RuleSet, Traits, VarId, World};
 
 use crate::host::Host;
+use crate::index::Cache;
 use crate::ir::{Module, Operation, Value};
 use crate::matcher::Searches;
 
 pub(crate) struct Program<'a> {
     pub(crate) rules: &'a RuleSet,
     pub(crate) facts: &'a [Datum],
+    pub(crate) cache: &'a Cache,
     /// For each file, whether an import of it holds.
     files: Vec<bool>,
     /// The rules that apply to this module.
@@ -29,12 +31,13 @@ impl<'a> Program<'a> {
     pub(crate) fn new(
         rules: &'a RuleSet,
         facts: &'a [Datum],
+        cache: &'a Cache,
         disabled: &[RuleId],
         module: &Module,
         host: &dyn Host,
     ) -> Self {
         let (files, active, models, searches) = Default::default();
-        let mut program = Program { rules, facts, files, active, models, searches };
+        let mut program = Program { rules, facts, cache, files, active, models, searches };
         program.files = imported_files(Context { program: &program, module, host });
         let applies = |(id, rule): &(RuleId, &Rule)| {
             rule.header.level == module.level

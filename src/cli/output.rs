@@ -1,8 +1,8 @@
 //! Writes a result whole or not at all.
 
-use std::fs::{self, Permissions};
+use std::fs;
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
 
 use crate::Error;
@@ -29,14 +29,13 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
         return fs::write(path, bytes);
     }
-    let real = if path.is_symlink() { path.canonicalize()? } else { std::path::absolute(path)? };
+    let real = if path.is_symlink() { path.canonicalize()? } else { path.into() };
     let folder = real.parent().unwrap_or(&real);
-    // The error of a missing folder should not name the temporary file.
-    fs::metadata(folder)?;
-    let permissions = existing.map_or(Permissions::from_mode(0o666), |existing| existing.permissions());
+    let mode = existing.map_or(0o666, |existing| existing.mode());
     lowering::process::uninterrupted(|| {
-        let mut file =
-            tempfile::Builder::new().prefix(".gpufix").permissions(permissions).tempfile_in(folder)?;
+        // tempfile's own errors name the temporary file, of which the user knows nothing.
+        let create = |name: &Path| fs::File::options().write(true).create_new(true).mode(mode).open(name);
+        let mut file = tempfile::Builder::new().prefix(".gpufix").make_in(folder, create)?;
         file.as_file_mut().write_all(bytes)?;
         file.persist(&real).map(drop).map_err(|failure| failure.error)
     })

@@ -119,7 +119,8 @@ impl Graph {
     }
 
     pub(super) fn rebuild(&mut self) {
-        self.classes.rebuild();
+        // egg times itself, and its real clock spins for up to 200 ms when it is first read.
+        quanta::with_clock(&quanta::Clock::mock().0, || self.classes.rebuild());
         let mut known: Vec<_> = self.ancestries.drain().collect();
         known.sort_by(|a, b| (b.1.len(), &b.1).cmp(&(a.1.len(), &a.1)));
         self.ancestries =

@@ -39,6 +39,7 @@ enum Verdict {
     Replace(Rc<Recipe>),
 }
 
+#[derive(Default)]
 pub(crate) struct Equalities {
     index: Index,
     prices: Prices,
@@ -56,8 +57,12 @@ pub(crate) struct Equalities {
 
 impl Equalities {
     pub(crate) fn new(program: &Program<'_>, rules: impl Iterator<Item = RuleId>) -> Self {
-        let index = Index::new(program.rules, rules);
-        let prices = if index.is_empty() { Prices::default() } else { Prices::new(program) };
+        Equalities { index: Index::new(program, rules), ..Equalities::default() }
+    }
+
+    /// Most modules have nothing that an equality concerns, so this waits for the first root.
+    fn prepare(&mut self, program: &Program<'_>) {
+        let (index, prices) = (std::mem::take(&mut self.index), Prices::new(program));
         let patterns =
             index.rules().iter().flat_map(|&id| &program.rules[id].nodes).filter_map(|it| it.operation());
         let stated = patterns.map(|it| if it.more_flags.is_empty() { it.flags } else { Flags::all() });
@@ -70,7 +75,7 @@ impl Equalities {
         let collapses = index.rules().iter().any(|&id| saturate::size(&program.rules[id]) == 0);
         let only_rearranges = !collapses && !sees_numbers && prices.is_flat();
         let (mentioned, verdicts) = Default::default();
-        Equalities { index, prices, flag_sets, sees_numbers, only_rearranges, mentioned, verdicts }
+        *self = Equalities { index, prices, flag_sets, sees_numbers, only_rearranges, mentioned, verdicts };
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -124,6 +129,9 @@ impl Equalities {
         layout: &Layout,
         root: Value,
     ) -> Vec<(Region, Verdict)> {
+        if self.flag_sets.is_empty() {
+            self.prepare(rewriter.program);
+        }
         let mut found: Vec<(Region, Verdict)> = Vec::new();
         for (set, strips) in (0..self.flag_sets.len()).flat_map(|set| [(set, false), (set, true)]) {
             let region =

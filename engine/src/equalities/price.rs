@@ -85,7 +85,7 @@ impl Prices {
             let rules: Vec<_> =
                 program.active().filter(|(_, rule)| wanted(&rule.kind)).map(|(id, _)| id).collect();
             // Of two costs that are as specific, the later wins, so a target file overrides a library.
-            Index::new(program.rules, rules.into_iter().rev())
+            Index::new(program, rules.into_iter().rev())
         };
         let costs = of_kind(|kind| matches!(kind, RuleKind::Cost(_)));
         let illegal = of_kind(|kind| matches!(kind, RuleKind::Illegal { fatal: true, .. }));
