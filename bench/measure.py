@@ -81,8 +81,8 @@ class Bench:
         return self.scratch / f"{name}.bc"
 
     def rewrite(self, rules: Sequence[str | Path], modules: Sequence[Path]) -> Command:
-        patterns = [part for file in rules or [self.save("none.pat", "")] for part in ("--patterns", file)]
-        output = ["-o", self.scratch / "out.bc"] if len(modules) == 1 else ["--out-dir", self.scratch / "out"]
+        patterns = [f"--patterns={file}" for file in rules or [self.save("none.pat", "")]]
+        output: Command = ["-o", self.scratch / "out.bc"] if len(modules) == 1 else ["--out-dir", self.scratch / "out"]
         return [self.binary, *patterns, "--allow-illegal", "-j1", *modules, *output]
 
     def opt(self, module: Path) -> Command:

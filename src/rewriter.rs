@@ -102,19 +102,26 @@ impl Rewriter {
         let format =
             if job.format == Format::Text { lowering::Format::Text } else { lowering::Format::Bitcode };
         let start = Instant::now();
-        let attempt = lowering::open(&job.input, &self.tables, |module, document| {
-            let opened = start.elapsed();
+        let named = std::cell::OnceCell::new();
+        let is_named = |name: &str| named.get_or_init(|| engine::BuiltNames::new(&self.rules)).admits(name);
+        let in_parts = options.allows_parts().then_some(&is_named as lowering::IsNamed<'_>);
+        let attempt = lowering::open(&job.input, &self.tables, in_parts, |module, document| {
+            let read = start.elapsed() - document.timings().import;
             let before = job.keep_text.then(|| document.print(module));
-            let outcome = engine::run(&self.rules, &self.facts, &self.cache, options, module, document)?;
+            let mut outcome = engine::run(&self.rules, &self.facts, &self.cache, options, module, document)?;
+            while document.next_part(module) {
+                let more = engine::run(&self.rules, &self.facts, &self.cache, options, module, document)?;
+                outcome.absorb(more, &self.rules);
+            }
             let text = before.map(|before| [before, document.print(module)]);
             let (rewritten, written) = (start.elapsed(), document.write(format));
-            let lowering::Timings { import, export } = document.timings();
+            let lowering::Timings { import, export, verify } = document.timings();
             let phases = [
-                ("read and verify", opened - import),
+                ("read and verify", read),
                 ("import", import),
-                ("rules", rewritten - opened - export),
+                ("rules", rewritten - read - import - export - verify),
                 ("export", export),
-                ("verify and write", start.elapsed() - rewritten),
+                ("verify and write", start.elapsed() - rewritten + verify),
             ];
             Ok(Attempt { outcome, written, losses: document.losses(), text, phases })
         });

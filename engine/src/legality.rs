@@ -12,7 +12,7 @@ use crate::outcome::Violation;
 use crate::program::Context;
 
 /// How many matches of one item are described. The others are counted.
-const MAX_PLACES: usize = 10;
+pub(crate) const MAX_PLACES: usize = 10;
 
 struct Check<'a> {
     context: Context<'a>,

@@ -15,6 +15,7 @@ pub mod ir;
 mod legality;
 pub mod machine;
 mod matcher;
+mod names;
 mod outcome;
 mod plan;
 mod program;
@@ -26,6 +27,7 @@ use dsl::{Datum, RuleSet, StageId};
 use explain::Moment;
 pub use host::{Behaviour, Host, Place};
 pub use index::Cache;
+pub use names::BuiltNames;
 pub use outcome::{Edit, Error, Miss, Options, Outcome, Violation};
 
 /// Runs every stage on a module, exports it, and checks that it is legal. `facts` has a value for

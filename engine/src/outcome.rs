@@ -1,6 +1,8 @@
 //! What a run is asked for, and what it reports.
 
-use dsl::{RuleId, Span, StageId};
+use std::sync::Arc;
+
+use dsl::{RuleId, RuleSet, Span, StageId};
 
 use crate::host::Place;
 
@@ -18,6 +20,13 @@ pub struct Options {
     pub trace: bool,
 }
 
+impl Options {
+    /// Whether runs on the parts of a module add up to a run on the whole.
+    pub fn allows_parts(&self) -> bool {
+        self.fuel.is_none() && self.explain.is_empty() && self.print_after.is_empty()
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Outcome {
     /// How often each rule fired, by its id.
@@ -30,6 +39,26 @@ pub struct Outcome {
     pub printed: Vec<(StageId, String)>,
     /// The rule of the last rewrite, if the fuel ran out before the rules did.
     pub out_of_fuel: Option<Option<RuleId>>,
+}
+
+impl Outcome {
+    /// Adds the outcome of another part of the module.
+    pub fn absorb(&mut self, other: Outcome, rules: &RuleSet) {
+        self.fired.iter_mut().zip(other.fired).for_each(|(count, more)| *count += more);
+        self.edits.extend(other.edits);
+        for more in other.violations {
+            let is_same =
+                |known: &&mut Violation| Arc::ptr_eq(&rules[known.rule].header, &rules[more.rule].header);
+            match self.violations.iter_mut().find(is_same) {
+                Some(known) => {
+                    known.count += more.count;
+                    known.places.extend(more.places);
+                    known.places.truncate(crate::legality::MAX_PLACES);
+                }
+                None => self.violations.push(more),
+            }
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

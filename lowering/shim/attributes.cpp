@@ -226,7 +226,8 @@ extern "C" uint8_t gpufix_linkage(Function *function) {
   bool pinned = function->isUsedByMetadata(), addressTaken = false;
   SmallVector<const Value *> holders{function};
   SmallPtrSet<const Value *, 8> seen;
-  while (!holders.empty() && !addressTaken) {
+  // A declaration can have very many calls, and is removed only if LLVM itself sees no use.
+  while (!holders.empty() && !addressTaken && !function->isDeclaration()) {
     const Value *holder = holders.pop_back_val();
     for (const User *user : holder->users()) {
       if (isa<Instruction>(user)) {

@@ -60,6 +60,11 @@ pub enum Error {
 
 /// The real module behind the engine's.
 pub trait Document: Host {
+    /// Called after the rules have run. Puts the next part in the place of `module`, if there is one.
+    fn next_part(&mut self, _module: &mut Module) -> bool {
+        false
+    }
+
     /// Checks and writes the module as it was last exported. Machine IR has only one format.
     fn write(&self, format: Format) -> Result<Vec<u8>, Error>;
 
@@ -76,6 +81,8 @@ pub trait Document: Host {
 pub struct Timings {
     pub import: Duration,
     pub export: Duration,
+    /// Of the parts before the last.
+    pub verify: Duration,
 }
 
 #[derive(Clone, Copy)]
@@ -86,10 +93,15 @@ pub struct Input<'a> {
     pub is_last: bool,
 }
 
-/// Imports a module, whose format is told by its content, and lends it to `work`.
+/// Whether a rule could build a reference to the function of this name.
+pub type IsNamed<'a> = &'a dyn Fn(&str) -> bool;
+
+/// Imports a module, whose format is told by its content, and lends it to `work`. With `is_named`, a
+/// large library may be lent in parts.
 pub fn open<T>(
     input: &Input<'_>,
     tables: &Tables,
+    is_named: Option<IsNamed<'_>>,
     work: impl FnOnce(&mut Module, &mut dyn Document) -> T,
 ) -> Result<T, Error> {
     let bytes = input.bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(input.bytes);
@@ -97,6 +109,6 @@ pub fn open<T>(
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Err(Error::Utf16),
         _ if bytes.trim_ascii().is_empty() => Err(Error::Empty),
         _ if mir::is_machine_ir(bytes) => mir::open(input.bytes, tables, work),
-        _ => llvm::open(&Input { bytes, ..*input }, work),
+        _ => llvm::open(&Input { bytes, ..*input }, is_named, work),
     }
 }

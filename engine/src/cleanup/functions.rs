@@ -1,9 +1,11 @@
 //! Removes the internal functions and the declarations that rewrites leave unused.
 
-use dsl::Callee;
+use std::cell::OnceCell;
+
 use rustc_hash::FxHashSet;
 
 use crate::ir::{Linkage, Value};
+use crate::names::BuiltNames;
 use crate::rewriter::Rewriter;
 
 impl Rewriter<'_> {
@@ -18,7 +20,7 @@ impl Rewriter<'_> {
                 .flat_map(|it| module.operands(it))
                 .filter(|&it| module.is_function(it))
         };
-        let mut waiting = FxHashSet::default();
+        let (mut waiting, named) = (FxHashSet::default(), OnceCell::new());
         while let Some(function) = stack.pop() {
             let linkage = module.function(function).linkage;
             let is_needed = module.is_removed(function)
@@ -27,7 +29,12 @@ impl Rewriter<'_> {
                     && linkage & (Linkage::INTERNAL | Linkage::KERNEL) != Linkage::INTERNAL;
             if is_needed || doomed.contains(&function) || waiting.contains(&function) {
                 continue;
-            } else if !is_over && (!module.is_defined(function) || self.may_be_called(function)) {
+            } else if !is_over
+                && (!module.is_defined(function)
+                    || named
+                        .get_or_init(|| BuiltNames::new(self.program.rules))
+                        .admits(&module.function(function).name))
+            {
                 waiting.insert(function);
                 self.leftovers.functions.push(function);
             } else {
@@ -50,13 +57,5 @@ impl Rewriter<'_> {
             self.module.changes(function);
         }
         !order.is_empty()
-    }
-
-    fn may_be_called(&self, function: Value) -> bool {
-        let name = &self.module.function(function).name;
-        let nodes =
-            self.program.active().filter(|(_, rule)| rule.rewrites()).flat_map(|(_, rule)| &rule.nodes);
-        let mut callees = nodes.filter_map(|node| Some(&node.operation()?.callee));
-        callees.any(|callee| matches!(callee, Callee::Named(callee) if callee.name.admits(name)))
     }
 }

@@ -123,7 +123,8 @@ pub struct Module {
     functions: Vec<(Value, Function)>,
     names: Vec<Symbol>,
     by_name: FxHashMap<Symbol, Value>,
-    has_kernel_convention: bool,
+    /// Whether any function has a kernel calling convention, here or in another part of the module.
+    pub has_kernel_convention: bool,
     origins: FxHashMap<Value, Origin>,
     replacements: FxHashMap<Value, Value>,
     changed_functions: Vec<Value>,

@@ -68,7 +68,10 @@ impl Rewriter<'_> {
             });
             self.terminate(Op::Ret, phi.as_slice(), (exit, None), ret);
             self.terminate(Op::Br, &[exit], (block, Some(ret)), ret);
+            // The phi goes on using the value, so nothing about it is in doubt.
+            let first = self.leftovers.released_count();
             self.remove(ret);
+            self.leftovers.spare(first, value.as_slice());
         }
         self.exits.insert(self.function, exit);
         exit

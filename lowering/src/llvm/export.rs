@@ -16,12 +16,14 @@ impl Llvm<'_> {
             let handle = self.handle(function);
             self.printer.forget();
             self.inlinable.get_mut().remove(&function);
-            if module.is_removed(function) {
-                self.changed.insert(function, None);
+            if unsafe { LLVMIsDeclaration(handle) } != 0 {
+                self.orphans.insert(handle);
+            } else if module.is_removed(function) {
+                self.changed.remove(&function);
                 self.globals.remove(&handle);
                 doomed.push(handle);
             } else {
-                self.changed.insert(function, Some(handle));
+                self.changed.insert(function, handle);
                 self.export_function(module, function, changes)?;
             }
         }
@@ -32,6 +34,13 @@ impl Llvm<'_> {
         }
         module.exported();
         Ok(())
+    }
+
+    pub(super) fn remove_orphans(&mut self) {
+        let orphans = std::mem::take(&mut self.orphans).into_iter();
+        let doomed: Vec<_> = orphans.filter(|&orphan| unsafe { LLVMGetFirstUse(orphan) }.is_null()).collect();
+        self.printer.forget();
+        unsafe { shim::gpufix_erase(doomed.as_ptr(), doomed.len()) };
     }
 
     fn export_function(

@@ -47,7 +47,7 @@ impl Host for Llvm<'_> {
         let Some(function) = module.home(calls[0]) else { return Ok(()) };
         self.export_changes(module)?;
         self.printer.forget();
-        self.changed.insert(function, Some(self.handle(function)));
+        self.changed.insert(function, self.handle(function));
         // Inlining moves the rest of the block, so the last call goes first.
         let is_call = rustc_hash::FxHashSet::from_iter(calls);
         let calls: Vec<_> = module.instructions(function).filter(|call| is_call.contains(call)).collect();

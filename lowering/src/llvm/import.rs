@@ -1,17 +1,32 @@
 //! Reads functions into the engine's IR.
 
 use std::iter::successors;
+use std::time::Instant;
 
+use dsl::Level;
 use engine::ir::{Function, Kind, Linkage, Module, Value};
 use inkwell::llvm_sys::core::*;
+use inkwell::llvm_sys::prelude::LLVMModuleRef;
 
 use super::Llvm;
 use super::shim::{self, Handle};
 
+/// A part is full at this many values, and so many more for each that all parts repeat.
+const PART_SIZE: (usize, usize) = (20_000, 20);
+
 /// The members of one of LLVM's linked lists.
-fn list<T>(first: *mut T, next: unsafe extern "C" fn(*mut T) -> *mut T) -> impl Iterator<Item = *mut T> {
+pub(super) fn list<T>(
+    first: *mut T,
+    next: unsafe extern "C" fn(*mut T) -> *mut T,
+) -> impl Iterator<Item = *mut T> {
     let present = |member: *mut T| (!member.is_null()).then_some(member);
     successors(present(first), move |&member| present(unsafe { next(member) }))
+}
+
+/// The module's definitions, or its declarations.
+pub(super) fn functions(module: LLVMModuleRef, defined: bool) -> impl Iterator<Item = Handle> {
+    let all = list(unsafe { LLVMGetFirstFunction(module) }, LLVMGetNextFunction);
+    all.filter(move |&function| defined == (unsafe { LLVMIsDeclaration(function) } == 0))
 }
 
 pub(super) fn name(value: Handle) -> String {
@@ -31,18 +46,29 @@ pub(super) fn read_operands(user: Handle, operands: &mut Vec<Handle>) {
 }
 
 impl Llvm<'_> {
-    pub(super) fn import(&mut self, module: &mut Module) {
-        let raw = self.raw;
+    /// The variables, the declarations, and the next groups of functions.
+    pub(super) fn import_part(&mut self) -> Module {
+        let (raw, start) = (self.raw, Instant::now());
+        let triple = self.parsed.module.get_triple();
+        let mut part =
+            Module::new(Level::Llvm, triple.as_str().to_string_lossy().split('-').next().unwrap_or_default());
+        let module = &mut part;
+        module.has_kernel_convention = self.groups.has_kernels;
         let variables = unsafe {
             list(LLVMGetFirstGlobal(raw), LLVMGetNextGlobal)
                 .chain(list(LLVMGetFirstGlobalAlias(raw), LLVMGetNextGlobalAlias))
                 .chain(list(LLVMGetFirstGlobalIFunc(raw), LLVMGetNextGlobalIFunc))
         };
         variables.for_each(|variable| _ = self.import_global(module, variable, 0));
-        let functions = list(unsafe { LLVMGetFirstFunction(raw) }, LLVMGetNextFunction);
-        for function in functions.map(|function| self.import_function(module, function)).collect::<Vec<_>>() {
-            self.import_body(module, function);
+        functions(raw, false).for_each(|declaration| _ = self.import_function(module, declaration));
+        let limit = PART_SIZE.0 + PART_SIZE.1 * module.value_count();
+        while let Some(group) = self.groups.waiting.pop_if(|_| module.value_count() < limit) {
+            let group: Vec<_> =
+                group.into_iter().map(|function| self.import_global(module, function, 0)).collect();
+            group.into_iter().for_each(|function| self.import_body(module, function));
         }
+        self.timings.import += start.elapsed();
+        part
     }
 
     pub(super) fn import_function(&mut self, module: &mut Module, handle: Handle) -> Value {
@@ -62,9 +88,6 @@ impl Llvm<'_> {
     pub(super) fn import_body(&mut self, module: &mut Module, function: Value) {
         let handle = self.handle(function);
         let blocks = list(unsafe { LLVMGetFirstBasicBlock(handle) }, LLVMGetNextBasicBlock);
-        if unsafe { LLVMIsDeclaration(handle) } != 0 {
-            return;
-        }
         // Clearing costs as much as the map has ever held.
         self.locals.clear();
         self.locals.shrink_to(1 << 10);

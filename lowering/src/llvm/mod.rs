@@ -12,6 +12,7 @@ mod host;
 mod import;
 mod intrinsics;
 mod operations;
+mod parts;
 mod printer;
 pub mod process;
 mod reader;
@@ -20,9 +21,9 @@ mod types;
 mod verifier;
 
 use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
-use dsl::Level;
 use engine::ir::{Module, OperationId, Value};
 use inkwell::context::Context;
 use inkwell::llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
@@ -31,7 +32,7 @@ use rustc_hash::FxHashMap;
 pub use inkwell::support::get_llvm_version as version;
 
 use self::shim::{Details, Handle};
-use crate::{Document, Error, Format, Input, Timings};
+use crate::{Document, Error, Format, Input, IsNamed, Timings};
 
 /// Verifying a function walks its debug information anew, so past this many it is quicker to verify
 /// a module that has any as a whole.
@@ -41,6 +42,16 @@ struct Llvm<'c> {
     parsed: reader::Parsed<'c>,
     context: LLVMContextRef,
     raw: LLVMModuleRef,
+    groups: parts::Groups,
+    /// Whether the functions that changed in earlier parts are valid; `None` if the module must be
+    /// verified as a whole to tell.
+    verdict: Option<Result<(), String>>,
+    /// Declarations that some part no longer uses. They go at the end, unless another does.
+    orphans: BTreeSet<Handle>,
+    printer: printer::Printer,
+    timings: Timings,
+
+    // The rest belongs to the present part.
     /// By the index of a value; null for one that LLVM does not have yet.
     handles: Vec<Handle>,
     /// Functions, variables and constants.
@@ -49,41 +60,39 @@ struct Llvm<'c> {
     locals: FxHashMap<Handle, Value>,
     types: types::Types,
     operations: FxHashMap<Details, OperationId>,
-    /// The functions that have changed, in order; `None` for one that has since been removed.
-    changed: std::collections::BTreeMap<Value, Option<Handle>>,
+    /// The functions that have changed.
+    changed: BTreeMap<Value, Handle>,
     inlinable: RefCell<FxHashMap<Value, bool>>,
-    printer: printer::Printer,
-    timings: Timings,
 }
 
 pub(crate) fn open<T>(
     input: &Input<'_>,
+    is_named: Option<IsNamed<'_>>,
     work: impl FnOnce(&mut Module, &mut dyn Document) -> T,
 ) -> Result<T, Error> {
     let context = Context::create();
     let parsed = reader::read(&context, input)?;
-    let triple = parsed.module.get_triple().as_str().to_string_lossy().into_owned();
-    let mut module = Module::new(Level::Llvm, triple.split('-').next().unwrap_or_default());
-    let raw = parsed.module.as_mut_ptr();
-    let (handles, globals, locals, operations, changed, inlinable) = Default::default();
-    let (types, printer) = (types::Types::new(context.raw()), printer::Printer::new(raw));
+    let (raw, start) = (parsed.module.as_mut_ptr(), Instant::now());
+    let (orphans, timings, handles, globals, locals, operations, changed, inlinable) = Default::default();
     let mut llvm = Llvm {
-        parsed,
         context: context.raw(),
         raw,
+        groups: parts::Groups::new(import::functions(raw, true).collect(), is_named),
+        verdict: parsed.is_valid.then_some(Ok(())),
+        orphans,
+        printer: printer::Printer::new(raw),
+        timings,
         handles,
         globals,
         locals,
-        types,
+        types: types::Types::new(context.raw()),
         operations,
         changed,
         inlinable,
-        printer,
-        timings: Timings::default(),
+        parsed,
     };
-    let start = Instant::now();
-    llvm.import(&mut module);
     llvm.timings.import = start.elapsed();
+    let mut module = llvm.import_part();
     let result = work(&mut module, &mut llvm);
     if input.is_last {
         std::mem::forget((llvm, module));
@@ -104,18 +113,37 @@ impl Llvm<'_> {
         }
         self.handles[value.index()] = handle;
     }
+
+    /// The verdict once the present part is counted in.
+    fn verify_changes(&self) -> Option<Result<(), String>> {
+        let has_debug_info = self.parsed.module.get_global_metadata_size("llvm.dbg.cu") > 0;
+        let earlier =
+            self.verdict.clone().filter(|_| self.changed.len() <= MAX_VERIFIED_ALONE || !has_debug_info)?;
+        Some(
+            earlier
+                .and_then(|()| self.changed.values().try_for_each(|&function| verifier::function(function))),
+        )
+    }
 }
 
 impl Document for Llvm<'_> {
+    fn next_part(&mut self, module: &mut Module) -> bool {
+        if self.groups.waiting.is_empty() {
+            self.remove_orphans();
+            return false;
+        }
+        let start = Instant::now();
+        self.verdict = self.verify_changes();
+        self.timings.verify += start.elapsed();
+        (self.handles, self.globals, self.operations, self.changed, self.inlinable) = Default::default();
+        self.types = types::Types::new(self.context);
+        *module = self.import_part();
+        true
+    }
+
     fn write(&self, format: Format) -> Result<Vec<u8>, Error> {
         let module = &self.parsed.module;
-        let is_cheap =
-            self.changed.len() <= MAX_VERIFIED_ALONE || module.get_global_metadata_size("llvm.dbg.cu") == 0;
-        match self.parsed.is_valid && is_cheap {
-            true => self.changed.values().flatten().try_for_each(|&function| verifier::function(function)),
-            false => verifier::module(module),
-        }
-        .map_err(Error::InvalidOutput)?;
+        self.verify_changes().unwrap_or_else(|| verifier::module(module)).map_err(Error::InvalidOutput)?;
         Ok(match format {
             Format::Bitcode => module.write_bitcode_to_memory().as_slice().into(),
             Format::Text => module.print_to_string().to_bytes().into(),

@@ -4,6 +4,7 @@ mod cleanup;
 mod control;
 mod equalities;
 mod matching;
+mod parts;
 mod terms;
 
 use gpufix_rewrite::{Format, Rewriter};

@@ -1,0 +1,58 @@
+//! Divides a large library into parts that the engine takes one after another, so that its copy stays
+//! small and in the cache.
+//!
+//! Functions that refer to each other are in one part. A rule sees one function and those that it
+//! calls, so the result is that of a run on the whole.
+
+use engine::ir::Linkage;
+use inkwell::llvm_sys::core::*;
+use petgraph::unionfind::UnionFind;
+use rustc_hash::FxHashMap;
+
+use super::import::{list, name};
+use super::shim::{self, Handle};
+use crate::IsNamed;
+
+/// A module with no more functions than this is one part.
+const MAX_UNDIVIDED: usize = 256;
+
+pub(super) struct Groups {
+    /// The functions that are still to be imported, the next group last.
+    pub(super) waiting: Vec<Vec<Handle>>,
+    /// Whether the module has a kernel calling convention that a part may lack.
+    pub(super) has_kernels: bool,
+}
+
+impl Groups {
+    pub(super) fn new(definitions: Vec<Handle>, is_named: Option<IsNamed<'_>>) -> Self {
+        // A rule that calls a function by name could tie any other to it.
+        let is_apart = |is_named: IsNamed<'_>| !definitions.iter().any(|&function| is_named(&name(function)));
+        if definitions.len() <= MAX_UNDIVIDED || !is_named.is_some_and(is_apart) {
+            return Groups { waiting: vec![definitions], has_kernels: false };
+        }
+        let numbers: FxHashMap<_, usize> = definitions.iter().copied().zip(0..).collect();
+        let mut sets = UnionFind::new(definitions.len());
+        for (number, &function) in definitions.iter().enumerate() {
+            for used in list(unsafe { LLVMGetFirstUse(function) }, LLVMGetNextUse) {
+                let user = unsafe { LLVMIsAInstruction(LLVMGetUser(used)) };
+                if !user.is_null() {
+                    sets.union(
+                        number,
+                        numbers[&unsafe { LLVMGetBasicBlockParent(LLVMGetInstructionParent(user)) }],
+                    );
+                }
+            }
+        }
+        let (mut waiting, mut places) = (Vec::<Vec<Handle>>::new(), FxHashMap::default());
+        for (&function, set) in definitions.iter().zip(sets.into_labeling()) {
+            let place = *places.entry(set).or_insert(waiting.len());
+            waiting.resize(waiting.len().max(place + 1), Vec::new());
+            waiting[place].push(function);
+        }
+        waiting.reverse();
+        let is_kernel = |&it: &Handle| {
+            Linkage::from_bits_retain(unsafe { shim::gpufix_linkage(it) }).contains(Linkage::KERNEL)
+        };
+        Groups { waiting, has_kernels: definitions.iter().any(is_kernel) }
+    }
+}
