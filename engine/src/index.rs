@@ -258,15 +258,20 @@ fn admits(rule: &Rule, node: NodeId, ty: &Datum, found: Option<&Operation>, worl
         }
         _ => false,
     };
-    let is_plain = |written: &&Expr| {
-        let mut plain = true;
-        written.walk(&mut |part| {
-            plain &= matches!(part, Expr::Const(_) | Expr::Var(_) | Expr::Any | Expr::Make(..))
-        });
-        plain
-    };
-    let mut types = rule[node].ascriptions.iter().map(|(written, _)| written).filter(is_plain);
+    let mut types =
+        rule[node].ascriptions.iter().map(|(written, _)| written).filter(|written| is_plain(written, true));
     shape && types.all(|written| written.unify(ty, world) != Fit::No)
+}
+
+/// Whether a type pattern can be judged alone. A choice that binds may bind for the wrong alternative.
+fn is_plain(written: &Expr, may_bind: bool) -> bool {
+    match written {
+        Expr::Const(_) | Expr::Any => true,
+        Expr::Var(_) => may_bind,
+        Expr::Make(_, parts) => parts.iter().all(|part| is_plain(part, may_bind)),
+        Expr::OneOf(choices) => choices.iter().all(|choice| is_plain(choice, false)),
+        _ => false,
+    }
 }
 
 /// Whether an operation has the opcode of a pattern, and a callee that it could name.
