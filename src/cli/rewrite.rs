@@ -125,6 +125,9 @@ fn attempt(
         false => std::fs::read(task.input),
     };
     let bytes = bytes.map_err(|error| Error::new(format_args!("cannot read `{name}`: {error}")))?;
+    if is_last {
+        lowering::process::expect_input(bytes.len());
+    }
     let input = Input { name: &name, bytes: &bytes, is_last };
     let run = rewriter.run(Job { input, format, keep_text: inspect::needs_text(&args.inspection) })?;
 

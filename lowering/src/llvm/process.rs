@@ -1,7 +1,7 @@
-//! Keeps a crash inside LLVM from costing more than one input. Its bitcode reader crashes on some
-//! damaged files: a signal handler turns that into a message, and a batch reads in child processes.
+//! What the command does to its own process, which must have one thread.
 //!
-//! All of this is for a process that has one thread.
+//! LLVM's bitcode reader crashes on some damaged files. A signal handler turns that into a message, and
+//! a batch reads in child processes, so that a crash costs one input.
 
 use std::ffi::{CStr, c_char, c_int};
 use std::sync::atomic::{AtomicPtr, Ordering};
@@ -30,6 +30,25 @@ pub fn blame_crashes(message: String) {
     let earlier = MESSAGE.swap(Box::into_raw(Box::new(message)), Ordering::SeqCst);
     if !earlier.is_null() {
         drop(unsafe { Box::from_raw(earlier) });
+    }
+}
+
+/// Puts the heap that a large input will need on huge pages. LLVM walks its module several times, and
+/// this spares it most of its page faults and many misses of the TLB.
+pub fn expect_input(bytes: usize) {
+    /// A module in memory is some twenty times its bitcode.
+    const GROWTH: usize = 24;
+    const LARGE: std::ops::Range<usize> = 1 << 20..1 << 25;
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    if LARGE.contains(&bytes) {
+        unsafe {
+            // The heap grows by the padding when it is next too small, and stays that size.
+            libc::mallopt(libc::M_TOP_PAD, (bytes * GROWTH) as c_int);
+            libc::mallopt(libc::M_MMAP_THRESHOLD, LARGE.end as c_int);
+            let start = libc::sbrk(0);
+            libc::free(std::hint::black_box(libc::malloc(LARGE.start * 4)));
+            libc::madvise(start, libc::sbrk(0).addr() - start.addr(), libc::MADV_HUGEPAGE);
+        }
     }
 }
 
