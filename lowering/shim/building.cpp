@@ -226,7 +226,7 @@ extern "C" Instruction *gpufix_create(const Details &details, Value **operands, 
   setFlags(instruction, details.flags);
   // A phi goes ahead of the debug records of the instruction after it; any other goes behind them.
   if (isa<PHINode>(instruction) && !(before && isa<PHINode>(before)))
-    instruction->insertInto(block, block->getFirstNonPHIIt());
+    instruction->insertInto(block, afterPhis(block));
   else
     instruction->insertInto(block, before ? before->getIterator() : block->end());
   return instruction;

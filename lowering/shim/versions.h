@@ -63,6 +63,11 @@ inline void dropDebugRecords([[maybe_unused]] llvm::Instruction &instruction) {
 #endif
 }
 
+// LLVM 18's `getFirstNonPHIIt` crashes on a block that holds nothing but phis.
+inline llvm::BasicBlock::iterator afterPhis(llvm::BasicBlock *block) {
+  return block->empty() || llvm::isa<llvm::PHINode>(block->back()) ? block->end() : block->getFirstNonPHIIt();
+}
+
 inline llvm::Intrinsic::ID intrinsicNamed(llvm::StringRef name) {
 #if LLVM_VERSION_MAJOR >= 20
   return llvm::Intrinsic::lookupIntrinsicID(name);
