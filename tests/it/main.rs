@@ -1,4 +1,5 @@
 //! Whole runs of the command and of the library. They are one binary, because each links all of LLVM.
+//! Those that depend on what a back end does are written for LLVM 22.
 
 mod authoring;
 mod batch;
@@ -7,10 +8,12 @@ mod check;
 mod command;
 mod differential;
 mod errors;
+#[cfg(feature = "llvm22")]
 mod libraries;
 mod machine;
 mod proofs;
 mod prove;
+#[cfg(feature = "llvm22")]
 mod recipes;
 mod report;
 mod runs;

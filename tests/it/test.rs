@@ -22,6 +22,15 @@ fn blessed() -> Sandbox {
     sandbox
 }
 
+/// The other libraries' tests hold IR that older versions cannot read.
+#[cfg(not(feature = "llvm22"))]
+#[test]
+fn the_libraries_for_julia_pass_their_tests() {
+    let line = format!("cd '{}'; gpufix-rewrite test metal julia", project("patterns/tests").display());
+    Sandbox::new().succeed(&line);
+}
+
+#[cfg(feature = "llvm22")]
 #[test]
 fn the_libraries_pass_their_tests_which_fire_every_rule() {
     let done = Sandbox::new().shell(&format!("gpufix-rewrite test '{}'", project("patterns").display()));

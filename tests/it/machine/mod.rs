@@ -1,5 +1,6 @@
 //! Machine IR, judged by `llc`.
 
+#[cfg(feature = "llvm22")]
 mod compiled;
 mod input;
 mod rules;

@@ -269,6 +269,7 @@ fn subregisters_are_not_looked_through() {
     ");
 }
 
+#[cfg(feature = "llvm22")]
 #[test]
 fn after_allocation_and_in_bundles() {
     let body = "bb.0:\nBUNDLE implicit-def $vgpr0, implicit $exec {\nS_NOP 1\nrenamable $vgpr0 = V_MOV_B32_e32 0, implicit $exec\n}

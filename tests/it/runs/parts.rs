@@ -2,11 +2,11 @@
 
 use gpufix_rewrite::{Format, Rewriter};
 
-/// 300 kernels, each with a callee that traps. The first and the last share one more.
+/// 300 kernels, each with a callee that traps. The first two share one more.
 fn library() -> String {
     let padding = "store volatile i8 0, ptr %p\n".repeat(100);
     let pair = |n| {
-        let shared = if n % 299 == 0 { "call void @shared()" } else { "" };
+        let shared = if n < 2 { "call void @shared()" } else { "" };
         format!(
             "define internal void @fail{n}() {{\ncall void @llvm.trap()\nunreachable\n}}
              define float @k{n}(ptr %p, float %x, i1 %c) {{
