@@ -3,12 +3,15 @@
 use crate::ir::{Module, Value};
 use crate::rewriter::{Events, Rewriter};
 
+/// A phi with more operands than this may change with every rewrite, and is costly to match each time.
+const MAX_URGENT_OPERANDS: usize = 64;
+
 /// The last in is the first out. Roots go in with operands before users, so a large pattern sees its
 /// operands before a small one rewrites them.
 #[derive(Default)]
 pub(crate) struct Worklist {
     urgent: Vec<Value>,
-    /// Those that only lost a user, which a guard may count.
+    /// Those that only lost a user, which a guard may count, and those with very many operands.
     later: Vec<Value>,
     queued: Vec<bool>,
 }
@@ -36,7 +39,12 @@ impl Worklist {
         events.created.drain(..).for_each(|value| self.push(value));
         let mut level = std::mem::take(&mut events.changed);
         for _ in 1..depth.max(2) {
-            level.iter().for_each(|&value| self.push(value));
+            for &value in &level {
+                match module.operand_count(value) > MAX_URGENT_OPERANDS {
+                    true => events.loosened.push(value),
+                    false => self.push(value),
+                }
+            }
             let users =
                 level.iter().filter(|&&it| module.is_instruction(it)).flat_map(|&it| module.users(it));
             level = users.take(Rewriter::MAX_USERS).collect();

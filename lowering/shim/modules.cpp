@@ -3,6 +3,7 @@
 #include "shim.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/DataLayout.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -24,6 +25,14 @@ extern "C" bool gpufix_inspect_bitcode(Text bitcode, Sink producer) {
     producer(*name);
   const auto info = expectedToStdOptional(getBitcodeLTOInfo(buffer));
   return info && info->IsThinLTO;
+}
+
+// The C API holds three copies of the bitcode at once, on top of the module.
+extern "C" void gpufix_write_bitcode(Module *module, Sink out) {
+  SmallString<0> bitcode;
+  raw_svector_ostream stream(bitcode);
+  WriteBitcodeToFile(*module, stream);
+  out(bitcode);
 }
 
 extern "C" bool gpufix_verify_function(Function *function, Sink complaint) {

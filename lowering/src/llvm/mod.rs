@@ -145,7 +145,7 @@ impl Document for Llvm<'_> {
         let module = &self.parsed.module;
         self.verify_changes().unwrap_or_else(|| verifier::module(module)).map_err(Error::InvalidOutput)?;
         Ok(match format {
-            Format::Bitcode => module.write_bitcode_to_memory().as_slice().into(),
+            Format::Bitcode => shim::bytes(|sink| unsafe { shim::gpufix_write_bitcode(self.raw, sink) }).1,
             Format::Text => module.print_to_string().to_bytes().into(),
         })
     }

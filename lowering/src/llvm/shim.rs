@@ -131,6 +131,7 @@ unsafe extern "C" {
 
     pub(super) fn gpufix_keep_debug_info();
     pub(super) fn gpufix_inspect_bitcode(bitcode: Text<'_>, producer: Sink) -> bool;
+    pub(super) fn gpufix_write_bitcode(module: LLVMModuleRef, out: Sink);
     pub(super) fn gpufix_verify_function(function: Handle, complaint: Sink) -> bool;
     pub(super) fn gpufix_is_inlinable(callee: Handle) -> bool;
     pub(super) fn gpufix_inline(call: Handle, complaint: Sink) -> bool;
