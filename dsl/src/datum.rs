@@ -63,7 +63,7 @@ impl Sort {
     /// Reads a fact of this sort as a user types it after `--set NAME=`.
     pub fn parse(self, text: &str) -> Option<Datum> {
         match self {
-            Sort::Bool => text.parse().ok().map(Datum::Bool),
+            Sort::Bool => text.to_ascii_lowercase().parse().ok().map(Datum::Bool),
             Sort::Int => text.parse().ok().map(Datum::Int),
             Sort::Version => parse_version(text).map(Datum::Version),
             Sort::Text => Some(Datum::text(text)),

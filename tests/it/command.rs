@@ -117,7 +117,8 @@ fn a_target_gives_patterns_facts_and_costs() {
     let rules =
         "fact os: version = 1\nfreeze(%x) where os > 14.9 => %x\ncost mul = 1\nmul(%x, 2) <=> shl(%x, 1)";
     sandbox.write("gpus/rules.pat", rules);
-    sandbox.write("gpus/a.yaml", "patterns: [rules.pat]\nfacts: {os: 14.10}\ncosts: {mul: 4}");
+    sandbox
+        .write("gpus/a.yaml", "patterns: [rules.pat]\nfacts: {os: 14.10, can_throw: True}\ncosts: {mul: 4}");
     assert_eq!(body(&sandbox, "--target gpus/a.yaml in.ll"), "%z = shl i32 %x, 1; ret i32 %z");
     assert!(body(&sandbox, "--set os=14.1 -I gpus --target a.yaml in.ll").contains("freeze"));
 }

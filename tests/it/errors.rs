@@ -1,12 +1,11 @@
-//! Every message about a module, a fact, a target or the command line. Those about the text of a
-//! pattern are tested with the language.
+//! Every message about a module or a name. Those about the text of a pattern are tested with the language.
 
 use insta::assert_snapshot;
 
 use crate::sandbox::Sandbox;
 
-const THAW: &str = "rule thaw: freeze(%x) => %x";
-const MODULE: &str = "define i32 @f(i32 %x) {\n  %y = freeze i32 %x\n  ret i32 %y\n}\n";
+pub(crate) const THAW: &str = "rule thaw: freeze(%x) => %x";
+pub(crate) const MODULE: &str = "define i32 @f(i32 %x) {\n  %y = freeze i32 %x\n  ret i32 %y\n}\n";
 
 /// What a run prints. It must leave an earlier output as it was.
 #[track_caller]
@@ -30,22 +29,6 @@ fn rule(rules: &str, body: &str) -> String {
 }
 
 const FROZEN: &str = "%y = freeze i32 %x\nret i32 %y";
-
-#[track_caller]
-fn target(yaml: &str) -> String {
-    let sandbox = Sandbox::new();
-    sandbox.write("gpu.yaml", yaml).write("in.ll", MODULE);
-    sandbox.shell("gpufix-rewrite --target gpu.yaml in.ll").to_string()
-}
-
-#[track_caller]
-fn command(line: &str) -> String {
-    let done = Sandbox::new().write("in.ll", MODULE).write("rules.pat", THAW).shell(line).to_string();
-    done.lines()
-        .filter(|line| !line.contains("gpufix-rewrite [") && !line.contains("<COMMAND>"))
-        .collect::<Vec<_>>()
-        .join("\n")
-}
 
 #[test]
 fn input_that_is_no_module() {
@@ -395,126 +378,5 @@ fn unknown_names() {
     error: cannot find `sm90.yaml`
        = help: did you mean `sm_90.yaml`?
     [exit 1]
-    ");
-}
-
-#[test]
-fn bad_targets() {
-    assert_snapshot!(target(""), @r"
-    error: gpu.yaml: the file is empty
-    [exit 1]
-    ");
-    assert_snapshot!(target("- metal.pat"), @r"
-    error: gpu.yaml: invalid type: sequence, expected a map with `patterns`, `facts`, `costs` or `opcodes`
-    [exit 1]
-    ");
-    assert_snapshot!(target("pattern: [metal.pat]"), @r"
-    error: gpu.yaml: unknown field `pattern`, expected one of `description`, `patterns`, `facts`, `opcodes`, `costs`
-    [exit 1]
-    ");
-    assert_snapshot!(target("patterns: [metl.pat]"), @r"
-    error: cannot find `metl.pat`
-       = help: did you mean `metal.pat`?
-       = note: in the target `gpu.yaml`
-    [exit 1]
-    ");
-    assert_snapshot!(target("patterns: [metal.pat]\nfacts:\n  macos: 14\n  macos: 15"), @r#"
-    error: gpu.yaml: facts: duplicate entry with key "macos" at line 3 column 3
-    [exit 1]
-    "#);
-    assert_snapshot!(target("patterns: [metal.pat]\nfacts: {macOS: 15}"), @r"
-    error: unknown fact `macOS`
-       = help: did you mean `macos`?
-       = note: in the target `gpu.yaml`
-    [exit 1]
-    ");
-    assert_snapshot!(target("costs: {mul: -1}"), @r"
-    error: gpu.yaml: costs.mul: invalid type: integer `-1`, expected u32 at line 1 column 14
-    [exit 1]
-    ");
-    assert_snapshot!(target("costs: {mull: 1}"), @r"
-    error: unknown operation `mull`
-     --> gpu.yaml (costs):1:6
-      |
-    1 | cost mull = 1
-      |      ^^^^
-      |
-      = help: did you mean `mul`?
-    [exit 1]
-    ");
-}
-
-#[test]
-fn files_that_cannot_be_read_or_written() {
-    assert_snapshot!(command("gpufix-rewrite --patterns rules.pat absent.bc"), @r"
-    error: cannot read `absent.bc`: No such file or directory (os error 2)
-    [exit 1]
-    ");
-    assert_snapshot!(command("gpufix-rewrite --patterns rules.pat in.ll -o absent/out.bc"), @r"
-    error: cannot write `absent/out.bc`: No such file or directory (os error 2)
-    [exit 1]
-    ");
-    assert_snapshot!(command("gpufix-rewrite --patterns rules.pat in.ll >/dev/full"), @r"
-    error: cannot write to standard output: No space left on device (os error 28)
-    [exit 1]
-    ");
-    assert_snapshot!(command("ulimit -f 0; gpufix-rewrite --patterns rules.pat in.ll -o in.ll || { ls -A; cat in.ll; }"), @r"
-    in.ll
-    rules.pat
-    define i32 @f(i32 %x) {
-      %y = freeze i32 %x
-      ret i32 %y
-    }
-    error: cannot write `in.ll`: File too large (os error 27)
-    ");
-    assert_snapshot!(command(r"printf '\xff\xfe' >rules.pat; gpufix-rewrite --patterns rules.pat in.ll"), @r"
-    error: cannot read `rules.pat`: stream did not contain valid UTF-8
-       = help: save the file as UTF-8
-    [exit 1]
-    ");
-}
-
-#[test]
-fn bad_usage() {
-    assert_snapshot!(command("gpufix-rewrite in.ll"), @r"
-    error: there are no rules: give `--patterns FILE` or `--target FILE`
-
-
-    For more information, try '--help'.
-    [exit 2]
-    ");
-    assert_snapshot!(command("gpufix-rewrite --patterns rules.pat a.bc b.bc"), @r"
-    error: several inputs need `--out-dir DIR`
-
-
-    For more information, try '--help'.
-    [exit 2]
-    ");
-    assert_snapshot!(command("gpufix-rewrite --patterns rules.pat more.pat a.bc"), @r"
-    error: each pattern file needs its own option: `--patterns more.pat`
-
-
-    For more information, try '--help'.
-    [exit 2]
-    ");
-    assert_snapshot!(command("gpufix-rewrite --patterns rules.pat in.ll --depfile d"), @r"
-    error: `--depfile` needs `-o` or `--out-dir`
-
-
-    For more information, try '--help'.
-    [exit 2]
-    ");
-    assert_snapshot!(command("gpufix-rewrite --patterns rules.pat --out-dir out -"), @r"
-    error: `--out-dir` needs inputs that have names, and `-` has none
-
-
-    For more information, try '--help'.
-    [exit 2]
-    ");
-    assert_snapshot!(command("gpufix-rewrite --patterns rules.pat in.ll --set wave"), @r"
-    error: invalid value 'wave' for '--set <FACT=VALUE>': a fact is set as in `--set macos=15`
-
-    For more information, try '--help'.
-    [exit 2]
     ");
 }

@@ -20,3 +20,4 @@ mod runs;
 mod sandbox;
 mod test;
 mod tutorial;
+mod usage;
