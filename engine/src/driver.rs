@@ -110,9 +110,7 @@ impl<'r, 'a> Stage<'r, 'a> {
         if self.directed.is_empty() {
             return;
         }
-        let mut is_root = |value: Value| {
-            module.operation_id(value).is_some_and(|operation| self.directed.concerns(context, operation))
-        };
+        let mut is_root = |value: Value| self.directed.has_candidates(context, value);
         if !places && !module.instructions(function).any(&mut is_root) {
             return;
         }

@@ -50,6 +50,10 @@ pub fn main() -> ExitCode {
 fn say(messages: &[Message]) {
     let text: Vec<_> = messages.iter().map(|message| format!("{}\n", message.0)).collect();
     if !text.is_empty() {
-        let _ = anstream::stderr().write_all(text.join("\n").as_bytes());
+        // Stripping the colours would otherwise write each piece between them on its own.
+        let mut stream =
+            anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(&std::io::stderr()));
+        let _ = stream.write_all(text.join("\n").as_bytes());
+        let _ = std::io::stderr().write_all(&stream.into_inner());
     }
 }

@@ -25,11 +25,13 @@ pub(super) fn write(destination: Option<&Path>, bytes: &[u8]) -> Result<(), Erro
 
 /// Replaces a file in one step. A link stays a link, and a device or a pipe is written in place.
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let existing = fs::metadata(path).ok();
+    let own = fs::symlink_metadata(path).ok();
+    let is_link = own.as_ref().is_some_and(fs::Metadata::is_symlink);
+    let existing = if is_link { fs::metadata(path).ok() } else { own };
     if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
         return fs::write(path, bytes);
     }
-    let real = if path.is_symlink() { path.canonicalize()? } else { path.into() };
+    let real = if is_link { path.canonicalize()? } else { path.into() };
     let folder = real.parent().unwrap_or(&real);
     let mode = existing.map_or(0o666, |existing| existing.mode());
     lowering::process::uninterrupted(|| {

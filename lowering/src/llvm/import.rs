@@ -90,7 +90,7 @@ impl Llvm<'_> {
         let blocks = list(unsafe { LLVMGetFirstBasicBlock(handle) }, LLVMGetNextBasicBlock);
         // Clearing costs as much as the map has ever held.
         self.locals.clear();
-        self.locals.shrink_to(1 << 10);
+        self.locals.shrink_to(1 << 14);
         for (number, argument) in list(unsafe { LLVMGetFirstParam(handle) }, LLVMGetNextParam).enumerate() {
             let known = module.function(function).arguments.get(number).copied();
             let ty = module.function(function).signature.parameters[number];
