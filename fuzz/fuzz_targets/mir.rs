@@ -38,8 +38,8 @@ fn rewrite(rules: &RuleSet, bytes: &[u8]) -> Result<Option<Vec<u8>>, lowering::E
         text: text.into(),
     };
     let tables = Tables { files: vec![file("toy", TABLE), file("generic", GENERIC)], chosen: None };
-    lowering::open(&Input { name: "fuzz.mir", bytes, is_last: false }, &tables, |module, document| {
-        engine::run(rules, &[], &Default::default(), module, document).ok()?;
+    lowering::open(&Input { name: "fuzz.mir", bytes, is_last: false }, &tables, None, |module, document| {
+        engine::run(rules, &[], &Default::default(), &Default::default(), module, document).ok()?;
         document.write(Format::Text).ok()
     })
 }

@@ -118,7 +118,8 @@ extern "C" void gpufix_inherit(Instruction *instruction, Instruction *root, bool
   SmallVector<StringRef, 64> names;
   root->getContext().getMDKindNames(names);
   const bool same = hasSameInputs(instruction, root);
-  const bool sameEdges = !root->isTerminator() || root->getNumSuccessors() == instruction->getNumSuccessors();
+  // Weights belong to successors, or to the arms of a select, in their order.
+  const bool sameEdges = root->isTerminator() ? equal(successors(root), successors(instruction)) : same;
   for (auto [kind, node] : attached)
     if ((same || !isValuePromise(names[kind])) && (sameEdges || kind != LLVMContext::MD_prof))
       instruction->setMetadata(kind, node);

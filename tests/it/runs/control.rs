@@ -152,6 +152,20 @@ fn a_rebuilt_switch_keeps_its_cases_as_unsigned() {
 }
 
 #[test]
+fn weights_stay_only_with_their_successors() {
+    let module = r#"define void @f(i1 %c) {
+          br i1 %c, label %a, label %b, !prof !0
+        a:
+          ret void
+        b:
+          ret void
+        }
+        !0 = !{!"branch_weights", i32 1, i32 99}"#;
+    assert!(run("br(%c, ^t, ^f) where !is(%c, freeze) => br(freeze(%c), ^t, ^f)", module).contains("!prof"));
+    assert!(!run("br(%c, ^t, ^f) where !is(%c, xor) => br(xor(%c, true), ^f, ^t)", module).contains("!prof"));
+}
+
+#[test]
 fn a_repeated_edge_is_split() {
     let text = "entry:\nbr i1 %c, label %join, label %join\njoin:\n%v = phi i32 [1, %entry], [1, %entry]\ncall void (...) @use(i32 %v)";
     assert_snapshot!(body("edge(^a, ^b) where count(edge(^a, ^b)) > 1 => split", "i1 %c", text), @r"
