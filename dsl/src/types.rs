@@ -278,13 +278,26 @@ impl Type {
     }
 }
 
-/// Looks at the outer layer only, so hashing costs the same for any type.
-impl Hash for Type {
-    fn hash<H: Hasher>(&self, state: &mut H) {
+/// Types share their parts, so a small one can unfold to any size. Only so many parts are hashed.
+const MAX_HASHED_PARTS: usize = 256;
+
+impl Type {
+    fn hash_parts<H: Hasher>(&self, state: &mut H, budget: &mut usize) {
         (Class::of(self), self.bits(), self.lanes(), self.address_space(), self.field_count()).hash(state);
         if let TypeKind::Struct { name: Some(name), .. } | TypeKind::Other(name) = self.kind() {
-            name.hash(state);
+            return name.hash(state);
         }
+        for part in self.parts() {
+            let Some(left) = budget.checked_sub(1) else { return };
+            *budget = left;
+            part.hash_parts(state, budget);
+        }
+    }
+}
+
+impl Hash for Type {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.hash_parts(state, &mut { MAX_HASHED_PARTS });
     }
 }
 
