@@ -105,11 +105,11 @@ impl<'a> Mir<'a> {
                     is_edited: false,
                     is_bundled,
                 };
-                if self.table.opcode(&record.syntax.opcode).is_debug {
+                let opens = written.bundles.binary_search_by_key(&line, |bundle| bundle.0).is_ok();
+                if self.table.opcode(&record.syntax.opcode).is_debug && !opens {
                     debug.push(record);
                     continue;
                 }
-                let opens = written.bundles.binary_search_by_key(&line, |bundle| bundle.0).is_ok();
                 let mut traits = self.traits(&record.syntax, |register| scope.is_mutable(register));
                 // A bundle is one instruction to the CFG, and its first instruction sums up the others.
                 traits |= if is_bundled { bundle } else { Traits::empty() };

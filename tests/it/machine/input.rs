@@ -34,6 +34,18 @@ fn a_block_that_a_branch_names_is_not_dead() {
 }
 
 #[test]
+fn a_bundle_that_a_debug_instruction_opens_keeps_its_brace() {
+    let text = function(
+        "",
+        "bb.0:\nS_CBRANCH_SCC1 %bb.1, implicit undef $scc\nDBG_VALUE 0 {\nS_NOP 0\n}\nbb.1:\nS_ENDPGM 0",
+    );
+    let sandbox = Sandbox::new();
+    sandbox.write("in.mir", text).write("rules.pat", "level machine\nS_NOP(0) => S_NOP(1)");
+    let output = sandbox.succeed("gpufix-rewrite --patterns rules.pat in.mir");
+    assert!(output.contains("DBG_VALUE 0 {\n      S_NOP 1\n    }\n"), "{output}");
+}
+
+#[test]
 fn malformed_files_name_their_line() {
     let bodies = [
         "S_NOP 0",
