@@ -177,7 +177,7 @@ fn is_same_item(rules: &RuleSet, a: RuleId, b: RuleId) -> bool {
 
 fn roots(module: &Module, function: Value) -> Vec<Root> {
     let of_block = |block| {
-        let edges = (0..).map_while(move |edge| module.edge(block, edge).map(|_| (block, Some(edge))));
+        let edges = module.edge_numbers(block).map(move |edge| (block, Some(edge)));
         module.children(block).chain([block]).map(|root| (root, None)).chain(edges)
     };
     module.children(function).flat_map(of_block).collect()

@@ -26,8 +26,8 @@ pub(crate) fn check(context: Context<'_>) -> Vec<Violation> {
     let rules = program.active().filter(|(_, rule)| matches!(rule.kind, RuleKind::Illegal { .. }));
     let mut check =
         Check { context, index: Index::new(program, rules.map(|(id, _)| id)), violations: Vec::new() };
-    for function in module.definitions().take_while(|_| !check.index.is_empty()).collect::<Vec<_>>() {
-        check.function(function);
+    if !check.index.is_empty() {
+        module.definitions().for_each(|function| check.function(function));
     }
     check.violations
 }
@@ -41,7 +41,7 @@ impl Check<'_> {
         let mut constants = FxHashSet::default();
         for block in module.children(function) {
             if self.index.has_places() {
-                let edges = (0..).map_while(|edge| module.edge(block, edge).map(|_| Some(edge)));
+                let edges = module.edge_numbers(block).map(Some);
                 [None].into_iter().chain(edges).for_each(|edge| self.value(function, block, edge, block));
             }
             for instruction in module.children(block) {

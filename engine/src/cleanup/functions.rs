@@ -9,8 +9,8 @@ use crate::names::BuiltNames;
 use crate::rewriter::Rewriter;
 
 impl Rewriter<'_> {
-    /// Until the run `is_over`, a function that a rule may yet call stays. Returns whether any went.
-    pub(crate) fn remove_functions(&mut self, is_over: bool) -> bool {
+    /// Until the run `is_over`, a function that a rule may yet call stays.
+    pub(crate) fn remove_functions(&mut self, is_over: bool) {
         let mut stack = std::mem::take(&mut self.leftovers.functions);
         let (mut doomed, mut order) = (FxHashSet::default(), Vec::new());
         let module = &*self.module;
@@ -56,6 +56,5 @@ impl Rewriter<'_> {
             self.module.detach(function);
             self.module.changes(function);
         }
-        !order.is_empty()
     }
 }

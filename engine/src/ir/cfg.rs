@@ -50,6 +50,11 @@ impl Module {
         Some((self.operand(terminator, index), kind))
     }
 
+    /// The numbers of a block's edges.
+    pub(crate) fn edge_numbers(&self, block: Value) -> impl Iterator<Item = usize> + '_ {
+        (0..).take_while(move |&number| self.edge(block, number).is_some())
+    }
+
     /// The edges into a block, each as its source and its number there.
     pub(crate) fn incoming(&self, block: Value) -> impl Iterator<Item = (Value, usize)> + '_ {
         self.uses(block).filter_map(|(user, index)| {

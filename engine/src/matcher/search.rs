@@ -93,8 +93,7 @@ impl<'a> Matcher<'a> {
         heads: &[NodeId],
     ) -> Box<dyn Iterator<Item = (Value, Option<usize>)> + 'a> {
         let module = self.context.module;
-        let edges =
-            move |block| (0..).map_while(move |edge| module.edge(block, edge).map(|_| (block, Some(edge))));
+        let edges = move |block| module.edge_numbers(block).map(move |edge| (block, Some(edge)));
         match &self.rule[heads[0]].kind {
             NodeKind::Block(_) => Box::new(module.children(function).map(|block| (block, None))),
             NodeKind::Edge { from, to, .. } if heads.len() == 1 => match (self.bound(*from), self.bound(*to))
