@@ -43,7 +43,8 @@ pub fn run(
     let program = program::Program::new(rules, facts, cache, &options.disabled, module, host);
     let mut rewriter = rewriter::Rewriter::new(&program, module, host, options);
     explain::survey(&mut rewriter, Moment::Start);
-    for stage in (0..rules.stages.len()).map(StageId::new) {
+    let mut stages = (0..rules.stages.len()).map(StageId::new);
+    for stage in stages.clone().filter(|&stage| options.runs(stage)) {
         driver::Stage::new(&mut rewriter, stage).run()?;
         if options.print_after.contains(&stage) {
             rewriter.export()?;
@@ -57,7 +58,8 @@ pub fn run(
     rewriter.remove_functions(true);
     rewriter.export()?;
 
-    let violations = legality::check(rewriter.context());
+    let is_final = stages.next_back().is_none_or(|last| options.runs(last));
+    let violations = if is_final { legality::check(rewriter.context()) } else { Vec::new() };
     explain::survey(&mut rewriter, Moment::End);
     let mut outcome = Outcome { violations, ..rewriter.outcome };
     outcome.misses.sort_by_key(|miss| std::cmp::Reverse(miss.progress));

@@ -9,6 +9,10 @@ use crate::host::Place;
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub disabled: Vec<RuleId>,
+    /// The stages to run. If there are none, all run.
+    pub stages: Vec<StageId>,
+    /// The names of the entry points. If there are none, the module says which they are.
+    pub kernels: Vec<dsl::Glob>,
     /// Stop after so many rewrites.
     pub fuel: Option<u64>,
     /// Verify after each rewrite, from the one with this number on. The first is 1.
@@ -21,6 +25,10 @@ pub struct Options {
 }
 
 impl Options {
+    pub(crate) fn runs(&self, stage: StageId) -> bool {
+        self.stages.is_empty() || self.stages.contains(&stage)
+    }
+
     /// Whether runs on the parts of a module add up to a run on the whole.
     pub fn allows_parts(&self) -> bool {
         self.fuel.is_none() && self.explain.is_empty() && self.print_after.is_empty()
