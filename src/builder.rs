@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use dsl::{Datum, RuleId, RuleSet, Source};
+use dsl::{Datum, Glob, RuleId, RuleSet, Source, StageId};
 
 use crate::library::{self, Library};
 use crate::target::Target;
@@ -23,6 +23,8 @@ pub struct Builder {
     target: Option<PathBuf>,
     facts: Vec<(String, String)>,
     disabled: Vec<String>,
+    stages: Vec<String>,
+    kernels: Vec<String>,
     allow_illegal: bool,
     fuel: Option<u64>,
     verify_each: bool,
@@ -65,6 +67,20 @@ impl Builder {
         self
     }
 
+    /// Adds a stage to run. Once one is named the others are left out, and `illegal` and `warn` are
+    /// checked only if the last stage of all runs. Stages keep their usual order.
+    pub fn stage(mut self, name: impl Into<String>) -> Self {
+        self.stages.push(name.into());
+        self
+    }
+
+    /// Names an entry point, with `*` for any text. Once one is named no other function is a kernel.
+    /// An empty name matches nothing.
+    pub fn kernel(mut self, name: impl Into<String>) -> Self {
+        self.kernels.push(name.into());
+        self
+    }
+
     /// Reports illegal operations as warnings.
     pub fn allow_illegal(self, allow_illegal: bool) -> Self {
         Builder { allow_illegal, ..self }
@@ -83,7 +99,7 @@ impl Builder {
     /// Compiles the patterns.
     ///
     /// # Errors
-    /// If a file cannot be read, has mistakes, or lacks a fact or a rule that was named.
+    /// If a file cannot be read, has mistakes, or lacks a fact, a rule or a stage that was named.
     pub fn build(&self) -> Result<Rewriter, Error> {
         let mut library = Library { includes: self.includes.clone(), ..Library::default() };
         let mut files: Vec<_> = library::built_in("prelude.pat").into_iter().collect();
@@ -113,6 +129,8 @@ impl Builder {
         self.facts.iter().try_for_each(|(name, value)| set_fact(&rules, &mut facts, name, value))?;
         let options = engine::Options {
             disabled: rules_named(&rules, &self.disabled)?,
+            stages: stages_named(&rules, &self.stages)?,
+            kernels: self.kernels.iter().map(|name| Glob::new(name)).collect(),
             fuel: self.fuel,
             verify_from: self.verify_each.then_some(1),
             ..Default::default()
@@ -162,4 +180,14 @@ pub(crate) fn rules_named(rules: &RuleSet, names: &[String]) -> Result<Vec<RuleI
         }
     }
     Ok(found)
+}
+
+/// The stages that have these names.
+pub(crate) fn stages_named(rules: &RuleSet, names: &[String]) -> Result<Vec<StageId>, Error> {
+    let known = || rules.stages.iter().map(|stage| &stage.name);
+    let find = |name: &String| match known().position(|known| known == name) {
+        Some(index) => Ok(StageId::new(index)),
+        None => Err(Error::unknown("stage", name, known())),
+    };
+    names.iter().map(find).collect()
 }

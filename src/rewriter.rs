@@ -172,6 +172,8 @@ impl Rewriter {
             fuel,
             verify_from,
             disabled: self.options.disabled.clone(),
+            stages: self.options.stages.clone(),
+            kernels: self.options.kernels.clone(),
             ..Options::default()
         };
         let is_valid = |fuel| match self.attempt(job, &with(Some(fuel), None)) {

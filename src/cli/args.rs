@@ -97,6 +97,14 @@ pub(super) struct Rules {
     #[arg(long = "set", value_name = "FACT=VALUE", value_parser = fact)]
     facts: Vec<(String, String)>,
 
+    /// Run only this stage; `illegal` and `warn` are checked only with the last of all [repeatable]
+    #[arg(long = "stage", value_name = "NAME")]
+    stages: Vec<String>,
+
+    /// Take only this function for a kernel; `*` is any text [repeatable]
+    #[arg(long = "kernel", value_name = "NAME")]
+    kernels: Vec<String>,
+
     /// Report illegal operations as warnings, and write the output
     #[arg(long)]
     allow_illegal: bool,
@@ -153,6 +161,8 @@ impl Rules {
         let builder = self.patterns.iter().fold(builder, Builder::patterns);
         let builder = self.target.iter().fold(builder, Builder::target);
         let builder = self.includes.iter().fold(builder, Builder::include);
+        let builder = self.stages.iter().fold(builder, Builder::stage);
+        let builder = self.kernels.iter().fold(builder, Builder::kernel);
         let builder = self.disable.iter().fold(builder, Builder::disable);
         let builder = self.fuel.into_iter().fold(builder, Builder::fuel);
         self.facts.iter().fold(builder, |builder, (name, value)| builder.set(name, value))

@@ -1,10 +1,8 @@
 //! `--explain`, `--diff`, `--stats`, `--print-after` and `--report`.
 
-use dsl::StageId;
-
 use super::args::Inspection;
 use super::output;
-use crate::builder::rules_named;
+use crate::builder::{rules_named, stages_named};
 use crate::message::{BOLD, Level, Message};
 use crate::render::Render;
 use crate::report::{self, diff, numbering};
@@ -16,14 +14,7 @@ const MAX_MISSES: usize = 10;
 
 /// Has the engine record what will be shown.
 pub(super) fn prepare(rewriter: &mut Rewriter, wanted: &Inspection) -> Result<(), Error> {
-    let stages = || rewriter.rules.stages.iter().map(|stage| &stage.name);
-    let stage = |name: &String| {
-        stages()
-            .position(|known| known == name)
-            .map(StageId::new)
-            .ok_or_else(|| Error::unknown("stage", name, stages()))
-    };
-    rewriter.options.print_after = wanted.print_after.iter().map(stage).collect::<Result<_, _>>()?;
+    rewriter.options.print_after = stages_named(&rewriter.rules, &wanted.print_after)?;
     rewriter.options.explain = rules_named(&rewriter.rules, &wanted.explain)?;
     rewriter.options.explain.sort_unstable();
     rewriter.options.explain.dedup();

@@ -11,6 +11,7 @@ mod errors;
 #[cfg(feature = "llvm22")]
 mod libraries;
 mod machine;
+mod options;
 mod proofs;
 mod prove;
 #[cfg(feature = "llvm22")]
