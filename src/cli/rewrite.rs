@@ -2,7 +2,7 @@
 
 use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use clap::CommandFactory;
 use clap::error::ErrorKind;
@@ -11,7 +11,7 @@ use lowering::Input;
 use super::args::{Args, Rewrite};
 use super::{Status, batch, depfile, generate, inspect, output, say};
 use crate::message::Message;
-use crate::rewriter::Job;
+use crate::rewriter::{Job, Phase};
 use crate::{Error, Format, Rewriter};
 
 /// One input and where it goes.
@@ -45,7 +45,7 @@ pub(super) fn run(args: &Rewrite) -> Status {
     let mut rewriter = args.rules.builder().build()?;
     inspect::prepare(&mut rewriter, &args.inspection)?;
     if args.inspection.timings {
-        say(&[timings(&[("compile rules", start.elapsed())])]);
+        say(&[timings(&[Phase { name: "compile rules", time: start.elapsed() }])]);
     }
     let dependencies = args.depfile.as_ref().map(|_| depfile::text(&tasks, &rewriter.files)).transpose()?;
     let succeeded = match &args.out_dir {
@@ -139,7 +139,8 @@ fn attempt(
     Ok(run.bytes.is_some())
 }
 
-fn timings(phases: &[(&str, Duration)]) -> Message {
-    let rows = phases.iter().map(|(phase, time)| format!("{:>10.3} ms  {phase}", time.as_secs_f64() * 1e3));
+fn timings(phases: &[Phase]) -> Message {
+    let rows =
+        phases.iter().map(|Phase { name, time }| format!("{:>10.3} ms  {name}", time.as_secs_f64() * 1e3));
     Message(rows.collect::<Vec<_>>().join("\n"))
 }

@@ -3,7 +3,7 @@
 use gpufix_rewrite::{Format, Rewriter};
 use insta::assert_snapshot;
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, project};
 
 const STAGES: &str = "\
 stage first
@@ -61,4 +61,31 @@ fn the_library_and_a_snapshot_test_choose_stages_too() {
     let test = format!("; TEST: --patterns r.pat --stage first --kernel 'f*' --kernel ''\n{CALL}");
     sandbox.write("r.pat", STAGES).write("in.ll", test).succeed("gpufix-rewrite test --bless in.ll");
     assert!(sandbox.read("in.ll.snap").contains("+  call void @b()"));
+}
+
+#[test]
+fn the_search_for_a_culprit_keeps_to_the_named_stages() {
+    let rules =
+        "stage first\nfreeze(%x) => %x\nstage second\nrule bad: freeze(%x) => @llvm.abs(%x, @y(): i1)";
+    let sandbox = Sandbox::new();
+    sandbox.write("r.pat", rules).write("in.ll", crate::errors::MODULE);
+    let said = sandbox.shell("gpufix-rewrite --patterns r.pat --stage second in.ll").stderr;
+    assert!(said.starts_with("error: rule `bad`"), "{said}");
+}
+
+#[test]
+fn watching_a_run_changes_no_byte_of_its_output_or_its_report() {
+    let inputs = ["bfloat", "chains", "exits", "odd_widths", "reductions"];
+    let sandbox = Sandbox::new();
+    for input in inputs.map(|name| project(&format!("patterns/tests/metal/{name}.ll"))) {
+        sandbox.write("in.ll", std::fs::read(input).unwrap()).succeed(
+            "run='gpufix-rewrite --patterns metal.pat --allow-illegal in.ll'
+             $run -o plain.bc; $run -o out.bc --report plain.json; cmp plain.bc out.bc
+             for option in --verify-each '--explain split_load' '--print-after shapes' --diff; do
+               $run $option -o out.bc; cmp plain.bc out.bc
+               $run $option -o out.bc --report out.json; cmp plain.json out.json
+             done
+             $run -o out.bc --report out.html; cmp plain.bc out.bc",
+        );
+    }
 }
