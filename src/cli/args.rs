@@ -3,7 +3,8 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::Parser;
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser};
 
 use crate::Builder;
 
@@ -148,6 +149,11 @@ pub(super) struct Inspection {
     /// Write each edit and its rule to FILE: `.json` for tools, or `.html` with each function's CFG
     #[arg(long, value_name = "FILE", conflicts_with = "out_dir", help_heading = "Output")]
     pub(super) report: Option<crate::report::File>,
+}
+
+/// Ends the process with status 2.
+pub(super) fn usage(why: impl std::fmt::Display) -> ! {
+    Args::command().error(ErrorKind::ArgumentConflict, why).exit()
 }
 
 fn fact(text: &str) -> Result<(String, String), &'static str> {

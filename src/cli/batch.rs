@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::args::Rewrite;
-use super::rewrite::{Task, Verdict, crashed, is_standard, perform, usage};
-use super::{Status, say, workers};
+use super::args::{Rewrite, usage};
+use super::task::{Receipt, Task, is_standard};
+use super::workers::{self, Fate};
+use super::{Status, blame, say};
 use crate::message::Message;
 use crate::{Error, Rewriter};
 
@@ -46,16 +47,21 @@ pub(super) fn run(rewriter: &Rewriter, args: &Rewrite, folder: &Path, tasks: &[T
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left");
     let bar = ProgressBar::new(tasks.len() as u64).with_style(style.unwrap_or(ProgressStyle::default_bar()));
     let mut failed = 0;
-    let report = |number: usize, verdict: Option<Verdict>| {
-        let verdict =
-            verdict.unwrap_or_else(|| Verdict { is_written: false, messages: vec![crashed(&tasks[number])] });
-        if !verdict.messages.is_empty() {
-            bar.suspend(|| say(&[&verdict.messages[..], &[Message(String::new())]].concat()));
+    let report = |number: usize, fate| {
+        let failure = |message| Receipt { is_written: false, messages: vec![message] };
+        let Receipt { is_written, mut messages } = match fate {
+            Fate::Done(receipt) => receipt,
+            Fate::Crashed(message) => failure(message),
+            Fate::Lost(status) => failure(blame::lost_worker(&tasks[number].name(), status)),
+        };
+        if !messages.is_empty() {
+            messages.push(Message(String::new()));
+            bar.suspend(|| say(&messages));
         }
-        failed += usize::from(!verdict.is_written);
+        failed += usize::from(!is_written);
         bar.inc(1);
     };
-    workers::share(tasks.len(), jobs, &|number| perform(rewriter, args, &tasks[number], false), report)
+    workers::share(tasks.len(), jobs, &|number| tasks[number].perform(rewriter, args), report)
         .map_err(|error| Error::new(format_args!("cannot run a worker process: {error}")))?;
     bar.finish_and_clear();
 

@@ -3,7 +3,7 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::rewrite::{Task, is_standard};
+use super::task::{Task, is_standard};
 use crate::Error;
 
 /// The built-in libraries are part of the binary, so they are not listed.

@@ -1,4 +1,4 @@
-//! `--explain`, `--diff`, `--stats`, `--print-after` and `--report`.
+//! `--explain`, `--diff`, `--stats`, `--timings`, `--print-after` and `--report`.
 
 use super::args::Inspection;
 use super::output;
@@ -6,7 +6,7 @@ use crate::builder::{rules_named, stages_named};
 use crate::message::{BOLD, Level, Message};
 use crate::render::Render;
 use crate::report::{self, diff, numbering};
-use crate::rewriter::Run;
+use crate::rewriter::{Phase, Run};
 use crate::{Error, Rewriter};
 
 /// How many kinds of near miss of one rule are shown.
@@ -43,7 +43,15 @@ pub(super) fn messages(rewriter: &Rewriter, wanted: &Inspection, input: &str, ru
             rows.collect::<String>()
         )));
     }
+    if wanted.timings {
+        messages.push(timings(&run.phases));
+    }
     messages
+}
+
+pub(super) fn timings(phases: &[Phase]) -> Message {
+    let row = |Phase { name, time }: &Phase| format!("{:>10.3} ms  {name}", time.as_secs_f64() * 1e3);
+    Message(phases.iter().map(row).collect::<Vec<_>>().join("\n"))
 }
 
 /// Whether the module's text from before and after will be shown.

@@ -2,6 +2,7 @@
 
 mod args;
 mod batch;
+mod blame;
 mod check;
 mod depfile;
 mod generate;
@@ -10,6 +11,7 @@ mod list;
 mod output;
 mod prove;
 mod rewrite;
+mod task;
 mod test;
 mod workers;
 
@@ -29,6 +31,7 @@ type Status = Result<bool, Error>;
 pub fn main() -> ExitCode {
     let args = Args::parse();
     lowering::process::catch_crashes();
+    blame::without_input();
     let status = match &args.command {
         Some(Command::Check(args)) => check::run(args),
         Some(Command::List(args)) => list::run(args),
@@ -36,13 +39,13 @@ pub fn main() -> ExitCode {
         Some(Command::Test(args)) => test::run(args),
         None => rewrite::run(&args.rewrite),
     };
-    if status.unwrap_or_else(|error| {
-        say(&error.0);
-        false
-    }) {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
+    match status {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        Err(error) => {
+            say(&error.0);
+            ExitCode::FAILURE
+        }
     }
 }
 

@@ -1,95 +1,140 @@
 //! Shares numbered tasks among copies of this process, so that a crash costs one task and no more.
 //!
-//! The parent sends a worker one number at a time. The worker answers with a byte that says whether
-//! the output was written, and with the length and the text of its messages.
+//! The parent sends a worker one number at a time. The worker answers with [`WRITTEN`] or [`FAILED`], and
+//! with the length and the text of its messages. If it crashes, it sends bare text instead and ends.
 
 use std::collections::BTreeMap;
 use std::io::{self, Read, Write};
+use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
+use std::process::ExitStatus;
 
 use lowering::process::{self, Child};
 use rustix::event::{PollFd, PollFlags, poll};
 
-use super::rewrite::Verdict;
+use super::task::Receipt;
 use crate::message::Message;
 
-type Perform<'a> = &'a dyn Fn(usize) -> Verdict;
+const FAILED: u8 = 0;
+const WRITTEN: u8 = 1;
+
+type Perform<'a> = &'a dyn Fn(usize) -> Receipt;
+
+/// What became of a task.
+pub(super) enum Fate {
+    Done(Receipt),
+    /// Its worker crashed, and said this.
+    Crashed(Message),
+    /// Its worker ended without a word.
+    Lost(ExitStatus),
+}
 
 /// A worker ends when its channel closes, so that is dropped first.
 struct Worker {
     channel: UnixStream,
-    _process: Child,
+    process: Child,
     task: usize,
 }
 
-/// Calls `report` for each task in order, with `None` for one that crashed its worker.
+/// Calls `report` for each task in order.
 pub(super) fn share(
     count: usize,
     jobs: usize,
     perform: Perform<'_>,
-    mut report: impl FnMut(usize, Option<Verdict>),
+    mut report: impl FnMut(usize, Fate),
 ) -> io::Result<()> {
-    let (mut workers, mut waiting) = (Vec::<Worker>::new(), 0..count);
-    let (mut finished, mut reported) = (BTreeMap::new(), 0);
+    let mut workers = Vec::new();
+    let mut waiting = 0..count;
+    let mut finished = BTreeMap::new();
+    let mut reported = 0;
     while reported < count {
-        while let Some(task) = (workers.len() < jobs).then(|| waiting.next()).flatten() {
+        while workers.len() < jobs
+            && let Some(task) = waiting.next()
+        {
             let worker = start(&mut workers, task, perform)?;
             workers.push(worker);
         }
-        let ready = first_ready(&workers)?;
-        let worker = &mut workers[ready];
-        let verdict = receive(&mut worker.channel).ok();
-        let next = verdict.as_ref().and_then(|_| waiting.next());
-        finished.insert(worker.task, verdict);
-        match next {
-            Some(task) => {
-                worker.task = task;
-                // A worker that has gone shows when its answer is read.
-                let _ = worker.channel.write_all(&task.to_ne_bytes());
+        let mut worker = workers.remove(first_ready(&workers)?);
+        let task = worker.task;
+        match receive(&mut worker.channel) {
+            Some(fate) => {
+                if matches!(fate, Fate::Done(_))
+                    && let Some(next) = waiting.next()
+                {
+                    worker.assign(next);
+                    workers.push(worker);
+                }
+                finished.insert(task, fate);
             }
-            None => drop(workers.swap_remove(ready)),
+            None => {
+                finished.insert(task, Fate::Lost(worker.wait()?));
+            }
         }
-        while let Some(verdict) = finished.remove(&reported) {
-            report(reported, verdict);
+        while let Some(fate) = finished.remove(&reported) {
+            report(reported, fate);
             reported += 1;
         }
     }
     Ok(())
 }
 
-fn start(others: &mut Vec<Worker>, task: usize, perform: Perform<'_>) -> io::Result<Worker> {
-    let (ours, theirs) = UnixStream::pair()?;
-    let Some(child) = process::fork()? else {
-        // The copies of the parent's channels would keep the other workers from seeing them close.
-        others.clear();
-        drop(ours);
-        let _ = serve(theirs, task, perform);
-        std::process::exit(0);
-    };
-    Ok(Worker { channel: ours, _process: child, task })
-}
+impl Worker {
+    fn assign(&mut self, task: usize) {
+        self.task = task;
+        // A worker that has gone shows when its answer is read.
+        let _ = self.channel.write_all(&task.to_ne_bytes());
+    }
 
-fn serve(mut channel: UnixStream, mut task: usize, perform: Perform<'_>) -> io::Result<()> {
-    loop {
-        let Verdict { is_written, messages } = perform(task);
-        let text = messages.into_iter().map(|message| message.0).collect::<Vec<_>>().join("\n\n");
-        channel
-            .write_all(&[&[u8::from(is_written)][..], &text.len().to_ne_bytes(), text.as_bytes()].concat())?;
-        let mut number = [0; size_of::<usize>()];
-        channel.read_exact(&mut number)?;
-        task = usize::from_ne_bytes(number);
+    fn wait(self) -> io::Result<ExitStatus> {
+        drop(self.channel);
+        self.process.wait()
     }
 }
 
-fn receive(channel: &mut UnixStream) -> io::Result<Verdict> {
-    let mut header = [0; 1 + size_of::<usize>()];
-    channel.read_exact(&mut header)?;
-    let [is_written, length @ ..] = header;
-    let text = io::read_to_string(channel.take(usize::from_ne_bytes(length) as u64))?;
-    Ok(Verdict {
-        is_written: is_written == 1,
-        messages: Vec::from_iter((!text.is_empty()).then_some(Message(text))),
-    })
+fn start(others: &mut Vec<Worker>, task: usize, perform: Perform<'_>) -> io::Result<Worker> {
+    let (ours, theirs) = UnixStream::pair()?;
+    let Some(process) = process::fork()? else {
+        // The copies of the parent's channels would keep the other workers from seeing them close.
+        others.clear();
+        drop(ours);
+        process::log_crashes(theirs.as_fd());
+        let _ = serve(&theirs, task, perform);
+        std::process::exit(0);
+    };
+    Ok(Worker { channel: ours, process, task })
+}
+
+fn serve(mut channel: &UnixStream, mut task: usize, perform: Perform<'_>) -> io::Result<()> {
+    loop {
+        let Receipt { is_written, messages } = perform(task);
+        let tag = if is_written { WRITTEN } else { FAILED };
+        let text = messages.into_iter().map(|message| message.0).collect::<Vec<_>>().join("\n\n");
+        channel.write_all(&[&[tag][..], &text.len().to_ne_bytes(), text.as_bytes()].concat())?;
+        task = read_number(&mut channel)?;
+    }
+}
+
+/// `None` if the worker has ended without a whole answer.
+fn receive(channel: &mut UnixStream) -> Option<Fate> {
+    let mut text = vec![0];
+    channel.read_exact(&mut text).ok()?;
+    let message = |text: &[u8]| Message(String::from_utf8_lossy(text).into());
+    let tag = text[0];
+    if tag != WRITTEN && tag != FAILED {
+        // A worker that ends with a task unread resets the channel, but what it said has arrived.
+        let _ = channel.read_to_end(&mut text);
+        return Some(Fate::Crashed(message(text.trim_ascii_end())));
+    }
+    text.resize(read_number(channel).ok()?, 0);
+    channel.read_exact(&mut text).ok()?;
+    let messages = if text.is_empty() { Vec::new() } else { vec![message(&text)] };
+    Some(Fate::Done(Receipt { is_written: tag == WRITTEN, messages }))
+}
+
+fn read_number(channel: &mut impl Read) -> io::Result<usize> {
+    let mut number = [0; size_of::<usize>()];
+    channel.read_exact(&mut number)?;
+    Ok(usize::from_ne_bytes(number))
 }
 
 fn first_ready(workers: &[Worker]) -> io::Result<usize> {

@@ -19,6 +19,8 @@ mod recipes;
 mod report;
 mod runs;
 mod sandbox;
+#[cfg(target_os = "linux")]
+mod signals;
 mod test;
 mod tutorial;
 mod usage;

@@ -3,13 +3,37 @@
 //! LLVM's bitcode reader crashes on some damaged files. A signal handler turns that into a message, and
 //! a batch reads in child processes, so that a crash costs one input.
 
+use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_int};
-use std::sync::atomic::{AtomicPtr, Ordering};
+use std::fs::File;
+use std::io;
+use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, RawFd};
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+use std::ptr::null_mut;
+use std::sync::atomic::{AtomicI32, AtomicPtr, Ordering};
 
-static MESSAGE: AtomicPtr<String> = AtomicPtr::new(std::ptr::null_mut());
+/// What a child is sent when its parent ends. `SIGTERM` will not do, because the user may ignore that.
+const ORPHANED: c_int = libc::SIGUSR2;
 
-/// From now on, a crash prints the message of [`blame_crashes`] and ends the process with status 1.
+static BLAME: AtomicPtr<Blame> = AtomicPtr::new(null_mut());
+static CRASH_LOG: AtomicI32 = AtomicI32::new(libc::STDERR_FILENO);
+
+thread_local! {
+    static IS_READING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// What a crash prints.
+pub struct Blame {
+    /// While LLVM reads and verifies an input.
+    pub input: String,
+    /// At any other time.
+    pub tool: String,
+}
+
+/// From now on, a crash prints what [`blame_crashes`] was given and ends the process with status 1.
 pub fn catch_crashes() {
+    // SAFETY: both handlers only write and exit, and a zeroed `sigaction` is valid.
     unsafe {
         inkwell::support::error_handling::install_fatal_error_handler(on_fatal_error);
         // Then a write past the limit on a file's size fails like any other.
@@ -20,17 +44,53 @@ pub fn catch_crashes() {
         action.sa_flags = libc::SA_ONSTACK;
         for signal in [libc::SIGSEGV, libc::SIGBUS, libc::SIGABRT, libc::SIGILL, libc::SIGFPE, libc::SIGTRAP]
         {
-            libc::sigaction(signal, &action, std::ptr::null_mut());
+            libc::sigaction(signal, &action, null_mut());
         }
     }
 }
 
 /// Sets what a crash prints.
-pub fn blame_crashes(message: String) {
-    let earlier = MESSAGE.swap(Box::into_raw(Box::new(message)), Ordering::SeqCst);
+pub fn blame_crashes(blame: Blame) {
+    let earlier = BLAME.swap(Box::into_raw(Box::new(blame)), Ordering::SeqCst);
     if !earlier.is_null() {
+        // SAFETY: it came from a box, and a handler that has loaded it never returns to this thread.
         drop(unsafe { Box::from_raw(earlier) });
     }
+}
+
+/// Has a crash print to `log`, which must stay open, instead of standard error.
+pub fn log_crashes(log: BorrowedFd<'_>) {
+    CRASH_LOG.store(log.as_raw_fd(), Ordering::SeqCst);
+}
+
+/// Blames the input for a crash in `read`.
+pub(super) fn while_reading<T>(read: impl FnOnce() -> T) -> T {
+    IS_READING.set(true);
+    let result = read();
+    IS_READING.set(false);
+    result
+}
+
+extern "C" fn on_signal(_: c_int) {
+    exit(&[]);
+}
+
+extern "C" fn on_fatal_error(reason: *const c_char) {
+    // SAFETY: LLVM passes a C string that outlives the call.
+    exit(&[b"LLVM says: ", unsafe { CStr::from_ptr(reason) }.to_bytes(), b"\n"]);
+}
+
+/// Allocates nothing, because the heap may be what is broken.
+fn exit(more: &[&[u8]]) -> ! {
+    // SAFETY: the pointer is null or a box, which is freed only after another has taken its place.
+    let blame = unsafe { BLAME.load(Ordering::SeqCst).as_ref() };
+    let message = blame.map(|blame| if IS_READING.get() { &blame.input } else { &blame.tool });
+    for part in message.map(String::as_bytes).iter().chain(more) {
+        // SAFETY: the pointer and the length are those of a slice.
+        unsafe { libc::write(CRASH_LOG.load(Ordering::SeqCst), part.as_ptr().cast(), part.len()) };
+    }
+    // SAFETY: it may be called at any time, also in a signal handler.
+    unsafe { libc::_exit(1) }
 }
 
 /// Puts the heap that a large input will need on huge pages. LLVM walks its module several times, and
@@ -41,6 +101,7 @@ pub fn expect_input(bytes: usize) {
     const LARGE: std::ops::Range<usize> = 1 << 20..1 << 25;
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     if LARGE.contains(&bytes) {
+        // SAFETY: these only tune the allocator and advise the kernel; no content changes.
         unsafe {
             // The heap grows by the padding when it is next too small, and stays that size.
             libc::mallopt(libc::M_TOP_PAD, (bytes * GROWTH) as c_int);
@@ -55,51 +116,92 @@ pub fn expect_input(bytes: usize) {
 /// A copy of this process. Dropping it waits for it to end.
 pub struct Child(libc::pid_t);
 
-/// Returns `None` in the copy.
-pub fn fork() -> std::io::Result<Option<Child>> {
-    match unsafe { libc::fork() } {
-        -1 => Err(std::io::Error::last_os_error()),
-        0 => Ok(None),
+/// Returns `None` in the copy, which on Linux ends when this process does, however that happens.
+pub fn fork() -> io::Result<Option<Child>> {
+    let parent = std::process::id();
+    // SAFETY: the process has one thread, so the copy finds no lock held.
+    let child = unsafe {
+        // If this were ignored, as it may be by inheritance, a child would leave no status.
+        libc::signal(libc::SIGCHLD, libc::SIG_DFL);
+        libc::fork()
+    };
+    match child {
+        -1 => Err(io::Error::last_os_error()),
+        0 => {
+            end_with(parent);
+            Ok(None)
+        }
         child => Ok(Some(Child(child))),
+    }
+}
+
+fn end_with(parent: u32) {
+    // SAFETY: the default action runs none of our code, and `prctl` is given numbers only.
+    unsafe {
+        libc::signal(ORPHANED, libc::SIG_DFL);
+        libc::sigprocmask(libc::SIG_UNBLOCK, &signal_set(&[ORPHANED]), null_mut());
+        #[cfg(target_os = "linux")]
+        libc::prctl(libc::PR_SET_PDEATHSIG, ORPHANED as libc::c_ulong);
+    }
+    // The parent may have ended before the signal was asked for.
+    if std::os::unix::process::parent_id() != parent {
+        std::process::exit(1);
+    }
+}
+
+impl Child {
+    /// Waits for it to end.
+    pub fn wait(self) -> io::Result<ExitStatus> {
+        std::mem::ManuallyDrop::new(self).reap()
+    }
+
+    fn reap(&self) -> io::Result<ExitStatus> {
+        let mut status = 0;
+        // SAFETY: it writes to `status` only.
+        match unsafe { libc::waitpid(self.0, &mut status, 0) } {
+            -1 => Err(io::Error::last_os_error()),
+            _ => Ok(ExitStatus::from_raw(status)),
+        }
     }
 }
 
 impl Drop for Child {
     fn drop(&mut self) {
-        unsafe { libc::waitpid(self.0, std::ptr::null_mut(), 0) };
+        let _ = self.reap();
     }
 }
 
 /// Holds back an interrupt until `work` is done.
 pub fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
+    let held = signal_set(&[libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT, ORPHANED]);
+    let mut before = signal_set(&[]);
+    // SAFETY: both sets are initialised.
+    unsafe { libc::sigprocmask(libc::SIG_BLOCK, &held, &mut before) };
+    let result = work();
+    // SAFETY: as above.
+    unsafe { libc::sigprocmask(libc::SIG_SETMASK, &before, null_mut()) };
+    result
+}
+
+fn signal_set(signals: &[c_int]) -> libc::sigset_t {
+    // SAFETY: a set is plain numbers, and is emptied before it is read.
     unsafe {
-        let (mut held, mut before) = std::mem::zeroed();
-        libc::sigemptyset(&mut held);
-        for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP, libc::SIGQUIT] {
-            libc::sigaddset(&mut held, signal);
+        let mut set = std::mem::zeroed();
+        libc::sigemptyset(&mut set);
+        for &signal in signals {
+            libc::sigaddset(&mut set, signal);
         }
-        libc::sigprocmask(libc::SIG_BLOCK, &held, &mut before);
-        let result = work();
-        libc::sigprocmask(libc::SIG_SETMASK, &before, std::ptr::null_mut());
-        result
+        set
     }
 }
 
-extern "C" fn on_signal(_: c_int) {
-    exit(&[]);
-}
-
-extern "C" fn on_fatal_error(reason: *const c_char) {
-    exit(&[b"LLVM says: ", unsafe { CStr::from_ptr(reason) }.to_bytes(), b"\n"]);
-}
-
-/// Allocates nothing, because the heap may be what is broken.
-fn exit(more: &[&[u8]]) -> ! {
-    unsafe {
-        let message = MESSAGE.load(Ordering::SeqCst).as_ref().map(String::as_bytes);
-        for part in message.iter().chain(more) {
-            libc::write(libc::STDERR_FILENO, part.as_ptr().cast(), part.len());
-        }
-        libc::_exit(1)
+/// A copy of a descriptor that the process was started with. The two share their place in the file,
+/// which opening `/dev/fd/N` would not.
+pub fn inherited(descriptor: RawFd) -> io::Result<File> {
+    // SAFETY: `fcntl` refuses a number that is not open, and leaves one that is as it was.
+    match unsafe { libc::fcntl(descriptor, libc::F_DUPFD_CLOEXEC, 0) } {
+        -1 => Err(io::Error::last_os_error()),
+        // SAFETY: the copy is new, so nothing else owns it.
+        copy => Ok(unsafe { File::from_raw_fd(copy) }),
     }
 }

@@ -7,7 +7,7 @@ use inkwell::context::Context;
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Module;
 
-use super::{shim, verifier, version};
+use super::{process, shim, verifier, version};
 use crate::{Error, Input};
 
 /// Plain bitcode, and bitcode in Apple's wrapper.
@@ -24,13 +24,20 @@ pub(super) struct Parsed<'c> {
 
 pub(super) fn read<'c>(context: &'c Context, input: &Input<'_>) -> Result<Parsed<'c>, Error> {
     static OPTIONS: Once = Once::new();
+    // SAFETY: it sets an option of LLVM's, and every thread that reads waits here until it has.
     OPTIONS.call_once(|| unsafe { shim::gpufix_keep_debug_info() });
+    process::while_reading(|| parse_and_verify(context, input))
+}
 
+fn parse_and_verify<'c>(context: &'c Context, input: &Input<'_>) -> Result<Parsed<'c>, Error> {
     let is_bitcode = MAGICS.iter().any(|magic| input.bytes.starts_with(magic));
+    // SAFETY: the shim reads the bytes during the call only.
     let (has_summary, producer) =
         shim::text(|sink| is_bitcode && unsafe { shim::gpufix_inspect_bitcode(input.bytes.into(), sink) });
     // An older reader may not notice what it misreads.
-    newer(&producer).map_or(Ok(()), Err)?;
+    if let Some(error) = newer(&producer) {
+        return Err(error);
+    }
     // The text parser needs the terminating zero that a copy has.
     let buffer = match is_bitcode {
         true => MemoryBuffer::create_from_memory_range(input.bytes, input.name),

@@ -11,6 +11,7 @@ use lowering::Input;
 use super::coverage::Coverage;
 use super::portable;
 use crate::cli::args::Rules;
+use crate::cli::blame;
 use crate::report::diff;
 use crate::rewriter::Job;
 use crate::{Builder, Error, Format, Rewriter};
@@ -64,7 +65,7 @@ impl Case {
     /// The text of the snapshot. A broken input, pattern or result is an error and cannot be blessed;
     /// an illegal operation is a result like any other.
     pub(super) fn run(&self, coverage: &mut Coverage) -> Result<String, Error> {
-        lowering::process::blame_crashes(format!("error: {}: LLVM crashed on this test\n", self.name));
+        blame::working_on(&self.name);
         let runs = self.lines.iter().map(|line| self.run_line(line, coverage));
         Ok(runs.collect::<Result<Vec<_>, _>>()?.join("\n\n"))
     }

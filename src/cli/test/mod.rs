@@ -13,7 +13,7 @@ use walkdir::WalkDir;
 use self::case::Case;
 use self::coverage::Coverage;
 use self::snapshot::Verdict;
-use super::{Status, output, say};
+use super::{Status, blame, output, say};
 use crate::Error;
 use crate::message::{Level, Message};
 
@@ -65,6 +65,7 @@ pub(super) fn run(args: &Test) -> Status {
             }
         }
     }
+    blame::without_input();
     let (fired, rules) = coverage.report();
     if pending {
         let advice =
