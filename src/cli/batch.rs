@@ -1,6 +1,5 @@
 //! `--out-dir`: many inputs, with the rules compiled once.
 
-use std::collections::HashMap;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
@@ -14,8 +13,7 @@ use crate::message::Message;
 use crate::{Error, Rewriter};
 
 /// An output has its input's name. With `-S`, a `.bc` becomes a `.ll`.
-pub(super) fn tasks<'a>(inputs: &'a [PathBuf], folder: &Path, as_text: bool) -> Result<Vec<Task<'a>>, Error> {
-    let mut taken = HashMap::new();
+pub(super) fn tasks<'a>(inputs: &'a [PathBuf], folder: &Path, as_text: bool) -> Vec<Task<'a>> {
     let task = |input: &'a PathBuf| {
         let Some(name) = input.file_name().filter(|_| !is_standard(input)) else {
             usage(format_args!(
@@ -27,13 +25,7 @@ pub(super) fn tasks<'a>(inputs: &'a [PathBuf], folder: &Path, as_text: bool) -> 
         if as_text && output.extension().is_some_and(|extension| extension == "bc") {
             output.set_extension("ll");
         }
-        match taken.insert(output.clone(), input) {
-            None => Ok(Task { input, output: Some(output) }),
-            Some(other) => {
-                let (first, second, output) = (other.display(), input.display(), output.display());
-                Err(Error::new(format_args!("`{first}` and `{second}` would both be written to `{output}`")))
-            }
-        }
+        Task { input, output: Some(output) }
     };
     inputs.iter().map(task).collect()
 }

@@ -4,23 +4,27 @@ use std::io::IsTerminal;
 use std::time::Instant;
 
 use super::args::{Rewrite, usage};
+use super::depfile::Depfile;
 use super::task::{Task, is_standard};
-use super::{Status, batch, depfile, generate, inspect, output, say};
-use crate::Error;
+use super::{Status, batch, clashes, generate, inspect, output, say};
 use crate::rewriter::Phase;
 
 pub(super) fn run(args: &Rewrite) -> Status {
     if let Some(product) = args.generate {
         return generate::run(product);
     }
-    let tasks = tasks(args)?;
+    let tasks = tasks(args);
     let start = Instant::now();
     let mut rewriter = args.rules.builder().build()?;
     inspect::prepare(&mut rewriter, &args.inspection)?;
     if args.inspection.timings {
         say(&[inspect::timings(&[Phase { name: "compile rules", time: start.elapsed() }])]);
     }
-    let dependencies = args.depfile.as_ref().map(|_| depfile::text(&tasks, &rewriter.files)).transpose()?;
+    clashes::refuse(args, &tasks, &rewriter.files)?;
+    let depfile = match args.depfile {
+        Some(_) => Some(Depfile::new(&tasks, &rewriter.files)?),
+        None => None,
+    };
     let succeeded = match &args.out_dir {
         Some(folder) => batch::run(&rewriter, args, folder, &tasks)?,
         None => {
@@ -29,7 +33,8 @@ pub(super) fn run(args: &Rewrite) -> Status {
             receipt.is_written
         }
     };
-    if let Some(text) = dependencies.filter(|_| succeeded) {
+    if succeeded && let Some(Depfile { text, warning }) = depfile {
+        say(warning.as_slice());
         output::write(args.depfile.as_deref(), &text)?;
     }
     // The process is about to end, and freeing the rules takes time.
@@ -37,7 +42,7 @@ pub(super) fn run(args: &Rewrite) -> Status {
     Ok(succeeded)
 }
 
-fn tasks(args: &Rewrite) -> Result<Vec<Task<'_>>, Error> {
+fn tasks(args: &Rewrite) -> Vec<Task<'_>> {
     let output = args.output.clone().filter(|path| !is_standard(path));
     match (&args.inputs[..], &args.out_dir) {
         _ if args.rules.patterns.is_empty() && args.rules.target.is_none() => {
@@ -50,7 +55,7 @@ fn tasks(args: &Rewrite) -> Result<Vec<Task<'_>>, Error> {
         ([input], None) if is_standard(input) && std::io::stdin().is_terminal() => {
             usage("there is no input: name a file, or pipe a module in")
         }
-        ([input], None) => Ok(vec![Task { input, output }]),
+        ([input], None) => vec![Task { input, output }],
         (inputs, None)
             if let Some(rules) = inputs.iter().find(|it| it.extension().is_some_and(|it| it == "pat")) =>
         {

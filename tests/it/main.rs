@@ -12,6 +12,7 @@ mod errors;
 mod libraries;
 mod machine;
 mod options;
+mod outputs;
 mod proofs;
 mod prove;
 #[cfg(feature = "llvm22")]
