@@ -69,7 +69,6 @@ impl Host for Llvm<'_> {
         let invalid = |_| format!("`@{}` is no name for a function", name.escape_debug());
         let (name, ty) =
             (CString::new(name).map_err(invalid)?, self.types.export_signature(module, signature));
-        self.printer.forget();
         Ok(self.import_function(module, unsafe { LLVMAddFunction(self.raw, name.as_ptr(), ty) }))
     }
 
