@@ -107,6 +107,7 @@ impl<'a> Report<'a> {
 fn used_rules<'a>(Rewriter { rules, .. }: &'a Rewriter, outcome: &engine::Outcome) -> Vec<Rule<'a>> {
     let mut counts = outcome.fired.clone();
     outcome.violations.iter().for_each(|violation| counts[violation.rule.index()] += violation.count as u64);
+    let newlines: Vec<_> = rules.sources.iter().map(|source| newlines(&source.text)).collect();
     let mut used = IndexMap::new();
     for (index, count) in counts.into_iter().enumerate().filter(|(_, count)| *count > 0) {
         let header = &rules[RuleId::new(index)].header;
@@ -114,7 +115,8 @@ fn used_rules<'a>(Rewriter { rules, .. }: &'a Rewriter, outcome: &engine::Outcom
         let describe = || Rule {
             name: &header.name,
             file: &source.name,
-            line: source.line_of(header.span.start),
+            line: 1 + newlines[header.span.file.index()]
+                .partition_point(|&at| at < header.span.start as usize),
             stage: header.stage.map(|stage| &*rules.stages[stage.index()].name),
             text: rules.text(header.span),
             reason: &header.reason,
@@ -124,4 +126,9 @@ fn used_rules<'a>(Rewriter { rules, .. }: &'a Rewriter, outcome: &engine::Outcom
         used.entry(header.span).or_insert_with(describe).fired += count;
     }
     used.into_values().collect()
+}
+
+/// The offset of each, so that a line's number can be found without counting from the start.
+fn newlines(text: &str) -> Vec<usize> {
+    text.match_indices('\n').map(|(at, _)| at).collect()
 }

@@ -148,3 +148,30 @@ fn a_dense_graph_gets_its_diff_only() {
 fn an_unknown_format_is_bad_usage() {
     assert_snapshot!(Sandbox::new().shell("gpufix-rewrite --patterns metal.pat k.ll --report r.txt"));
 }
+
+#[test]
+fn an_edit_spells_unnamed_things_as_the_input_does() {
+    let kernel = "%0 = type { i8 }\n%1 = type { %0, i32 }\n@0 = global %0 zeroinitializer\n@1 = global i32 0
+define void @2(%1 %0) {
+  %2 = freeze %1 %0
+  call void @3([2 x %0] zeroinitializer, %1 %2)
+  ret void
+}
+define void @3([2 x %0] %0, %1 %1) {
+  %3 = freeze ptr @1
+  store %1 %1, ptr %3
+  ret void
+}";
+    let rules = format!("{RULES}warn call \"a call\"");
+    let json: serde_json::Value = serde_json::from_str(&report(&rules, kernel, "r.json")).unwrap();
+    let places = [&json["edits"][0], &json["edits"][1], &json["violations"][0]["places"][0]];
+    let places = places.map(|it| ["function", "block", "instruction"].map(|key| it[key].as_str().unwrap()));
+    assert_eq!(
+        places,
+        [
+            ["@2", "%1", "%2 = freeze %1 %0"],
+            ["@3", "%2", "%3 = freeze ptr @1"],
+            ["@2", "%1", "call void @3([2 x %0] zeroinitializer, %1 %0)"]
+        ]
+    );
+}

@@ -1,6 +1,6 @@
 //! Describes values for messages.
 
-use std::cell::Cell;
+use std::cell::OnceCell;
 use std::ffi::c_void;
 
 use engine::Place;
@@ -8,27 +8,35 @@ use inkwell::llvm_sys::prelude::LLVMModuleRef;
 
 use super::shim::{self, Handle};
 
-/// Holds LLVM's numbering of unnamed values, which is made when it is first needed.
+/// Holds LLVM's numbering of unnamed values, which is made when it is first needed. It must be
+/// dropped before the module's context.
 pub(super) struct Printer {
     module: LLVMModuleRef,
-    tracker: Cell<Option<*mut c_void>>,
+    tracker: OnceCell<*mut c_void>,
 }
 
 impl Printer {
     pub(super) fn new(module: LLVMModuleRef) -> Self {
-        Printer { module, tracker: Cell::new(None) }
+        Printer { module, tracker: OnceCell::new() }
     }
 
-    /// Must be called when the module changes.
+    /// Must be called when a function changes or goes. It takes no time to speak of, but the next place
+    /// has its function numbered anew.
     pub(super) fn forget(&self) {
-        self.tracker.take().into_iter().for_each(|tracker| unsafe { shim::gpufix_drop_tracker(tracker) });
+        if let Some(&tracker) = self.tracker.get() {
+            // SAFETY: the tracker lives as long as `self`, and does not read the function that it forgets.
+            unsafe { shim::gpufix_forget_locals(tracker) };
+        }
     }
 
+    /// The handles must be those of live values, with `block` and `value` in `function`.
     pub(super) fn place(&self, function: Handle, block: Option<Handle>, value: Handle) -> Place {
-        let tracker = self.tracker.get().unwrap_or_else(|| unsafe { shim::gpufix_tracker(self.module) });
-        self.tracker.set(Some(tracker));
+        // SAFETY: the module outlives the printer.
+        let tracker = *self.tracker.get_or_init(|| unsafe { shim::gpufix_tracker(self.module) });
+        // SAFETY: the handles are live, and the shim leaves the module as it found it.
         let print =
             |value| shim::text(|sink| unsafe { shim::gpufix_print(tracker, function, value, sink) }).1;
+        // SAFETY: the handles are live, and are only read.
         let (_, source) = shim::text(|sink| unsafe { shim::gpufix_source(function, value, sink) });
         Place {
             function: print(function),
@@ -41,6 +49,9 @@ impl Printer {
 
 impl Drop for Printer {
     fn drop(&mut self) {
-        self.forget();
+        if let Some(tracker) = self.tracker.take() {
+            // SAFETY: nothing else has the tracker, and the context is still there.
+            unsafe { shim::gpufix_drop_tracker(tracker) };
+        }
     }
 }
