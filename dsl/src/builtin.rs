@@ -123,7 +123,10 @@ impl Builtin {
                 field.cloned().map(Datum::Type)
             }
             Self::Fields => ty(0)?.field_count().map(Datum::int),
-            Self::Contains => Some(ty(0)?.contains(ty(1)?).into()),
+            Self::Contains => match arguments {
+                [Datum::Text(text), Datum::Text(part)] => Some(text.contains(&**part).into()),
+                _ => Some(ty(0)?.contains(ty(1)?).into()),
+            },
             Self::Replace => ty(0)?.replace(ty(1)?, ty(2)?).map(Datum::Type),
             Self::Aggregate => is(Class::AGGREGATE),
             Self::Vector => is(Class::VECTOR),

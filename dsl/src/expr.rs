@@ -263,7 +263,9 @@ impl Shape {
     }
 
     fn make(self, parts: &[Datum]) -> Option<Type> {
-        let member = |datum: &Datum, class: Class| datum.as_type().filter(|ty| class.admits(ty)).cloned();
+        let member = |datum: &Datum, class: Class| {
+            datum.as_type().filter(|ty| class.admits(ty) && ty.is_sized()).cloned()
+        };
         let kind = match (self, parts) {
             (Shape::Int, [bits]) => {
                 TypeKind::Int(bits.to().filter(|bits| (1..=MAX_INT_BITS).contains(bits))?)

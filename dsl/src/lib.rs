@@ -13,18 +13,26 @@
 extern crate alloc;
 
 mod builtin;
+mod convention;
 mod datum;
+mod dependence;
 mod diagnostic;
 mod elaborate;
 mod expr;
 mod flags;
+mod inheritance;
+mod intrinsic;
 mod lint;
 pub mod literal;
 mod load;
+mod model;
+mod name;
 mod op;
 mod parse;
 mod property;
+mod root;
 mod rule;
+mod signature;
 mod source;
 mod stored;
 mod syntax;
@@ -34,18 +42,24 @@ mod vocabulary;
 
 pub use builtin::{Builtin, Query};
 pub use datum::{Datum, Sort};
+pub use dependence::Dependence;
 pub use diagnostic::{Diagnostic, Severity, did_you_mean};
 pub use expr::{Expr, Fit, Operator, Search, Shape, Variables, World};
 pub use flags::Flags;
+pub use inheritance::{FromRoot, Likeness};
+pub use intrinsic::Intrinsic;
 pub use lint::lint;
 pub use load::{LoadError, Loader, NoImports};
-pub use op::{Intrinsic, Op, OpInfo, Signature, Traits, Width};
+pub use name::{Glob, Name};
+pub use op::{Op, OpInfo, Signature, Traits, Width};
 pub use parse::MAX_NESTING;
 pub use property::{FLOAT_PREDICATES, INT_PREDICATES, NOT_ATOMIC, Property, swapped_predicate};
+pub use root::{Root, RootKind};
 pub use rule::*;
+pub use signature::{Operand, check_signature};
 pub use source::{FileId, Source, Span};
 pub use types::{Class, Float, Type, TypeKind};
-pub use typing::{Conflict, ModelTypes, Typing};
+pub use typing::{CallTypes, Conflict, Typing};
 pub use vocabulary::vocabulary;
 
 /// A name that is cheap to copy.

@@ -5,21 +5,30 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
-use wildmatch::WildMatchPattern;
 
 use crate::datum::{Datum, Sort};
+use crate::dependence::Dependence;
 use crate::expr::{Expr, World};
 use crate::flags::Flags;
-use crate::op::{Intrinsic, Op};
+use crate::inheritance::{FromRoot, Likeness};
+use crate::intrinsic::Intrinsic;
+use crate::name::{Glob, Name};
+use crate::op::{Op, Signature, Traits};
 use crate::property::Property;
+use crate::root::Root;
 use crate::source::{FileId, Source, Span};
-use crate::typing::ModelTypes;
+use crate::typing::CallTypes;
 use crate::{Symbol, id};
 
 id! {
     /// A rule of a [`RuleSet`].
     #[derive(Serialize, Deserialize)]
     pub struct RuleId
+}
+id! {
+    /// An item as it is written. All its instances have one id, and ids follow the order of the rules.
+    #[derive(Serialize, Deserialize)]
+    pub struct ItemId
 }
 id! {
     /// A node of a [`Rule`].
@@ -52,6 +61,9 @@ pub struct RuleSet {
     /// Directed rules, equalities, `illegal`, `warn`, `cost` and `model` items, in file order.
     pub rules: Vec<Rule>,
     pub effects: Vec<EffectsDeclaration>,
+    pub kernel_lists: Vec<KernelList>,
+    /// In file order.
+    pub conventions: Vec<UsualConvention>,
     /// The items whose guard is false for every row of their `for`.
     pub without_instances: Vec<Arc<Header>>,
 }
@@ -63,6 +75,23 @@ pub struct Import {
     /// `None` for a file that was asked for directly.
     pub by: Option<FileId>,
     pub guard: Option<Guard>,
+}
+
+/// Named metadata that lists entry points.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct KernelList {
+    /// Without its `!`.
+    pub name: Symbol,
+    pub span: Span,
+}
+
+/// The calling convention of a new declaration that has no call to take one from.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct UsualConvention {
+    /// LLVM's `CallingConv::ID`.
+    pub number: u32,
+    pub guard: Option<Guard>,
+    pub span: Span,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -106,9 +135,6 @@ pub struct Effects {
     pub aliases: Option<u32>,
 }
 
-/// A name in which `*` stands for any text.
-pub type Glob = WildMatchPattern<'*', '\0'>;
-
 /// One instance of an item: a `for` makes several with one name and span, and an equality makes
 /// one for each direction in which it can be matched.
 #[derive(Debug, Serialize, Deserialize)]
@@ -120,7 +146,11 @@ pub struct Rule {
     /// The match and the terms. A node that several others name is one value.
     pub nodes: Vec<Node>,
     pub variables: Vec<Variable>,
-    pub root: NodeId,
+    pub root: Root,
+    /// The nodes before this one belong to the match, the scope and the guard.
+    pub(crate) first_term: usize,
+    /// For the pattern of each search, what it depends on.
+    pub(crate) searches: Vec<(NodeId, Dependence)>,
     pub scope: Option<Scope>,
     pub guard: Option<Guard>,
     /// Of two rules that match one root, the greater wins.
@@ -132,6 +162,7 @@ pub struct Rule {
 /// What the instances of an item share.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Header {
+    pub id: ItemId,
     /// As written, or `file:line`.
     pub name: String,
     pub named: bool,
@@ -243,10 +274,12 @@ pub struct Node {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum NodeKind {
-    /// `%x`, `^b` or `_`. In a term, `_` is the root's operand in that place.
+    /// `%x`, `^b` or `_` in a match, or one of the two operands of a fold's step.
     Any,
-    /// `..` or `..%rest`. In a term, `..` is the rest of the root's operands.
+    /// `..` or `..%rest` in a match.
     Rest,
+    /// `_`, `..` or operands that are left out, in a term.
+    FromRoot(FromRoot),
     /// A number or a boolean, written or computed.
     Number(Expr),
     Special(Special),
@@ -320,9 +353,31 @@ pub struct Operation {
     /// The blocks of a terminator. If they are not written, they are any in a match and the root's
     /// in a term.
     pub successors: Option<Vec<NodeId>>,
+    pub likeness: Likeness,
 }
 
 impl Operation {
+    /// The known intrinsic that it calls.
+    pub fn intrinsic(&self) -> Option<Intrinsic> {
+        if let Callee::Named(callee) = &self.callee { callee.intrinsic } else { None }
+    }
+
+    /// The signature of the intrinsic that it calls, or else of its opcode.
+    pub fn signature(&self) -> Option<Signature> {
+        match self.intrinsic() {
+            Some(known) => Some(known.signature),
+            None => Some(self.op?.info().signature),
+        }
+    }
+
+    /// Whether its first two operands can change places. A comparison then changes its predicate.
+    pub fn is_commutative(&self) -> bool {
+        match self.intrinsic() {
+            Some(known) => known.commutative,
+            None => self.op.is_some_and(|op| op.is(Traits::COMMUTATIVE)),
+        }
+    }
+
     pub fn property(&self, wanted: Property) -> Option<&Expr> {
         self.properties.iter().find(|(property, _)| *property == wanted).map(|(_, value)| value)
     }
@@ -333,6 +388,8 @@ pub enum Callee {
     /// There is none, or any will do.
     Any,
     Named(Box<NamedCallee>),
+    /// A name with `*` in a term: the root's callee if it fits, or else that of another matched call.
+    Matched(Glob),
     /// `call(%f, …)`.
     Value(NodeId),
     /// `call to fn with MATCH`.
@@ -344,34 +401,8 @@ pub enum Callee {
 pub struct NamedCallee {
     pub name: Name,
     pub intrinsic: Option<Intrinsic>,
-    /// What a `model` of this name says about its types.
-    pub model: Option<Arc<ModelTypes>>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Name {
-    Exact(Symbol),
-    Glob(Glob),
-    /// A name with parts that are known only after the match, and a glob of all that it can be.
-    Computed(Expr, Glob),
-}
-
-impl Name {
-    /// Whether some match could give this name.
-    pub fn admits(&self, name: &str) -> bool {
-        match self {
-            Name::Exact(exact) => **exact == *name,
-            Name::Glob(glob) | Name::Computed(_, glob) => glob.matches(name),
-        }
-    }
-
-    /// The name with `*` for whatever is not fixed.
-    pub fn outline(&self) -> String {
-        match self {
-            Name::Exact(exact) => exact.to_string(),
-            Name::Glob(glob) | Name::Computed(_, glob) => glob.pattern(),
-        }
-    }
+    /// What a `model` of this name, or the suffixes of an intrinsic, say about its types.
+    pub types: Option<Arc<CallTypes>>,
 }
 
 impl Node {
@@ -404,6 +435,36 @@ impl Node {
         }
     }
 
+    /// Calls `visit` on each of its own types, numbers, properties, flags and computed names.
+    pub fn for_each_expression<'a>(&'a self, mut visit: impl FnMut(&'a Expr)) {
+        self.ascriptions.iter().for_each(|(ty, _)| visit(ty));
+        match &self.kind {
+            NodeKind::Number(expr) | NodeKind::Global(Name::Computed(expr, _)) => visit(expr),
+            NodeKind::Operation(operation) => {
+                if let Callee::Named(callee) = &operation.callee
+                    && let Name::Computed(spelling, _) = &callee.name
+                {
+                    visit(spelling);
+                }
+                operation
+                    .properties
+                    .iter()
+                    .map(|(_, value)| value)
+                    .chain(&operation.more_flags)
+                    .for_each(visit);
+            }
+            _ => {}
+        }
+    }
+
+    /// Whether it stands for any number of operands.
+    pub fn is_list(&self) -> bool {
+        match &self.kind {
+            NodeKind::FromRoot(taken) => taken.is_list(),
+            kind => matches!(kind, NodeKind::Rest),
+        }
+    }
+
     pub fn operation(&self) -> Option<&Operation> {
         if let NodeKind::Operation(operation) = &self.kind { Some(operation) } else { None }
     }
@@ -412,6 +473,29 @@ impl Node {
 impl Rule {
     pub fn name(&self) -> &str {
         &self.header.name
+    }
+
+    pub fn item(&self) -> ItemId {
+        self.header.id
+    }
+
+    /// The nodes of the terms, and of any search in their computed parts.
+    pub fn terms(&self) -> &[Node] {
+        &self.nodes[self.first_term..]
+    }
+
+    /// Whether a node is among [`Self::terms`].
+    pub fn is_term(&self, node: NodeId) -> bool {
+        node.index() >= self.first_term
+    }
+
+    /// What a search depends on.
+    ///
+    /// # Panics
+    /// If `pattern` is not the pattern of a search in this rule.
+    pub fn dependence(&self, pattern: NodeId) -> &Dependence {
+        let search = self.searches.iter().find(|(node, _)| *node == pattern);
+        &search.expect("each search has its dependence noted").1
     }
 
     /// Whether it changes IR: a directed rule or an equality.
@@ -464,6 +548,11 @@ impl Index<RuleId> for RuleSet {
 impl RuleSet {
     pub fn iter(&self) -> impl Iterator<Item = (RuleId, &Rule)> {
         self.rules.iter().enumerate().map(|(index, rule)| (RuleId::new(index), rule))
+    }
+
+    /// The instances of each item that has any.
+    pub fn items(&self) -> impl Iterator<Item = &[Rule]> {
+        self.rules.chunk_by(|a, b| a.item() == b.item())
     }
 
     pub fn text(&self, span: Span) -> &str {

@@ -11,7 +11,7 @@ impl RuleSet {
     pub fn from_bytes(bytes: &[u8]) -> Option<RuleSet> {
         let mut set: RuleSet = postcard::from_bytes(bytes).ok()?;
         // The instances of an item share one header again.
-        for instances in set.rules.chunk_by_mut(|a, b| a.header.span == b.header.span) {
+        for instances in set.rules.chunk_by_mut(|a, b| a.item() == b.item()) {
             let header = instances[0].header.clone();
             instances.iter_mut().for_each(|rule| rule.header = header.clone());
         }

@@ -38,6 +38,9 @@ pub(crate) enum ItemKind<'s> {
         path: String,
         span: Span,
     },
+    /// The names of metadata, with their `!`.
+    Kernels(Vec<Word<'s>>),
+    Convention(Word<'s>),
     /// A `def`, or with `source` an `op`.
     Def {
         parameters: Option<Vec<Syntax<'s>>>,

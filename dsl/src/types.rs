@@ -125,12 +125,45 @@ impl Type {
         Some(kind.into())
     }
 
+    /// The scalar or vector type that [`Self::mangle`] writes as `text`.
+    pub(crate) fn demangle(text: &str) -> Option<Self> {
+        let scalar = |text: &str| match text.split_at_checked(1)? {
+            _ if let Some(float) = Float::ALL.into_iter().find(|float| float.row().1 == text) => {
+                Some(TypeKind::Float(float).into())
+            }
+            ("i", _) => Type::named(text),
+            ("p", space) => space.parse().ok().map(Type::ptr),
+            _ => None,
+        };
+        let Some(vector) = text.strip_prefix("nxv").or(text.strip_prefix('v')) else { return scalar(text) };
+        let (lanes, element) = vector.split_at(vector.find(char::is_alphabetic)?);
+        let (lanes, scalable) = (lanes.parse().ok()?, text.starts_with("nx"));
+        Some(TypeKind::Vector { lanes, scalable, element: scalar(element)? }.into())
+    }
+
     pub fn kind(&self) -> &TypeKind {
         &self.0
     }
 
     pub fn is_void(&self) -> bool {
         matches!(self.kind(), TypeKind::Void)
+    }
+
+    pub(crate) fn is_token(&self) -> bool {
+        matches!(self.kind(), TypeKind::Other(name) if &**name == "token")
+    }
+
+    pub(crate) fn is_scalable(&self) -> bool {
+        matches!(self.kind(), TypeKind::Vector { scalable: true, .. })
+    }
+
+    /// Whether it can be in memory. A target's own type is taken to.
+    pub(crate) fn is_sized(&self) -> bool {
+        match self.kind() {
+            TypeKind::Void | TypeKind::Label => false,
+            TypeKind::Other(name) => !matches!(&**name, "token" | "metadata"),
+            _ => true,
+        }
     }
 
     /// The type of a vector's lanes; any other type is its own.

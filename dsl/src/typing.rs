@@ -5,12 +5,14 @@
 //! each choice of types that it tries.
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use crate::datum::Datum;
 use crate::expr::{Expr, Fit, World};
 use crate::op::{Op, Signature, Traits, Width};
 use crate::property::Property;
 use crate::rule::{Callee, Node, NodeId, NodeKind, Operation, Special};
+use crate::signature::Operand;
 use crate::types::{Class, Type, TypeKind};
 use crate::{Builtin, literal};
 
@@ -23,9 +25,9 @@ pub struct Conflict {
 
 type Solved = Result<(), Conflict>;
 
-/// The types of a modelled call: its parameters, then its result.
+/// What the name of a callee says of the types of a call: its parameters, then its result.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ModelTypes {
+pub struct CallTypes {
     /// For each, the first position that has the same type, and the type if it is fixed.
     pub(crate) positions: Vec<(usize, Option<Type>)>,
 }
@@ -54,15 +56,43 @@ pub struct Typing<'r> {
 
 impl<'r> Typing<'r> {
     pub fn new(nodes: &'r [Node], variables: usize) -> Self {
+        Self::with_slots(nodes, nodes.len(), variables)
+    }
+
+    fn with_slots(nodes: &'r [Node], slots: usize, variables: usize) -> Self {
         let slot = |index| Slot { class: Class::all(), ty: None, promised: false, group: NodeId::new(index) };
         Typing {
             nodes,
-            slots: (0..nodes.len()).map(slot).collect(),
+            slots: (0..slots).map(slot).collect(),
             links: Vec::new(),
             variables: vec![(false, None); variables],
             inherited_indices: Datum::Absent,
             changed: false,
         }
+    }
+
+    /// Checks the types of an instruction that is no call. It needs no nodes, since all is known.
+    pub(crate) fn check_instruction(
+        op: Op,
+        property: &dyn Fn(Property) -> Datum,
+        result: &Type,
+        operands: &[Operand<'_>],
+    ) -> Result<(), String> {
+        let (id, signature) = (NodeId::new(operands.len()), op.info().signature);
+        let places: SmallVec<[NodeId; 8]> = (0..operands.len()).map(NodeId::new).collect();
+        let mut typing = Typing::with_slots(&[], operands.len() + 1, 0);
+        for (slot, ty) in typing.slots.iter_mut().zip(operands.iter().map(|it| it.ty).chain([result])) {
+            (slot.class, slot.ty) = (Class::of(ty), Some(ty.clone()));
+        }
+        typing.relate(id, signature, &places, &mut |wanted| property(wanted)).map_err(
+            |Conflict { node, message }| {
+                if node == id {
+                    format!("in the result of `{}`, {message}", op.name())
+                } else {
+                    format!("in operand {} of `{}`, {message}", node.index() + 1, op.name())
+                }
+            },
+        )
     }
 
     pub fn type_of(&self, node: NodeId) -> Option<&Type> {
@@ -86,10 +116,10 @@ impl<'r> Typing<'r> {
         self.changed |= !std::mem::replace(&mut self.variables[index].0, true);
     }
 
-    pub(crate) fn model_types(&self, nodes: &[NodeId]) -> ModelTypes {
+    pub(crate) fn model_types(&self, nodes: &[NodeId]) -> CallTypes {
         let group = |node: &NodeId| self.slots[node.index()].group;
         let first = |node| nodes.iter().position(|other| group(other) == group(node)).unwrap_or(0);
-        ModelTypes {
+        CallTypes {
             positions: nodes.iter().map(|node| (first(node), self.type_of(*node).cloned())).collect(),
         }
     }
@@ -149,13 +179,7 @@ impl<'r> Typing<'r> {
 
     /// The signature of an operation, or of the intrinsic that it calls.
     fn signature(&self, node: NodeId) -> Option<Signature> {
-        let operation = self.nodes[node.index()].operation()?;
-        match &operation.callee {
-            Callee::Named(callee) if callee.intrinsic.is_some() => {
-                callee.intrinsic.map(|known| known.signature)
-            }
-            _ => Some(operation.op?.info().signature),
-        }
+        self.nodes[node.index()].operation()?.signature()
     }
 
     fn mismatch(&self, node: NodeId, expected: &str) -> Conflict {
@@ -302,11 +326,11 @@ impl<'r> Typing<'r> {
         }
         operation.successors.iter().flatten().try_for_each(|&block| self.restrict(block, Class::LABEL))?;
         let operands = &operation.operands[..];
-        let is_rest = |operand: &NodeId| matches!(self.nodes[operand.index()].kind, NodeKind::Rest);
+        let is_rest = |operand: &NodeId| self.nodes[operand.index()].is_list();
         let fixed = &operands[..operands.iter().position(is_rest).unwrap_or(operands.len())];
         if let Callee::Named(callee) = &operation.callee
             && let Some(model) =
-                callee.model.as_ref().filter(|model| model.positions.len() == fixed.len() + 1)
+                callee.types.as_ref().filter(|model| model.positions.len() == fixed.len() + 1)
         {
             let node = |position: usize| fixed.get(position).copied().unwrap_or(id);
             for (position, (first, ty)) in model.positions.iter().enumerate() {
@@ -314,12 +338,28 @@ impl<'r> Typing<'r> {
                 ty.iter().try_for_each(|ty| self.assign(node(position), ty))?;
             }
         }
+        let inherited_indices = self.inherited_indices.clone();
+        self.relate(id, signature, fixed, &mut |property| match operation.property(property) {
+            Some(written) => written.evaluate(world),
+            None if property == Property::Indices => inherited_indices.clone(),
+            None => Datum::Absent,
+        })
+    }
+
+    /// What a signature says of a result and its operands.
+    fn relate(
+        &mut self,
+        id: NodeId,
+        signature: Signature,
+        operands: &[NodeId],
+        property: &mut dyn FnMut(Property) -> Datum,
+    ) -> Solved {
         self.result(id, signature)?;
         if !matches!(signature, Signature::Phi | Signature::Call | Signature::Opaque) {
-            fixed.iter().try_for_each(|&operand| self.restrict(operand, Class::VALUE))?;
+            operands.iter().try_for_each(|&operand| self.restrict(operand, Class::VALUE))?;
         }
-        self.operands(id, signature, fixed)?;
-        self.by_property(id, operation, signature, fixed, world)
+        self.operands(id, signature, operands)?;
+        self.by_property(id, signature, operands, property)
     }
 
     /// What the signature says of the result alone.
@@ -384,10 +424,13 @@ impl<'r> Typing<'r> {
                 self.restrict(condition, Class::INTS)?;
                 self.same(id, yes)?;
                 self.same(id, no)?;
-                match (self.type_of(condition), &self.nodes[condition.index()].kind) {
-                    (Some(ty), _) if Class::VECTOR.admits(ty) => self.derive(condition, id, bools),
-                    (Some(_), _) | (None, NodeKind::Number(_)) => self.assign(condition, &Type::int(1)),
-                    _ if self.class_of(id).intersects(Class::VECTOR) => Ok(()),
+                match self.type_of(condition) {
+                    Some(ty) if Class::VECTOR.admits(ty) => self.derive(condition, id, bools),
+                    Some(_) => self.assign(condition, &Type::int(1)),
+                    None if matches!(self.nodes[condition.index()].kind, NodeKind::Number(_)) => {
+                        self.assign(condition, &Type::int(1))
+                    }
+                    None if self.class_of(id).intersects(Class::VECTOR) => Ok(()),
                     _ => self.assign(condition, &Type::int(1)),
                 }
             }
@@ -434,7 +477,11 @@ impl<'r> Typing<'r> {
         let same_shape = from.with_scalar(to.scalar().clone()) == *to;
         let possible = match width {
             _ if from == to => true,
-            None => size(from) == size(to) && from.address_space() == to.address_space(),
+            None if from.address_space().is_some() => {
+                let lanes = |ty: &Type| if ty.lanes() == Some(1) { ty.scalar().clone() } else { ty.clone() };
+                lanes(from) == lanes(to)
+            }
+            None => size(from) == size(to),
             Some(Width::Narrower) => same_shape && to.bits() < from.bits(),
             Some(Width::Wider) => same_shape && to.bits() > from.bits(),
             Some(Width::Any) => same_shape,
@@ -468,10 +515,9 @@ impl<'r> Typing<'r> {
     fn by_property(
         &mut self,
         id: NodeId,
-        operation: &Operation,
         signature: Signature,
         operands: &[NodeId],
-        world: &mut dyn World,
+        value_of: &mut dyn FnMut(Property) -> Datum,
     ) -> Solved {
         let (property, to, from) = match (signature, operands) {
             (Signature::ExtractValue, &[aggregate]) => (Property::Indices, id, aggregate),
@@ -479,11 +525,7 @@ impl<'r> Typing<'r> {
             (Signature::Shuffle, &[first, _]) => (Property::Mask, id, first),
             _ => return Ok(()),
         };
-        let list = match operation.property(property) {
-            Some(written) => written.evaluate(world),
-            None if property == Property::Indices => self.inherited_indices.clone(),
-            None => Datum::Absent,
-        };
+        let list = value_of(property);
         if list == Datum::Absent {
             if self.is_determined(from) {
                 self.promise(to);
@@ -491,7 +533,10 @@ impl<'r> Typing<'r> {
             return Ok(());
         }
         self.derive(to, from, |ty| match property {
-            Property::Mask => Some(Type::vector(list.as_list().len() as u32, ty.scalar().clone())),
+            Property::Mask => {
+                let (lanes, element) = (list.as_list().len() as u32, ty.scalar().clone());
+                Some(TypeKind::Vector { lanes, scalable: ty.is_scalable(), element }.into())
+            }
             _ => Builtin::Field.apply(&[ty.clone().into(), list])?.as_type().cloned(),
         })
     }

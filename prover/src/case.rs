@@ -212,7 +212,7 @@ impl<'f> Case<'f> {
             typing.inherited_indices = indices.clone();
         }
         if let Replacement::Term(term) = form.replacement {
-            typing.link(form.rule.root, term);
+            typing.link(form.rule.root.node, term);
         }
         let active = form.active();
         let built: Vec<_> = active.iter().copied().filter(|node| !form.matched[node.index()]).collect();

@@ -45,9 +45,9 @@ pub(crate) fn claim<'c, 't>(
     let (form, rule) = (case.form, case.form.rule);
     let mut machine = Machine::new(terms, case.known.layout);
     let (old, new) = match form.replacement {
-        Replacement::Term(term) if converse => (term, Some(rule.root)),
-        Replacement::Term(term) => (rule.root, Some(term)),
-        _ => (rule.root, None),
+        Replacement::Term(term) if converse => (term, Some(rule.root.node)),
+        Replacement::Term(term) => (rule.root.node, Some(term)),
+        _ => (rule.root.node, None),
     };
     let mut encoder = Encoder::new(case, &mut machine, old);
     // The match binds the numbers that terms read, so it comes first.

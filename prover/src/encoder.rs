@@ -1,13 +1,13 @@
 //! The nodes of a case as values.
 
 use dsl::{
-    Class, Datum, Expr, Flags, Fold, NodeId, NodeKind, Op, Operation, RuleKind, Signature, Special, Type,
-    VarId,
+    Class, Datum, Expr, Flags, Fold, Intrinsic, NodeId, NodeKind, Op, Operation, RuleKind, Signature,
+    Special, Type, VarId,
 };
 use rustc_hash::FxHashMap;
 
 use crate::case::Case;
-use crate::form::{Form, Replacement, intrinsic_stem};
+use crate::form::{Form, Replacement};
 use crate::guard::Context;
 use crate::semantics::{Instruction, Machine, Promises, Side};
 use crate::term::Sort;
@@ -103,7 +103,7 @@ impl<'e, 't> Encoder<'e, 't> {
             }
             NodeKind::Operation(operation) => {
                 let instruction = self.instruction(node, operation)?;
-                if operation.op != Some(Op::Call) || intrinsic_stem(&instruction.name).is_some() {
+                if operation.op != Some(Op::Call) || Intrinsic::named(&instruction.name).is_some() {
                     return self.machine.run(&instruction);
                 }
                 self.builtin(&instruction, form.matched[node.index()])
@@ -124,9 +124,9 @@ impl<'e, 't> Encoder<'e, 't> {
             return unmodelled(format!("{} depends on a fact or a value", case.form.name(node)));
         };
         let ty = case.type_of(node)?.clone();
-        if let Some(stem) = intrinsic_stem(&name).map(str::len) {
+        if Intrinsic::named(&name).is_some() {
             let mut types = operands.iter().map(|it| &it.ty).chain([&ty]);
-            let suffix = name.split_off(stem);
+            let suffix = name.split_off(Intrinsic::base_name(&name).len());
             let wanted = suffix.split('.').nth(1);
             if wanted.is_some_and(|wanted| !types.any(|ty| mangled(ty) == wanted)) {
                 return Err(Stop::Impossible);
@@ -256,12 +256,8 @@ impl<'e, 't> Encoder<'e, 't> {
         let (form, root) = (self.case.form, self.case.form.root());
         let operation = form.nodes[root.index()].operation().ok_or(Stop::Impossible)?;
         let whole = self.instruction(root, operation)?;
-        let signature = match &operation.callee {
-            dsl::Callee::Named(callee) => callee.intrinsic.map(|known| known.signature),
-            _ => operation.op.map(|op| op.info().signature),
-        };
         use Signature::*;
-        let lanes = match (form.replacement, signature) {
+        let lanes = match (form.replacement, operation.signature()) {
             (Replacement::Fieldwise, Some(Select | Same(..) | ExtractValue)) => self.fieldwise(&whole)?,
             (Replacement::Lanewise, Some(Same(..) | Flagged(_) | Scaled | Compare(_) | Cast(..)))
             | (Replacement::Lanewise, Some(Select | Gep | Overflow | Pair)) => self.lanewise(&whole)?,

@@ -4,8 +4,8 @@
 //! constant, an operation that the prover models, a fold, or an `All` whose value is its last part.
 
 use dsl::{
-    ActionKind, Callee, Intrinsic, Level, Name, Node, NodeId, NodeKind, Op, Operation, Rule, RuleKind,
-    RuleSet, Span, Special, Traits,
+    ActionKind, Callee, Level, Node, NodeId, NodeKind, Op, Operation, Rule, RuleKind, RuleSet, Span, Special,
+    Traits,
 };
 
 use crate::verdict::{Gap, unmodelled};
@@ -57,16 +57,6 @@ pub(crate) fn reachable(nodes: &[Node], tops: &[NodeId]) -> Vec<NodeId> {
     order
 }
 
-/// An intrinsic's name without the types at its end, such as `llvm.sqrt` for `llvm.sqrt.f32`.
-pub(crate) fn intrinsic_stem(name: &str) -> Option<&str> {
-    let is_type = |part: &str| part.ends_with(|last: char| last.is_ascii_digit());
-    match name.rsplit_once('.') {
-        _ if Intrinsic::named(name).is_some() => Some(name),
-        Some((stem, last)) if is_type(last) => intrinsic_stem(stem),
-        _ => None,
-    }
-}
-
 impl<'r> Form<'r> {
     /// The form of a `model`, which has no alternatives.
     pub(crate) fn of_model(set: &'r RuleSet, model: &'r Rule) -> Result<Self, Gap> {
@@ -97,7 +87,7 @@ impl<'r> Form<'r> {
             return unmodelled(format!("it has more than {MAX_NODES} parts"));
         }
         let mut matched = vec![false; rule.nodes.len()];
-        reachable(&rule.nodes, &[rule.root]).iter().for_each(|node| matched[node.index()] = true);
+        reachable(&rule.nodes, &[rule.root.node]).iter().for_each(|node| matched[node.index()] = true);
         Ok(Form { set, rule, nodes: rule.nodes.clone(), replacement, built, matched, opaque: Vec::new() })
     }
 
@@ -115,12 +105,12 @@ impl<'r> Form<'r> {
 
     /// The matched instruction that is replaced.
     pub(crate) fn root(&self) -> NodeId {
-        self.definition(self.rule.root)
+        self.definition(self.rule.root.node)
     }
 
     /// The nodes of both sides, operands first.
     pub(crate) fn active(&self) -> Vec<NodeId> {
-        reachable(&self.nodes, &[&[self.rule.root], &self.built[..]].concat())
+        reachable(&self.nodes, &[&[self.rule.root.node], &self.built[..]].concat())
     }
 
     /// Text of the rule, on one line.
@@ -144,7 +134,7 @@ impl<'r> Form<'r> {
     /// The inputs that the replacement, or with `converse` the match, reads along two paths.
     pub(crate) fn reread(&self, converse: bool) -> Vec<String> {
         let Replacement::Term(term) = self.replacement else { return Vec::new() };
-        let top = if converse { self.rule.root } else { term };
+        let top = if converse { self.rule.root.node } else { term };
         let mut reads = vec![0u8; self.nodes.len()];
         reads[top.index()] = 1;
         let mut found = Vec::new();
@@ -186,7 +176,7 @@ impl<'r> Form<'r> {
                 NodeKind::Either(choices) => Some((node, choices.clone())),
                 _ => None,
             };
-            match reachable(&form.nodes, &[form.rule.root]).into_iter().rev().find_map(choices) {
+            match reachable(&form.nodes, &[form.rule.root.node]).into_iter().rev().find_map(choices) {
                 None => done.push(form),
                 Some((node, choices)) => open.extend(choices.into_iter().rev().map(|choice| {
                     let mut chosen = form.clone();
@@ -202,7 +192,7 @@ impl<'r> Form<'r> {
     }
 
     fn settle(mut self) -> Result<Self, Gap> {
-        for node in reachable(&self.nodes, &[self.rule.root]) {
+        for node in reachable(&self.nodes, &[self.rule.root.node]) {
             self.define_name(node)?;
         }
         let root = self.root();
@@ -210,7 +200,7 @@ impl<'r> Form<'r> {
             Some(operation) => self.models(operation).map_err(Gap::Effect)?,
             None => return Err(Gap::Effect("its root can be any instruction".into())),
         }
-        for node in reachable(&self.nodes, &[self.rule.root]) {
+        for node in reachable(&self.nodes, &[self.rule.root.node]) {
             let modelled = match self.kind(node) {
                 NodeKind::Operation(operation) => self.models(operation).is_ok(),
                 kind => !matches!(kind, NodeKind::Global(_)),
@@ -256,12 +246,13 @@ impl<'r> Form<'r> {
                     }
                     _ => false,
                 };
-                let known = intrinsic_stem(&outline).is_some() || self.set.rules.iter().any(is_model);
-                if known && !matches!(callee.name, Name::Glob(_)) {
+                let known = callee.intrinsic.is_some() || self.set.rules.iter().any(is_model);
+                if known && !callee.name.has_wildcard() {
                     return Ok(());
                 }
                 Err(format!("`@{outline}` has no `model`"))
             }
+            (Some(Op::Call), Callee::Matched(glob)) => Err(format!("`@{glob}` has no `model`")),
             (Some(op), _) if op.is(Traits::MOVABLE) || op == Op::Freeze => Ok(()),
             (Some(op), _) if op.is(Traits::TERMINATOR) || op == Op::Phi => {
                 Err(format!("`{}` is control flow", op.name()))
@@ -271,27 +262,27 @@ impl<'r> Form<'r> {
         }
     }
 
-    /// Gives `@llvm.sqrt.f32` the signature of `@llvm.sqrt`, and returns how many operands there are.
-    fn arity(&self, operation: &mut Operation) -> Option<usize> {
-        let Callee::Named(callee) = &mut operation.callee else {
-            let (least, most) = operation.op?.info().signature.arity();
-            return (least == most).then_some(least);
-        };
+    /// How many operands an operation has, if that is fixed.
+    fn arity(&self, operation: &Operation) -> Option<usize> {
+        let (least, most) = operation.signature()?.arity();
+        if least == most {
+            return Some(least);
+        }
+        let Callee::Named(callee) = &operation.callee else { return None };
         let outline = callee.name.outline();
-        callee.intrinsic = intrinsic_stem(&outline).and_then(Intrinsic::named);
         let of_model = |rule: &Rule| match &rule.kind {
             RuleKind::Model { callee, .. } if callee.matches(&outline) => {
-                Some(rule[rule.root].children().len())
+                Some(rule[rule.root.node].children().len())
             }
             _ => None,
         };
-        callee.intrinsic.map(|known| known.signature.arity().0).or(self.set.rules.iter().find_map(of_model))
+        self.set.rules.iter().find_map(of_model)
     }
 
     /// Turns the `..` of a matched operation into inputs. The `Rest` node keeps them as its parts.
     fn spell_match(&mut self, node: NodeId) -> Result<(), Gap> {
         let Some(mut operation) = self.nodes[node.index()].operation().cloned() else { return Ok(()) };
-        let arity = self.arity(&mut operation);
+        let arity = self.arity(&operation);
         let is_rest = |operand: &NodeId| self.is_rest(*operand);
         if let Some(place) = operation.operands.iter().position(is_rest) {
             let rest = operation.operands[place];
@@ -330,38 +321,25 @@ impl<'r> Form<'r> {
             (operation.op, operation.callee) = (root.op, root.callee.clone());
         }
         self.models(&operation).map_err(Gap::Value)?;
-        self.arity(&mut operation);
-        let is_step = |it: &Node| matches!(it.kind, NodeKind::Fold(fold) if fold.step == node);
-        if !self.nodes.iter().any(is_step) {
-            let mut operands = Vec::new();
-            for (place, &operand) in operation.operands.iter().enumerate() {
-                let (first, later) = (operands.len(), operation.operands.len() - place - 1);
-                let taken = match self.kind(operand) {
-                    NodeKind::Either(inputs) if self.is_rest(operand) => Some(&inputs[..]),
-                    _ if self.matched[operand.index()] => Some(std::slice::from_ref(&operand)),
-                    NodeKind::Any if self.nodes[operand.index()].ascriptions.is_empty() => {
-                        root.operands.get(first..=first)
-                    }
-                    NodeKind::Any => None,
-                    NodeKind::Rest => root.operands.get(first..root.operands.len().saturating_sub(later)),
-                    _ => Some(std::slice::from_ref(&operand)),
-                };
-                match taken {
-                    Some(taken) => operands.extend(taken),
-                    None => return unmodelled(format!("the operands of {} are left open", self.name(node))),
-                }
+        let mut operands = Vec::new();
+        for operand in &operation.operands {
+            let taken = match self.kind(*operand) {
+                NodeKind::Either(inputs) if self.is_rest(*operand) => Some(&inputs[..]),
+                NodeKind::FromRoot(_) if !self.nodes[operand.index()].ascriptions.is_empty() => None,
+                NodeKind::FromRoot(taken) => taken.pick(root.op, &root.operands, &[]),
+                _ => Some(std::slice::from_ref(operand)),
+            };
+            match taken {
+                Some(taken) => operands.extend(taken),
+                None => return unmodelled(format!("the operands of {} are left open", self.name(node))),
             }
-            operation.operands = operands;
         }
+        operation.operands = operands;
         self.install(node, operation)
     }
 
     fn install(&mut self, node: NodeId, operation: Operation) -> Result<(), Gap> {
-        let signature = match &operation.callee {
-            Callee::Named(callee) => callee.intrinsic.map(|known| known.signature),
-            _ => operation.op.map(|op| op.info().signature),
-        };
-        let (least, most) = signature.map_or((0, usize::MAX), |signature| signature.arity());
+        let (least, most) = operation.signature().map_or((0, usize::MAX), |signature| signature.arity());
         if !(least..=most).contains(&operation.operands.len()) {
             return unmodelled(format!("{} has the wrong number of operands", self.name(node)));
         }

@@ -22,7 +22,6 @@ mod value;
 mod verdict;
 
 use std::io;
-use std::sync::Arc;
 
 use dsl::{Rule, RuleKind, RuleSet};
 
@@ -59,8 +58,7 @@ pub struct Item<'r> {
 
 /// The directed rules and equalities of a set, in file order.
 pub fn items(set: &RuleSet) -> impl Iterator<Item = Item<'_>> {
-    let items = set.rules.chunk_by(|a, b| Arc::ptr_eq(&a.header, &b.header));
-    items.filter(|instances| instances[0].rewrites()).map(move |instances| Item { set, instances })
+    set.items().filter(|instances| instances[0].rewrites()).map(move |instances| Item { set, instances })
 }
 
 impl<'r> Item<'r> {

@@ -54,7 +54,7 @@ fn built_in() -> Result<Vec<Section>, Error> {
 }
 
 fn contents(set: &RuleSet) -> Vec<Section> {
-    let items: Vec<&[Rule]> = set.rules.chunk_by(|a, b| a.header.span == b.header.span).collect();
+    let items: Vec<&[Rule]> = set.items().collect();
     let mut stages: Vec<Section> =
         set.stages.iter().map(|stage| (format!("Stage {}", stage.name), Vec::new())).collect();
     let mut at_the_end = Vec::new();

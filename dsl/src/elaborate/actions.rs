@@ -4,20 +4,12 @@ use super::names::{Closure, RULE};
 use super::{Elaborated, Elaborator, Mode};
 use crate::diagnostic::Diagnostic;
 use crate::op::{Op, Traits};
-use crate::rule::{Action, ActionKind, Level, NodeId, NodeKind, heads};
+use crate::root::{Root, RootKind};
+use crate::rule::{Action, ActionKind, Level, NodeId, heads};
 use crate::syntax::{Form, Syntax};
 
-/// What kind of thing one alternative of a match has as its root.
-#[derive(Clone, Copy, PartialEq)]
-enum Root {
-    /// `None` if it can be any.
-    Instruction(Option<Op>),
-    Block,
-    Edge,
-}
-
 impl<'a, 's> Elaborator<'a, 's> {
-    pub(super) fn actions(&mut self, root: NodeId, written: &'a [Syntax<'s>]) -> Elaborated<Vec<Action>> {
+    pub(super) fn actions(&mut self, root: &Root, written: &'a [Syntax<'s>]) -> Elaborated<Vec<Action>> {
         let mut actions = Vec::with_capacity(written.len());
         for syntax in written {
             actions.push(Action { kind: self.action(Closure { syntax, frame: RULE })?, span: syntax.span });
@@ -50,9 +42,7 @@ impl<'a, 's> Elaborator<'a, 's> {
         }
         if self.errors.is_empty() {
             actions.iter().zip(written).try_for_each(|(action, syntax)| check_has_purpose(action, syntax))?;
-            heads(&self.nodes, root)
-                .into_iter()
-                .try_for_each(|head| self.check_root(head, &actions[last]))?;
+            root.heads.iter().try_for_each(|&head| self.check_root(head, &actions[last]))?;
         }
         Ok(actions)
     }
@@ -76,7 +66,7 @@ impl<'a, 's> Elaborator<'a, 's> {
             }
             _ => {
                 let term = self.operand(at, Mode::Term)?;
-                let ends_block = |&head: &NodeId| matches!(self.root(head), Root::Instruction(Some(op)) if op.is(Traits::TERMINATOR));
+                let ends_block = |&head: &NodeId| matches!(self.root(head), RootKind::Instruction(Some(op)) if op.is(Traits::TERMINATOR));
                 let is_new = !matches!(at.form(), Form::Value(_));
                 if is_new && heads(&self.nodes, term).iter().all(ends_block) {
                     ActionKind::Terminate(term)
@@ -87,19 +77,14 @@ impl<'a, 's> Elaborator<'a, 's> {
         })
     }
 
-    fn root(&self, head: NodeId) -> Root {
-        match self.kind(head) {
-            NodeKind::Block(_) => Root::Block,
-            NodeKind::Edge { .. } => Root::Edge,
-            NodeKind::Operation(operation) => Root::Instruction(operation.op),
-            _ => Root::Instruction(None),
-        }
+    fn root(&self, head: NodeId) -> RootKind {
+        RootKind::of(&self.nodes[head.index()])
     }
 
     /// Checks that the last action can be done to the root.
     fn check_root(&self, head: NodeId, action: &Action) -> Elaborated<()> {
         let machine = self.level == Level::Machine;
-        let branches = |term: NodeId| self.root(term) == Root::Instruction(Some(Op::Br));
+        let branches = |term: NodeId| self.root(term) == RootKind::Instruction(Some(Op::Br));
         let problem = match (action.kind, self.root(head)) {
             (
                 ActionKind::Exit(_)
@@ -109,29 +94,31 @@ impl<'a, 's> Elaborator<'a, 's> {
                 | ActionKind::Split,
                 _,
             ) if machine => "this action is for LLVM IR, but the rule is at `level machine`",
-            (ActionKind::Split, Root::Edge)
-            | (ActionKind::Inline, Root::Instruction(None | Some(Op::Call | Op::Invoke))) => return Ok(()),
-            (ActionKind::Split, _) => "`split` needs an `edge` as the root",
-            (ActionKind::Inline, _) => "`inline` needs a call as the root",
-            (ActionKind::Erase, Root::Block | Root::Edge) if machine => return Ok(()),
-            (ActionKind::Terminate(term), Root::Block | Root::Edge) if machine && branches(term) => {
+            (ActionKind::Split, RootKind::Edge)
+            | (ActionKind::Inline, RootKind::Instruction(None | Some(Op::Call | Op::Invoke))) => {
                 return Ok(());
             }
-            (_, Root::Block | Root::Edge) if machine => {
+            (ActionKind::Split, _) => "`split` needs an `edge` as the root",
+            (ActionKind::Inline, _) => "`inline` needs a call as the root",
+            (ActionKind::Erase, RootKind::Block | RootKind::Edge) if machine => return Ok(()),
+            (ActionKind::Terminate(term), RootKind::Block | RootKind::Edge) if machine && branches(term) => {
+                return Ok(());
+            }
+            (_, RootKind::Block | RootKind::Edge) if machine => {
                 "a block or an edge of Machine IR can be given `erase` or `br ^next`"
             }
-            (_, Root::Edge) => "an edge of LLVM IR can only be given `split`",
-            (_, Root::Block) => {
+            (_, RootKind::Edge) => "an edge of LLVM IR can only be given `split`",
+            (_, RootKind::Block) => {
                 "a block of LLVM IR can be matched by `illegal`, `warn` and guards, but not rewritten"
             }
             (ActionKind::Terminate(_) | ActionKind::Exit(_), _) => return Ok(()),
             (ActionKind::Replace(term), _)
-                if self.root(term) == Root::Instruction(None)
+                if self.root(term) == RootKind::Instruction(None)
                     && self.nodes[term.index()].operation().is_some() =>
             {
                 return Ok(());
             }
-            (_, Root::Instruction(Some(op))) if op.is(Traits::TERMINATOR) && !machine => {
+            (_, RootKind::Instruction(Some(op))) if op.is(Traits::TERMINATOR) && !machine => {
                 let error = Diagnostic::error(action.span, "this leaves the block without a terminator");
                 let error = error.label(self.nodes[head.index()].span, "the root ends its block");
                 return Err(error.help("end the rule with `br ^next`, `br exit`, `ret` or `unreachable`"));

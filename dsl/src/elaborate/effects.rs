@@ -5,7 +5,8 @@ use super::names::Closure;
 use super::{Elaborated, Elaborator};
 use crate::datum::{Datum, Sort};
 use crate::diagnostic::Diagnostic;
-use crate::rule::{Effects, EffectsDeclaration, Glob};
+use crate::name::Glob;
+use crate::rule::{Effects, EffectsDeclaration};
 use crate::source::Span;
 use crate::syntax::{Form, Syntax};
 

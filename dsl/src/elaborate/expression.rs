@@ -11,6 +11,7 @@ use crate::diagnostic::Diagnostic;
 use crate::expr::{Expr, Operator, Search, Shape, Variables};
 use crate::property::Property;
 use crate::rule::{Guard, Level};
+use crate::source::Span;
 use crate::syntax::{Form, Part, Syntax};
 use crate::types::{Float, Type, TypeKind};
 
@@ -44,20 +45,8 @@ impl<'a, 's> Elaborator<'a, 's> {
         wanted: Sort,
     ) -> Elaborated<Expr> {
         let (expr, found) = self.expression(at, position, wanted)?;
-        if let (Expr::Number(_), Sort::Bool | Sort::Type | Sort::Text) = (&expr, wanted) {
-            let error = Diagnostic::error(
-                at.span(),
-                format!("expected {}, found a matched value", wanted.describe()),
-            );
-            return Err(error.help("ask about it, as in `constant(%x)`, `%x == 0` or `type(%x)`"));
-        }
-        if found == wanted || found == Sort::Any || matches!(wanted, Sort::Any | Sort::List) {
-            return Ok(expr);
-        }
-        Err(Diagnostic::error(
-            at.span(),
-            format!("expected {}, found {}", wanted.describe(), found.describe()),
-        ))
+        check_sort(&expr, found, wanted, at.span())?;
+        Ok(expr)
     }
 
     /// `hint` is the sort that a new variable gets, and says what an unknown name was meant to be.
@@ -362,6 +351,17 @@ impl<'a, 's> Elaborator<'a, 's> {
         }
         Ok((Expr::Binary(operator, Box::new([left, right])), Sort::Bool))
     }
+}
+
+pub(super) fn check_sort(expr: &Expr, found: Sort, wanted: Sort, span: Span) -> Elaborated<()> {
+    if let (Expr::Number(_), Sort::Bool | Sort::Type | Sort::Text) = (expr, wanted) {
+        let error = Diagnostic::error(span, format!("expected {}, found a matched value", wanted.describe()));
+        return Err(error.help("ask about it, as in `constant(%x)`, `%x == 0` or `type(%x)`"));
+    }
+    if found == wanted || found == Sort::Any || matches!(wanted, Sort::Any | Sort::List) {
+        return Ok(());
+    }
+    Err(Diagnostic::error(span, format!("expected {}, found {}", wanted.describe(), found.describe())))
 }
 
 pub(super) fn number(text: &str) -> Datum {

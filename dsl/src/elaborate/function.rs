@@ -1,14 +1,15 @@
 //! Calls in a guard: of a `def`, of a built-in function, or of a search for a match.
 
-use super::expression::{Position, Sorted};
+use super::expression::{Position, Sorted, check_sort};
 use super::names::{Closure, Usage};
 use super::operation::wrong_count;
 use super::{Elaborated, Elaborator, Mode};
-use crate::builtin::{FUNCTIONS, Function, SEARCHES};
+use crate::builtin::{Builtin, FUNCTIONS, Function, SEARCHES};
 use crate::datum::Sort;
+use crate::dependence::Searched;
 use crate::diagnostic::Diagnostic;
 use crate::expr::{Expr, Search};
-use crate::rule::{NodeId, NodeKind};
+use crate::rule::NodeId;
 use crate::source::Span;
 use crate::syntax::Form;
 
@@ -48,15 +49,14 @@ impl<'a, 's> Elaborator<'a, 's> {
         if arguments.len() != parameters.len() {
             return Err(Diagnostic::error(span, wrong_count(name, parameters.len(), arguments.len())));
         }
+        if let (Function::Builtin(Builtin::Contains), &[whole, part]) = (function, arguments) {
+            return Ok((Expr::Builtin(Builtin::Contains, self.whole_and_part(whole, part)?.into()), sort));
+        }
         let (mut value, mut others) = (None, Vec::with_capacity(parameters.len()));
         for (&argument, &parameter) in arguments.iter().zip(parameters) {
             match (parameter, argument.form()) {
                 (Sort::Value, _) => value = Some(self.guard_value(argument)?),
-                (Sort::Type, Form::Value(_)) => others.push(Expr::Query(
-                    crate::Query::Type,
-                    Some(self.guard_value(argument)?),
-                    Vec::new(),
-                )),
+                (Sort::Type, Form::Value(_)) => others.push(self.type_of_value(argument)?),
                 _ => others.push(self.expect(argument, Position::Value, parameter)?),
             }
         }
@@ -64,6 +64,31 @@ impl<'a, 's> Elaborator<'a, 's> {
             Function::Builtin(builtin) => (Expr::Builtin(builtin, others), sort),
             Function::Query(query) => (Expr::Query(query, value, others), sort),
         })
+    }
+
+    fn type_of_value(&mut self, at: Closure<'a, 's>) -> Elaborated<Expr> {
+        Ok(Expr::Query(crate::Query::Type, Some(self.guard_value(at)?), Vec::new()))
+    }
+
+    /// The arguments of `contains`: two types, or two strings.
+    fn whole_and_part(&mut self, whole: Closure<'a, 's>, part: Closure<'a, 's>) -> Elaborated<[Expr; 2]> {
+        let (whole, sort) = self.type_or_text(whole)?;
+        let part = match (sort, part.form()) {
+            (Sort::Any, _) | (Sort::Type, Form::Value(_)) => self.type_or_text(part)?.0,
+            _ => self.expect(part, Position::Value, sort)?,
+        };
+        Ok([whole, part])
+    }
+
+    fn type_or_text(&mut self, at: Closure<'a, 's>) -> Sorted {
+        if let Form::Value(_) = at.form() {
+            return Ok((self.type_of_value(at)?, Sort::Type));
+        }
+        let (expr, sort) = self.expression(at, Position::Value, Sort::Type)?;
+        if sort != Sort::Text {
+            check_sort(&expr, sort, Sort::Type, at.span())?;
+        }
+        Ok((expr, sort))
     }
 
     fn search(&mut self, name: &str, arguments: &[Closure<'a, 's>], span: Span) -> Sorted {
@@ -89,10 +114,15 @@ impl<'a, 's> Elaborator<'a, 's> {
     pub(super) fn search_pattern(&mut self, at: Closure<'a, 's>) -> Elaborated<NodeId> {
         let (names, bound) = (self.bindings(at.frame).len(), self.bound.clone());
         let needed = std::mem::take(&mut self.needed);
+        let first_node = self.nodes.len();
         let node = self.node(at, Mode::Match)?;
         self.settle_match(node)?;
         self.bindings(at.frame).truncate(names);
         (self.bound, self.needed) = (bound, needed);
+        let is_bound = |node| self.bound.has_node(node);
+        let search =
+            Searched { nodes: &self.nodes, first_node, is_bound: &is_bound, earlier: &self.searches };
+        self.searches.push((node, search.dependence(node)));
         Ok(node)
     }
 
@@ -102,7 +132,7 @@ impl<'a, 's> Elaborator<'a, 's> {
             Form::Value(name) => Some(self.bound_value(name, at)?),
             _ => None,
         };
-        let node = node.filter(|&node| !matches!(self.kind(node), NodeKind::Rest));
+        let node = node.filter(|&node| !self.nodes[node.index()].is_list());
         node.ok_or_else(|| Diagnostic::error(at.span(), "expected the name of a matched value, such as `%x`"))
     }
 }

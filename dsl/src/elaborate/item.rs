@@ -9,16 +9,19 @@ use super::declarations::{Declarations, declared_twice};
 use super::expression::Position;
 use super::names::{Binding, Closure, Meaning, RULE};
 use super::type_check::Terms;
-use super::{Elaborated, Elaborator, Mode};
+use super::{Elaborated, Elaborator, Mode, convention};
 use crate::datum::{Datum, Sort};
 use crate::diagnostic::Diagnostic;
 use crate::expr::Expr;
+use crate::inheritance::Likeness;
 use crate::load::Placed;
+use crate::name::Glob;
 use crate::op::{Op, Traits};
+use crate::root::Root;
 use crate::rule::*;
 use crate::source::{FileId, Span};
 use crate::syntax::{Item, ItemKind, Syntax};
-use crate::typing::ModelTypes;
+use crate::typing::CallTypes;
 
 /// Rules in different files can share a name; two in one file are a slip.
 pub(super) fn duplicate_name<'s>(
@@ -33,6 +36,7 @@ pub(super) fn duplicate_name<'s>(
 
 /// Adds what an item declares to `set`. Of a `for`, only the first instance that is wrong is reported.
 pub(super) fn elaborate<'a, 's>(
+    id: ItemId,
     placed: &'a Placed<'s>,
     declarations: &mut Declarations<'a, 's>,
     set: &mut RuleSet,
@@ -45,6 +49,7 @@ pub(super) fn elaborate<'a, 's>(
         return Ok(());
     }
     let header = Arc::new(Header {
+        id,
         name: item.name.map_or_else(
             || format!("{}:{}", set.sources[item.span.file.index()].name, item.line),
             |name| name.text.into(),
@@ -98,12 +103,12 @@ pub(super) struct Output<'o> {
     header: &'o Arc<Header>,
     instance: &'o str,
     set: &'o mut RuleSet,
-    models: &'o mut Vec<(Glob, Arc<ModelTypes>)>,
+    models: &'o mut Vec<(Glob, Arc<CallTypes>)>,
 }
 
 /// The left side of a rule.
 pub(super) struct Left {
-    pub(super) root: NodeId,
+    pub(super) root: Root,
     scope: Option<Scope>,
     guard: Option<Guard>,
     specificity: Specificity,
@@ -116,18 +121,22 @@ impl<'a, 's> Elaborator<'a, 's> {
         let (scope, guard) = (item.scope.as_ref(), item.guard.as_ref());
         match &item.kind {
             ItemKind::Import { .. } => {
-                let guard = guard.map(|guard| self.guard(at(guard))).transpose()?;
-                if let Some(span) = self.nodes.first().map(|node| node.span) {
-                    return Err(Diagnostic::error(
-                        span,
-                        "the guard of an `import` sees facts, not instructions",
-                    ));
-                }
+                let guard = self.guard_of_facts(guard, "an `import`")?;
                 out.set.imports.extend(placed.imported.map(|file| Import {
                     file,
                     by: Some(item.span.file),
                     guard,
                 }));
+            }
+            ItemKind::Kernels(names) => {
+                let lists =
+                    names.iter().map(|name| KernelList { name: name.text[1..].into(), span: name.span });
+                out.set.kernel_lists.extend(lists);
+            }
+            ItemKind::Convention(name) => {
+                let number = convention::number(*name)?;
+                let guard = self.guard_of_facts(guard, "a `convention`")?;
+                out.set.conventions.push(UsualConvention { number, guard, span: item.span });
             }
             ItemKind::Effects { callee, effects } => {
                 out.set.effects.extend(self.effects(at(callee), effects, item.span)?)
@@ -159,7 +168,7 @@ impl<'a, 's> Elaborator<'a, 's> {
             ItemKind::Directed { pattern, actions } => {
                 let left = self.left(at(pattern), scope, guard)?;
                 let first_node = self.nodes.len();
-                let actions = self.actions(left.root, actions)?;
+                let actions = self.actions(&left.root, actions)?;
                 let all = actions.iter().filter_map(|action| action.kind.term()).collect();
                 let replacement = match actions.last().map(|action| action.kind) {
                     Some(ActionKind::Replace(term)) => Some(term),
@@ -172,6 +181,17 @@ impl<'a, 's> Elaborator<'a, 's> {
         Ok(())
     }
 
+    /// The guard of an item that has no match.
+    fn guard_of_facts(&mut self, guard: Option<&'a Syntax<'s>>, item: &str) -> Elaborated<Option<Guard>> {
+        let guard = guard.map(|syntax| self.guard(Closure { syntax, frame: RULE })).transpose()?;
+        match self.nodes.first() {
+            Some(node) => {
+                Err(Diagnostic::error(node.span, format!("the guard of {item} sees facts, not instructions")))
+            }
+            None => Ok(guard),
+        }
+    }
+
     pub(super) fn left(
         &mut self,
         pattern: Closure<'a, 's>,
@@ -180,13 +200,14 @@ impl<'a, 's> Elaborator<'a, 's> {
     ) -> Elaborated<Left> {
         let root = self.node(pattern, Mode::Match)?;
         self.settle_match(root)?;
+        let root = Root::new(&self.nodes, root);
         let not_a_root = |head: &NodeId| {
             matches!(
                 self.kind(*head),
                 NodeKind::Number(_) | NodeKind::Special(_) | NodeKind::Rest | NodeKind::Global(_)
             )
         };
-        if let Some(head) = heads(&self.nodes, root).into_iter().find(not_a_root) {
+        if let Some(head) = root.heads.iter().copied().find(not_a_root) {
             let error = Diagnostic::error(
                 self.nodes[head.index()].span,
                 "the root of a match must be an instruction",
@@ -241,10 +262,10 @@ impl<'a, 's> Elaborator<'a, 's> {
         if terms.all.is_empty() {
             terms.first_node = self.nodes.len();
         }
-        let typing = self.check_types(left.root, &terms)?;
+        self.decide_likeness(&left.root, &terms);
+        let typing = self.check_types(&left.root, &terms)?;
         if let RuleKind::Model { callee, .. } = &kind {
-            let positions =
-                [self.nodes[heads(&self.nodes, left.root)[0].index()].children(), vec![left.root]].concat();
+            let positions = [self.nodes[left.root.node.index()].children(), vec![left.root.node]].concat();
             out.models.push((callee.clone(), Arc::new(typing.model_types(&positions))));
         }
         let unused = self.frames[RULE.index()].bindings.iter().filter(|binding| !self.is_used(binding));
@@ -256,11 +277,22 @@ impl<'a, 's> Elaborator<'a, 's> {
             nodes: self.nodes.drain(..).collect(),
             variables: self.variables.drain(..).collect(),
             root: left.root,
+            first_term: terms.first_node,
+            searches: std::mem::take(&mut self.searches),
             scope: left.scope,
             guard: left.guard,
             specificity: left.specificity,
         });
         Ok(())
+    }
+
+    fn decide_likeness(&mut self, root: &Root, terms: &Terms) {
+        for term in self.reachable(&terms.all, terms.first_node, true) {
+            let (earlier, later) = self.nodes.split_at_mut(term.index());
+            if let NodeKind::Operation(operation) = &mut later[0].kind {
+                operation.likeness = Likeness::of(operation, root, earlier);
+            }
+        }
     }
 
     /// A direction is left out if its side does not say enough to build the other, as `0` does not
@@ -300,12 +332,12 @@ impl<'a, 's> Elaborator<'a, 's> {
         // The guard may read a type that only the other side writes, so it comes after both.
         let mut left = self.left(from, None, None)?;
         let first_node = self.nodes.len();
-        if heads(&self.nodes, left.root).iter().any(|&head| self.nodes[head.index()].operation().is_none()) {
+        if left.root.heads.iter().any(|&head| self.nodes[head.index()].operation().is_none()) {
             return Err(Diagnostic::error(from.span(), "one side of an equality must be an operation"));
         }
         let term = self.node(to, Mode::Term)?;
         let ascriptions = self.nodes[term.index()].ascriptions.clone();
-        self.nodes[left.root.index()].ascriptions.extend(ascriptions);
+        self.nodes[left.root.node.index()].ascriptions.extend(ascriptions);
         let ends_block = |node: &&Node| {
             node.operation().and_then(|it| it.op).is_some_and(|op| op.is(Traits::TERMINATOR) || op == Op::Phi)
         };

@@ -3,9 +3,11 @@
 mod actions;
 mod attribute;
 mod bindings;
+mod convention;
 mod declarations;
 mod effects;
 mod expression;
+mod from_root;
 mod function;
 mod item;
 mod model;
@@ -17,15 +19,17 @@ mod type_check;
 
 use rustc_hash::FxHashMap;
 
+use crate::dependence::Dependence;
 use crate::diagnostic::Diagnostic;
 use crate::load::Program;
 use crate::parse::MAX_NESTING;
-use crate::rule::{Import, Level, Node, NodeId, NodeKind, RuleSet, VarId, Variable};
+use crate::rule::{Import, ItemId, Level, Node, NodeId, NodeKind, RuleSet, VarId, Variable};
 use crate::source::{FileId, Span};
 use crate::syntax::{ItemKind, Syntax};
 use bindings::{Bits, Bound};
 use declarations::Declarations;
 pub(crate) use effects::EFFECTS;
+use from_root::Spelling;
 use names::{Binding, Frame, RULE};
 pub(crate) use operation::{ACTIONS, CONSTANTS};
 
@@ -47,9 +51,9 @@ pub(crate) fn elaborate(program: &Program<'_>, rules: &mut RuleSet, errors: &mut
     let (models, others): (Vec<_>, Vec<_>) =
         program.items.iter().partition(|placed| matches!(placed.item.kind, ItemKind::Model { .. }));
     let mut names = FxHashMap::default();
-    for placed in models.into_iter().chain(others) {
+    for (index, placed) in models.into_iter().chain(others).enumerate() {
         errors.extend(item::duplicate_name(&placed.item, &mut names));
-        if let Err(found) = item::elaborate(placed, &mut declarations, rules) {
+        if let Err(found) = item::elaborate(ItemId::new(index), placed, &mut declarations, rules) {
             errors.extend(found);
         }
     }
@@ -79,6 +83,9 @@ struct Elaborator<'a, 's> {
     needed: Vec<(VarId, Span)>,
     /// The numbers written in hexadecimal, which LLVM reads as bits where they are floats.
     hexadecimals: Vec<NodeId>,
+    /// The pattern of each search so far, with what it depends on.
+    searches: Vec<(NodeId, Dependence)>,
+    spelling: Spelling,
     /// Errors that do not stop the search for more.
     errors: Vec<Diagnostic>,
     /// The bodies of the `def`s being expanded.
@@ -99,6 +106,8 @@ impl<'a, 's> Elaborator<'a, 's> {
             promised_variables: Bits::default(),
             needed: Vec::new(),
             hexadecimals: Vec::new(),
+            searches: Vec::new(),
+            spelling: Spelling::default(),
             errors: Vec::new(),
             expanding: Vec::new(),
             depth: 0,
@@ -115,6 +124,7 @@ impl<'a, 's> Elaborator<'a, 's> {
         self.variables.clear();
         self.needed.clear();
         self.hexadecimals.clear();
+        self.searches.clear();
         (self.bound, self.steps) = (Bound::default(), 0);
     }
 

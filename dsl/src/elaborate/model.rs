@@ -10,19 +10,19 @@ use super::names::Closure;
 use super::type_check::Terms;
 use super::{Elaborated, Elaborator, Mode};
 use crate::diagnostic::Diagnostic;
-use crate::op::Traits;
-use crate::rule::{Callee, Glob, Node, NodeId, NodeKind, RuleKind, heads};
-use crate::typing::ModelTypes;
+use crate::name::Glob;
+use crate::rule::{Callee, Node, NodeId, NodeKind, RuleKind, heads};
+use crate::typing::CallTypes;
 
 /// The types of the calls that have a model, by the text before the first `*` of their name.
 #[derive(Default)]
 pub(super) struct Models {
-    by_start: FxHashMap<String, Vec<(Glob, Arc<ModelTypes>)>>,
+    by_start: FxHashMap<String, Vec<(Glob, Arc<CallTypes>)>>,
     start_lengths: BTreeSet<usize>,
 }
 
 impl Models {
-    pub(super) fn add(&mut self, callee: Glob, types: Arc<ModelTypes>) {
+    pub(super) fn add(&mut self, callee: Glob, types: Arc<CallTypes>) {
         let start: String =
             callee.pattern_chars().iter().take_while(|&&character| character != '*').collect();
         self.start_lengths.insert(start.len());
@@ -30,7 +30,7 @@ impl Models {
     }
 
     /// The types that the models of a name agree on. `name` has `*` for each computed part.
-    pub(super) fn types(&self, name: &str) -> Option<Arc<ModelTypes>> {
+    pub(super) fn types(&self, name: &str) -> Option<Arc<CallTypes>> {
         let starts = self.start_lengths.iter().filter_map(|&length| name.get(..length));
         let candidates = starts.filter_map(|start| self.by_start.get(start)).flatten();
         let mut found = candidates.filter(|(glob, _)| glob.matches(name)).map(|(_, types)| types);
@@ -50,13 +50,14 @@ impl<'a, 's> Elaborator<'a, 's> {
         let value_of = |node: NodeId| {
             heads(&self.nodes, node).pop().filter(|&head| matches!(self.kind(head), NodeKind::Any))
         };
-        let parts = self.nodes[left.root.index()].operation().and_then(|operation| match &operation.callee {
-            Callee::Named(callee) => Some((
-                callee.name.outline(),
-                operation.operands.iter().map(|&it| value_of(it)).collect::<Option<Vec<_>>>()?,
-            )),
-            _ => None,
-        });
+        let parts =
+            self.nodes[left.root.node.index()].operation().and_then(|operation| match &operation.callee {
+                Callee::Named(callee) => Some((
+                    callee.name.outline(),
+                    operation.operands.iter().map(|&it| value_of(it)).collect::<Option<Vec<_>>>()?,
+                )),
+                _ => None,
+            });
         let Some((name, parameters)) = parts else {
             return Err(Diagnostic::error(
                 call.span(),
@@ -75,11 +76,9 @@ impl<'a, 's> Elaborator<'a, 's> {
         let mut users =
             self.nodes[first_node..].iter().filter(|node| node.children().iter().any(|it| pair.contains(it)));
         let (Some(only), None) = (users.next().and_then(Node::operation), users.next()) else { return false };
-        let commutative = match &only.callee {
-            Callee::Named(callee) => callee.intrinsic.is_some_and(|known| known.commutative),
-            _ => only.op.is_some_and(|op| op.is(Traits::COMMUTATIVE)) && only.properties.is_empty(),
-        };
-        commutative
+        only.is_commutative()
+            && only.properties.is_empty()
+            && only.operands.len() >= 2
             && pair.iter().all(|value| only.operands[..2].contains(value))
             && !only.operands[2..].iter().any(|it| pair.contains(it))
     }

@@ -7,7 +7,7 @@ use super::{Elaborated, Elaborator, Mode};
 use crate::datum::Sort;
 use crate::diagnostic::Diagnostic;
 use crate::expr::{Expr, Operator};
-use crate::rule::{NodeId, NodeKind, VarId, Variable};
+use crate::rule::{NodeId, VarId, Variable};
 use crate::source::{FileId, Span};
 use crate::syntax::{Form, Item, ItemKind, Syntax, Word};
 use crate::{Query, id};
@@ -218,11 +218,8 @@ impl<'a, 's> Elaborator<'a, 's> {
         let parameters = parameters(def);
         let arguments = match arguments {
             // As with an opcode, no parentheses means any operands.
-            None if matches!(usage, Usage::Node(_)) => {
-                return Ok(parameters
-                    .iter()
-                    .map(|_| Meaning::Node(self.push(NodeKind::Any, span)))
-                    .collect());
+            None if let Usage::Node(mode) = usage => {
+                return Ok(parameters.iter().map(|_| Meaning::Node(self.any_value(mode, span))).collect());
             }
             given => given.unwrap_or_default(),
         };

@@ -6,8 +6,9 @@ use super::{Elaborated, Elaborator, Mode};
 use crate::datum::{Datum, Sort};
 use crate::diagnostic::Diagnostic;
 use crate::expr::Expr;
+use crate::name::Name;
 use crate::op::Op;
-use crate::rule::{Level, Name, NodeId, NodeKind, Special};
+use crate::rule::{Level, NodeId, NodeKind, Special};
 use crate::source::Span;
 use crate::syntax::{Form, Item, Syntax, Word};
 use crate::types::TypeKind;
@@ -59,7 +60,7 @@ impl<'a, 's> Elaborator<'a, 's> {
                         &name[1..]
                     )))
             }
-            Form::Rest(None) => Ok(self.push(NodeKind::Rest, span)),
+            Form::Rest(None) => Ok(self.any_values(mode, false, span)),
             Form::Rest(Some(inner)) => match inner.form {
                 Form::Value(name) => self.value(name, at, mode, NodeKind::Rest),
                 _ => Err(Diagnostic::error(span, "the other operands are `..`, or with a name `..%rest`")),
@@ -81,10 +82,11 @@ impl<'a, 's> Elaborator<'a, 's> {
             Form::Either(choices) => {
                 let choices = choices
                     .iter()
-                    .map(|choice| self.node(at.with(choice), mode))
+                    .map(|choice| self.alternative(|this| this.node(at.with(choice), mode)))
                     .collect::<Result<_, _>>()?;
                 Ok(self.push(NodeKind::Either(choices), span))
             }
+            Form::Word("_") => Ok(self.any_value(mode, span)),
             Form::Word(word) if let Some(kind) = constant_word(word) => Ok(self.push(kind, span)),
             Form::Word(word) if self.is_number(word, at) => self.number(at, mode),
             Form::Word(_) | Form::Template(_) | Form::Callee(_) | Form::Apply(_) | Form::CallTo(_) => {
@@ -151,7 +153,7 @@ impl<'a, 's> Elaborator<'a, 's> {
                 node
             }
         };
-        match (matches!(self.kind(node), NodeKind::Rest), matches!(kind, NodeKind::Rest)) {
+        match (self.nodes[node.index()].is_list(), matches!(kind, NodeKind::Rest)) {
             (true, false) => Err(Diagnostic::error(at.span(), format!("`{name}` is a list of operands"))
                 .help(format!("write `..{name}`"))),
             (false, true) => {
@@ -219,8 +221,9 @@ impl<'a, 's> Elaborator<'a, 's> {
         let mut spellings = Vec::new();
         for &item in items {
             for row in self.rows(item)? {
-                let node =
-                    self.instantiate(item, &values, usage, &row, |this, body, _| this.node(body, mode))?;
+                let node = self.alternative(|this| {
+                    this.instantiate(item, &values, usage, &row, |this, body, _| this.node(body, mode))
+                })?;
                 match self.kind(node) {
                     NodeKind::Either(several) if self.nodes[node.index()].ascriptions.is_empty() => {
                         spellings.extend(several)

@@ -1,6 +1,7 @@
 //! `head[attributes](operands) to successors` as an operation.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use super::names::{Closure, Closures, Usage};
 use super::node::misplaced_type;
@@ -11,9 +12,12 @@ use crate::datum::Datum;
 use crate::diagnostic::Diagnostic;
 use crate::expr::Expr;
 use crate::flags::Flags;
-use crate::op::{Intrinsic, Op, Signature, Traits};
+use crate::inheritance::Likeness;
+use crate::intrinsic::Intrinsic;
+use crate::name::{Glob, Name};
+use crate::op::{Op, Signature, Traits};
 use crate::property::Property;
-use crate::rule::{Callee, EdgeKind, Fold, Glob, Level, Name, NamedCallee, NodeId, NodeKind, Operation};
+use crate::rule::{Callee, EdgeKind, Fold, Level, NamedCallee, NodeId, NodeKind, Operation};
 use crate::source::Span;
 use crate::syntax::{Form, Part, Word};
 use crate::types::Type;
@@ -105,6 +109,12 @@ impl<'a, 's> Elaborator<'a, 's> {
             return Err(Diagnostic::error(it.span, "in Machine IR, `br` can be built but not matched")
                 .help("match the opcode of the branch, or `edge[branch](^from, ^to)`"));
         }
+        let callee = match callee {
+            Callee::Named(callee) if mode == Mode::Term && callee.name.has_wildcard() => {
+                Callee::Matched(Glob::new(&callee.name.outline()))
+            }
+            callee => callee,
+        };
         let mut operation = Operation {
             op,
             callee,
@@ -113,6 +123,7 @@ impl<'a, 's> Elaborator<'a, 's> {
             properties: Vec::new(),
             operands: Vec::new(),
             successors: None,
+            likeness: Likeness::Never,
         };
         it.attributes
             .iter()
@@ -123,7 +134,7 @@ impl<'a, 's> Elaborator<'a, 's> {
             (Some(given), _) => given,
             (None, Some(arguments)) => self.operands(arguments, mode)?,
             (None, None) if op.is_some_and(|op| op.info().signature.arity().1 == 0) => Vec::new(),
-            (None, None) => vec![self.push(NodeKind::Rest, it.span)],
+            (None, None) => vec![self.any_values(mode, true, it.span)],
         };
         for (&written, &node) in arguments.unwrap_or_default().iter().zip(&operation.operands) {
             self.check_operand(written, node, mode)?;
@@ -132,6 +143,9 @@ impl<'a, 's> Elaborator<'a, 's> {
             operation.successors = Some(self.operands(&it.successors, mode)?);
         }
         self.arrange(&mut operation, it)?;
+        if mode == Mode::Term {
+            self.place_from_root(&mut operation);
+        }
         Ok(self.push(NodeKind::Operation(Box::new(operation)), it.span))
     }
 
@@ -266,7 +280,7 @@ impl<'a, 's> Elaborator<'a, 's> {
             None if self.level == Level::Machine && (it.arguments.is_some() || outline.contains('*')) => {
                 Ok((
                     Some(Op::Machine),
-                    Callee::Named(Box::new(NamedCallee { name, intrinsic: None, model: None })),
+                    Callee::Named(Box::new(NamedCallee { name, intrinsic: None, types: None })),
                 ))
             }
             None => Err(self.unknown_operation(&outline, it)),
@@ -320,10 +334,15 @@ impl<'a, 's> Elaborator<'a, 's> {
             Name::Exact(exact) => Cow::Borrowed(&**exact),
             _ => Cow::Owned(name.outline()),
         };
-        let intrinsic = Intrinsic::named(&outline);
-        let model =
-            if outline.starts_with("llvm.") { None } else { self.declarations.models.types(&outline) };
-        Ok(Callee::Named(Box::new(NamedCallee { name, intrinsic, model })))
+        // Computed parts at the end of a known intrinsic's name can only be its suffixes.
+        let stem = if name.has_wildcard() { &outline } else { outline.trim_end_matches(".*") };
+        let intrinsic = Intrinsic::named(stem);
+        let types = match intrinsic {
+            Some(known) => known.suffix_types(stem).map(Arc::new),
+            None if outline.starts_with("llvm.") => None,
+            None => self.declarations.models.types(&outline),
+        };
+        Ok(Callee::Named(Box::new(NamedCallee { name, intrinsic, types })))
     }
 
     pub(super) fn name(&mut self, parts: &'a [Part<'s>], at: Closure<'a, 's>) -> Elaborated<Name> {
@@ -365,7 +384,7 @@ impl<'a, 's> Elaborator<'a, 's> {
     /// Moves operands that are a callee or successors to their places, and counts the others.
     fn arrange(&mut self, operation: &mut Operation, it: &Application<'a, 's>) -> Elaborated<()> {
         let Some(op) = operation.op else { return Ok(()) };
-        let is_rest = |node: &NodeId| matches!(self.kind(*node), NodeKind::Rest);
+        let is_rest = |node: &NodeId| self.nodes[node.index()].is_list();
         let open = operation.operands.iter().any(is_rest);
         let written_first = operation.operands.first().filter(|first| !is_rest(first));
         if op.is(Traits::CALLS)

@@ -5,9 +5,11 @@ use smallvec::{SmallVec, smallvec};
 use super::{Elaborated, Elaborator};
 use crate::diagnostic::Diagnostic;
 use crate::expr::Variables;
+use crate::name::{Glob, Name};
 use crate::op::{Op, Signature, Traits};
 use crate::property::Property;
-use crate::rule::{Callee, Level, Name, NodeId, NodeKind, Operation, heads};
+use crate::root::{Root, RootKind};
+use crate::rule::{Callee, Level, NodeId, NodeKind, Operation};
 use crate::types::Class;
 use crate::typing::{Conflict, Typing};
 
@@ -24,14 +26,10 @@ pub(super) struct Terms {
 }
 
 impl Elaborator<'_, '_> {
-    pub(super) fn check_types(&self, root: NodeId, terms: &Terms) -> Elaborated<Typing<'_>> {
-        let matched = self.reachable(&[root], 0, false);
+    pub(super) fn check_types(&self, root: &Root, terms: &Terms) -> Elaborated<Typing<'_>> {
+        let matched = self.reachable(&[root.node], 0, false);
         let built = self.reachable(&terms.all, terms.first_node, true);
-        let root_ops: SmallVec<[_; 4]> = heads(&self.nodes, root)
-            .iter()
-            .map(|head| self.nodes[head.index()].operation().and_then(|it| it.op))
-            .collect();
-        built.iter().try_for_each(|&node| self.check_buildable(node, &root_ops))?;
+        built.iter().try_for_each(|&node| self.check_buildable(node, root))?;
 
         let mut typing = Typing::new(&self.nodes, self.variables.len());
         if self.level == Level::Machine {
@@ -47,10 +45,11 @@ impl Elaborator<'_, '_> {
 
         // A term can write a type on a matched value, so those are visited again.
         let active: Nodes = matched.iter().chain(&built).copied().collect();
-        if let Some(term) =
-            terms.replacement.filter(|&term| typing.class_of(root) != Class::VOID || !self.has_effect(term))
+        if let Some(term) = terms
+            .replacement
+            .filter(|&term| typing.class_of(root.node) != Class::VOID || !self.has_effect(term))
         {
-            typing.link(root, term);
+            typing.link(root.node, term);
         }
         let in_term = |conflict: Conflict| {
             let (is_matched, error) = (conflict.node.index() < terms.first_node, report(conflict));
@@ -64,7 +63,7 @@ impl Elaborator<'_, '_> {
             typing.default_indices(&built).map_err(report)?;
             let promised = (0..self.variables.len()).filter(|&index| self.promised_variables.contains(index));
             promised.for_each(|index| typing.promise_variable(index));
-            built.iter().for_each(|&node| self.promise_from_context(node, &root_ops, &mut typing));
+            built.iter().for_each(|&node| self.promise_from_context(node, root, &mut typing));
             terms.all.iter().filter(|&&term| self.is_literal(term)).for_each(|&term| typing.promise(term));
             typing.solve(&active, &mut world).map_err(in_term)?;
         }
@@ -91,7 +90,7 @@ impl Elaborator<'_, '_> {
 
     /// The nodes from `first` on that `tops` are made of, operands first. `choices` says whether to
     /// look into alternatives.
-    fn reachable(&self, tops: &[NodeId], first: usize, choices: bool) -> Nodes {
+    pub(super) fn reachable(&self, tops: &[NodeId], first: usize, choices: bool) -> Nodes {
         let mut reached: SmallVec<[bool; 64]> = smallvec![false; self.nodes.len()];
         tops.iter().for_each(|top| reached[top.index()] = true);
         // A node comes after its operands.
@@ -116,17 +115,19 @@ impl Elaborator<'_, '_> {
     }
 
     /// Notes the types that will come from the root, a declaration or LLVM when the rule fires.
-    fn promise_from_context(&self, node: NodeId, root_ops: &[Option<Op>], typing: &mut Typing<'_>) {
+    fn promise_from_context(&self, node: NodeId, root: &Root, typing: &mut Typing<'_>) {
         let NodeKind::Operation(operation) = self.kind(node) else {
             if !self.is_literal(node) && !matches!(self.kind(node), NodeKind::Fold(_)) {
                 typing.promise(node);
             }
             return;
         };
-        let known_callee = matches!(&operation.callee, Callee::Named(callee) if callee.intrinsic.is_some());
+        // A computed suffix gives types that are not known yet.
+        let known_callee = matches!(&operation.callee, Callee::Named(callee)
+            if callee.intrinsic.is_some() && matches!(callee.name, Name::Exact(_)));
         let signature = operation.op.map_or(Signature::Call, |op| op.info().signature);
         let is_call = signature == Signature::Call && !known_callee;
-        let inherits = root_ops.contains(&operation.op) && !known_callee;
+        let inherits = root.kinds.contains(&RootKind::Instruction(operation.op)) && !known_callee;
         if is_call || signature == Signature::Alloca || inherits && !operation.op.is_some_and(Op::is_cast) {
             typing.promise(node);
         }
@@ -140,15 +141,14 @@ impl Elaborator<'_, '_> {
     }
 
     /// Checks that a term says everything that it cannot take from the root.
-    fn check_buildable(&self, id: NodeId, root_ops: &[Option<Op>]) -> Elaborated<()> {
+    fn check_buildable(&self, id: NodeId, root: &Root) -> Elaborated<()> {
         let node = &self.nodes[id.index()];
         let Some(operation @ Operation { op: Some(op), .. }) = node.operation() else { return Ok(()) };
         let fail = |message: String| Diagnostic::error(node.span, message);
         if matches!(op.info().signature, Signature::Opaque) {
             return Err(fail(format!("`{}` can be matched but not built", op.name())));
         }
-        let inherits = root_ops.iter().any(|root| root.is_none_or(|root| root == *op));
-        if inherits || self.level == Level::Machine {
+        if root.can_be(*op) || self.level == Level::Machine {
             return Ok(());
         }
         let required = |property: &&Property| match property {
@@ -165,10 +165,9 @@ impl Elaborator<'_, '_> {
                 .help(format!("write it in brackets, as in `{}[{example}](…)`", op.name())));
         }
         let from_root = |&operand: &NodeId| {
-            matches!(self.kind(operand), NodeKind::Any | NodeKind::Rest) && self.is_anonymous(operand)
+            matches!(self.kind(operand), NodeKind::FromRoot(_)) && self.is_anonymous(operand)
         };
-        let wildcard =
-            matches!(&operation.callee, Callee::Named(callee) if matches!(callee.name, Name::Glob(_)));
+        let wildcard = matches!(&operation.callee, Callee::Matched(glob) if !self.can_match_call(root, glob));
         let open = !matches!(op, Op::Alloca | Op::Ret)
             && !op.is(Traits::CALLS)
             && operation.operands.iter().any(from_root);
@@ -184,9 +183,19 @@ impl Elaborator<'_, '_> {
 
     fn is_anonymous(&self, node: NodeId) -> bool {
         let mut bindings = self.frames.iter().flat_map(|frame| &frame.bindings);
-        let is_folded = |other: &crate::Node| matches!(other.kind, NodeKind::Fold(fold) if [fold.so_far, fold.lane].contains(&node));
-        !self.nodes.iter().any(is_folded)
-            && !bindings
-                .any(|binding| matches!(binding.meaning, super::names::Meaning::Node(named) if named == node))
+        !bindings
+            .any(|binding| matches!(binding.meaning, super::names::Meaning::Node(named) if named == node))
+    }
+
+    /// Whether some operation of the match can be a call of a function with such a name.
+    fn can_match_call(&self, root: &Root, glob: &Glob) -> bool {
+        let wanted = Name::Glob(glob.clone());
+        let matched = self.reachable(&[root.node], 0, true);
+        matched.iter().filter_map(|node| self.nodes[node.index()].operation()).any(|call| {
+            match &call.callee {
+                Callee::Named(callee) => callee.name.can_meet(&wanted),
+                _ => call.op.is_none_or(|op| op.is(Traits::CALLS)),
+            }
+        })
     }
 }

@@ -11,7 +11,8 @@ use super::{place, warning, with_instance};
 use crate::datum::Datum;
 use crate::diagnostic::Diagnostic;
 use crate::expr::Expr;
-use crate::rule::{ActionKind, Callee, Name, NodeId, NodeKind, Operation, Rule, RuleId, RuleKind, RuleSet};
+use crate::name::Name;
+use crate::rule::{ActionKind, Callee, NodeId, NodeKind, Operation, Rule, RuleId, RuleKind, RuleSet};
 use crate::typing::Typing;
 
 /// A rule that fires this often in one chain of rewrites is taken not to stop.
@@ -135,7 +136,7 @@ impl<'r> Example<'r> {
                 if self.is_copy(value, root) {
                     return Vec::new();
                 }
-                typing.link(rule.root, term);
+                typing.link(rule.root.node, term);
             }
         }
         if typed && self.solve(&mut typing, &mut found).is_none() {
@@ -177,12 +178,9 @@ impl<'r> Example<'r> {
         let mut new = Instruction::of(operation, |_| root);
         let Kind::Instruction(old) = self[root].kind.clone() else { return None };
         new.operands = match operation.operands[..] {
-            [only]
-                if matches!(found.rule[only].kind, NodeKind::Rest)
-                    && found.values[only.index()].is_none() =>
-            {
+            [only] if found.rule[only].is_list() && found.values[only.index()].is_none() => {
                 // A named list that is not followed is not the root's operands.
-                (only > found.rule.root).then_some(old.operands)?
+                (only > found.rule.root.node).then_some(old.operands)?
             }
             _ => operation
                 .operands

@@ -25,13 +25,13 @@ pub(super) struct Dead {
 pub(super) fn find(set: &RuleSet, rivals: &Rivals<'_>) -> Dead {
     let mut dead = Dead::default();
     // A guard may well rule out some rows of a `for`, so an item is reported only if all are.
-    let (mut impossible, mut possible) = (Vec::new(), FxHashSet::<Span>::default());
+    let (mut impossible, mut possible) = (Vec::new(), FxHashSet::default());
     for (id, rule) in set.iter() {
         let examples = Example::of(rule);
         match examples.as_deref().and_then(|examples| obstacle(set, rule, examples)) {
             Some(why) => impossible.push((rule, why)),
             None => {
-                possible.insert(rule.header.span);
+                possible.insert(rule.item());
                 let Some(warning) = examples.and_then(|examples| shadowed(set, rivals, id, &examples)) else {
                     continue;
                 };
@@ -40,7 +40,7 @@ pub(super) fn find(set: &RuleSet, rivals: &Rivals<'_>) -> Dead {
         }
         dead.rules.insert(id);
     }
-    for (rule, why) in impossible.into_iter().filter(|(rule, _)| !possible.contains(&rule.header.span)) {
+    for (rule, why) in impossible.into_iter().filter(|(rule, _)| !possible.contains(&rule.item())) {
         dead.warnings
             .push(Diagnostic::warning(place(rule), format!("`{}` can never fire: {why}", rule.name())));
     }
@@ -197,9 +197,9 @@ fn leaves_none(set: &RuleSet, earlier: &Rule, rule: &Rule, examples: &[Example<'
             .any(|it| !matches!(&it[it.root()].kind, Kind::Instruction(root) if root.meet(&made).is_none()))
     };
     let may_build = |other: &Rule| {
-        // `lanewise` and `fieldwise` build copies of their root, and other rules what follows it in their nodes.
+        // `lanewise` and `fieldwise` build copies of their root.
         let copies = matches!(last_action(other), Some(ActionKind::Lanewise | ActionKind::Fieldwise));
-        let built = &other.nodes[if copies { 0 } else { other.root.index() + 1 }..];
+        let built = if copies { &other.nodes } else { other.terms() };
         built
             .iter()
             .filter_map(|node| node.operation())

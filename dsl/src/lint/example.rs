@@ -2,8 +2,9 @@
 
 use std::ops::Index;
 
-use super::value::{Instruction, Kind, Value, ValueId, meet_names};
+use super::value::{Instruction, Kind, Value, ValueId};
 use crate::expr::Variables;
+use crate::name::meet_names;
 use crate::rule::{NodeId, NodeKind, Rule};
 
 /// The alternatives and operand orders that are tried for one rule. They multiply.
@@ -69,7 +70,7 @@ impl<'r> Example<'r> {
     }
 
     pub(super) fn root(&self) -> ValueId {
-        self.find(ValueId::new(self.matches[0].rule.root.index()))
+        self.find(ValueId::new(self.matches[0].rule.root.node.index()))
     }
 
     /// The least examples that `rule` matches too, at the same root. `None` if there are too many.
@@ -78,7 +79,7 @@ impl<'r> Example<'r> {
         let value = |node: NodeId| ValueId::new(base + node.index());
         first.values.extend(rule.nodes.iter().map(|node| Value { kind: Kind::of(node, value), ty: None }));
         first.matches.push(Match::new(rule));
-        let tasks = vec![Task::Open(rule.root), Task::Merge(first.root(), value(rule.root))];
+        let tasks = vec![Task::Open(rule.root.node), Task::Merge(first.root(), value(rule.root.node))];
 
         let (mut found, mut pending, mut branches) = (Vec::new(), vec![(first, tasks)], 0);
         while let Some((mut example, mut tasks)) = pending.pop() {

@@ -208,7 +208,7 @@ impl Reader<'_, '_> {
                 match &operation.callee {
                     Callee::Named(callee) => parts.push(hash(callee.name.outline())),
                     Callee::Containing(pattern) => parts.push(self.hash_node(*pattern)),
-                    Callee::Any | Callee::Value(_) => {}
+                    Callee::Any | Callee::Matched(_) | Callee::Value(_) => {}
                 }
             }
             _ => {}

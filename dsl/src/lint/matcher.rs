@@ -1,10 +1,11 @@
 //! Whether a rule is sure to match an example, whatever its unknown parts are.
 
 use super::example::{Example, Match};
-use super::value::{Instruction, Kind, ValueId, covers_name, implied};
+use super::value::{Instruction, Kind, ValueId, implied};
 use crate::datum::Datum;
 use crate::expr::{Expr, Fit};
-use crate::rule::{Callee, Name, Node, NodeId, NodeKind, Operation, Rule};
+use crate::name::{Name, covers_name};
+use crate::rule::{Callee, Node, NodeId, NodeKind, Operation, Rule};
 
 /// Alternatives and operand orders multiply; past this many steps, a match is not sure.
 const MAX_STEPS: usize = 10_000;
@@ -12,7 +13,7 @@ const MAX_STEPS: usize = 10_000;
 impl<'r> Example<'r> {
     /// A value without a type fits any type, so an untyped example finds the rules worth typing it for.
     pub(super) fn sure_match(&self, rule: &'r Rule, root: ValueId) -> Option<Match<'r>> {
-        self.extend_match(Match::new(rule), rule.root, root)
+        self.extend_match(Match::new(rule), rule.root.node, root)
     }
 
     pub(super) fn extend_match(&self, found: Match<'r>, node: NodeId, value: ValueId) -> Option<Match<'r>> {
@@ -94,7 +95,7 @@ impl Matcher<'_, '_> {
         };
         let rule = self.found.rule;
         match pattern {
-            Expr::Var(_) => rule.nodes[..=rule.root.index()].iter().map(places).sum::<usize>() <= 1,
+            Expr::Var(_) => rule.nodes[..=rule.root.node.index()].iter().map(places).sum::<usize>() <= 1,
             _ => *pattern == Expr::Any,
         }
     }

@@ -35,7 +35,7 @@ pub fn lint(set: &RuleSet) -> Vec<Diagnostic> {
 
 /// Where a warning about a rule points: its match.
 fn place(rule: &Rule) -> Span {
-    let (root, item) = (rule[rule.root].span, rule.header.span);
+    let (root, item) = (rule[rule.root.node].span, rule.header.span);
     // The match may come from a `def`.
     if root.file == item.file && item.range().contains(&root.range().start) { root } else { item }
 }

@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::value::{Kind, ValueId, without_overload};
+use super::value::{Kind, ValueId};
+use crate::intrinsic::Intrinsic;
 use crate::op::Op;
 use crate::rule::{Level, Rule, RuleId, RuleKind, RuleSet};
 
@@ -18,14 +19,14 @@ pub(super) struct Rivals<'r> {
 fn key(root: &Kind) -> Key {
     let Kind::Instruction(instruction) = root else { return (None, None) };
     let exact = instruction.callee.as_deref().filter(|name| !name.contains('*'));
-    (instruction.op, exact.map(|name| without_overload(name).into()))
+    (instruction.op, exact.map(|name| Intrinsic::base_name(name).into()))
 }
 
 impl<'r> Rivals<'r> {
     pub(super) fn new(set: &'r RuleSet) -> Self {
         let mut rivals = Rivals { set, by_key: FxHashMap::default(), by_op: FxHashMap::default() };
         for (id, rule) in rivals.all() {
-            for head in rule.heads(rule.root) {
+            for &head in &rule.root.heads {
                 let key = key(&Kind::of(&rule[head], |_| ValueId::new(0)));
                 rivals.by_op.entry(key.0).or_default().push(id);
                 rivals.by_key.entry(key).or_default().push(id);

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::example::{Example, Match};
-use super::value::{Kind, Value, ValueId, covers_name};
+use super::value::{Kind, Value, ValueId};
 use crate::datum::Datum;
 use crate::expr::Expr;
-use crate::rule::{Callee, Name, NodeId, Rule};
+use crate::name::{Name, covers_name};
+use crate::rule::{Callee, NodeId, Rule};
 use crate::types::{Class, Float, Type, TypeKind};
 use crate::typing::Typing;
 

@@ -36,7 +36,7 @@ fn both_fire<'r>(set: &RuleSet, example: &Example<'r>, other: &'r Rule) -> bool 
 }
 
 fn report(first: &Rule, second: &Rule) -> Diagnostic {
-    let message = match first.header.span == second.header.span {
+    let message = match first.item() == second.item() {
         true => format!("two rows of `{}` tie: both can match one instruction", first.name()),
         false => format!("`{}` ties with `{}`: both can match one instruction", second.name(), first.name()),
     };

@@ -18,14 +18,14 @@ pub(super) fn find(set: &RuleSet) -> Vec<Diagnostic> {
 
 /// `%v: T` is the way to write a root that is any value, so that name need not be used.
 fn unused(rule: &Rule) -> impl Iterator<Item = &(String, Span)> {
-    let is_any_root = |span: Span| rule.heads(rule.root).iter().any(|&head| rule[head].span == span);
+    let is_any_root = |span: Span| rule.root.heads.iter().any(|&head| rule[head].span == span);
     rule.unused.iter().filter(move |(_, span)| !is_any_root(*span))
 }
 
 /// A name is unused if no instance of its item uses it.
 fn names(set: &RuleSet) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
-    for instances in set.rules.chunk_by(|a, b| a.header.span == b.header.span) {
+    for instances in set.items() {
         let mut counts = FxHashMap::<&str, (usize, Span)>::default();
         for (name, span) in instances.iter().flat_map(unused) {
             counts.entry(name).or_insert((0, *span)).0 += 1;

@@ -4,9 +4,10 @@ use crate::datum::Datum;
 use crate::expr::Expr;
 use crate::flags::Flags;
 use crate::id;
-use crate::op::{Op, Traits};
+use crate::name::meet_names;
+use crate::op::Op;
 use crate::property::{Property, swapped_predicate};
-use crate::rule::{Callee, EdgeKind, Glob, Node, NodeId, NodeKind, Operation, Special};
+use crate::rule::{Callee, EdgeKind, Node, NodeId, NodeKind, Operation, Special};
 use crate::types::Type;
 
 id! {
@@ -52,14 +53,14 @@ impl Kind {
     /// What a node of a match says of its value. `value` names the values of its parts.
     pub(super) fn of(node: &Node, value: impl Fn(NodeId) -> ValueId) -> Kind {
         match &node.kind {
-            NodeKind::Rest => Kind::Rest,
+            _ if node.is_list() => Kind::Rest,
             NodeKind::Number(number) => Kind::Number(number.constant().cloned()),
             NodeKind::Special(special) => Kind::Special(*special),
             NodeKind::Global(name) => Kind::Global(name.outline()),
             NodeKind::Block(block) => Kind::Place(None, vec![value(*block)]),
             NodeKind::Edge { kind, from, to } => Kind::Place(*kind, vec![value(*from), value(*to)]),
             NodeKind::Operation(operation) => Kind::Instruction(Instruction::of(operation, value)),
-            NodeKind::Any | NodeKind::All(_) | NodeKind::Either(_) | NodeKind::Fold(_) => Kind::Unknown,
+            _ => Kind::Unknown,
         }
     }
 
@@ -94,17 +95,19 @@ impl Instruction {
         };
         let defaults = implied(operation).map(|property| (property, vec![property.default()]));
         let values = |nodes: &Vec<NodeId>| nodes.iter().map(|&node| value(node)).collect();
-        let callee = if let Callee::Named(callee) = &operation.callee { Some(callee) } else { None };
-        let intrinsic = callee.and_then(|callee| callee.intrinsic);
+        let callee = match &operation.callee {
+            Callee::Named(callee) => Some(callee.name.outline()),
+            Callee::Matched(glob) => Some(glob.pattern()),
+            _ => None,
+        };
         Instruction {
             op: operation.op,
-            callee: callee.map(|callee| callee.name.outline()),
+            callee,
             flags: operation.flags,
             properties: operation.properties.iter().filter_map(choices).chain(defaults).collect(),
             operands: values(&operation.operands),
             successors: operation.successors.as_ref().map(values),
-            commutative: operation.op.is_some_and(|op| op.is(Traits::COMMUTATIVE))
-                || intrinsic.is_some_and(|known| known.commutative),
+            commutative: operation.is_commutative(),
         }
     }
 
@@ -153,36 +156,4 @@ pub(super) fn implied(operation: &Operation) -> impl Iterator<Item = Property> {
     [Property::Ordering, Property::Volatile]
         .into_iter()
         .filter(move |&it| is_access && operation.property(it).is_none())
-}
-
-/// Whether every name that `name` stands for is one that `pattern` does.
-pub(super) fn covers_name(pattern: &str, name: &str) -> bool {
-    pattern == name
-        || pattern == without_overload(name)
-        || pattern.contains('*') && Glob::new(pattern).matches(name)
-}
-
-/// `llvm.sqrt` for `llvm.sqrt.v2f32`.
-pub(super) fn without_overload(mut name: &str) -> &str {
-    let is_type = |part: &str| {
-        let is_number = |rest: &str| rest.starts_with(|first: char| first.is_ascii_digit());
-        ["i", "f", "bf", "p", "v", "nxv"]
-            .iter()
-            .any(|letter| part.strip_prefix(letter).is_some_and(is_number))
-    };
-    while let Some((stem, _)) =
-        name.rsplit_once('.').filter(|(stem, part)| stem.starts_with("llvm.") && is_type(part))
-    {
-        name = stem;
-    }
-    name
-}
-
-/// The more exact of two names, if they can be one.
-pub(super) fn meet_names<'n>(a: &'n str, b: &'n str) -> Option<&'n str> {
-    let ends = |name: &'n str| Some((name.split_once('*')?.0, name.rsplit_once('*')?.1));
-    let ends_agree = ends(a).zip(ends(b)).is_some_and(|(a, b)| {
-        (a.0.starts_with(b.0) || b.0.starts_with(a.0)) && (a.1.ends_with(b.1) || b.1.ends_with(a.1))
-    });
-    if covers_name(a, b) { Some(b) } else { (covers_name(b, a) || ends_agree).then_some(a) }
 }

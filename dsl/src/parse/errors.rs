@@ -9,7 +9,7 @@ use crate::source::Span;
 use crate::types::Type;
 
 /// What can be missing, in the order in which it is offered.
-const EXPECTED: [(Rule, &str); 21] = [
+const EXPECTED: [(Rule, &str); 23] = [
     (Rule::comma, "`,`"),
     (Rule::close, "`,`"),
     (Rule::close, "`)`"),
@@ -22,6 +22,8 @@ const EXPECTED: [(Rule, &str); 21] = [
     (Rule::arrow, "`=>`"),
     (Rule::both_ways, "`<=>`"),
     (Rule::semicolon, "`;`"),
+    (Rule::bar, "`|`"),
+    (Rule::metadata, "the name of metadata, such as `!entry.points`"),
     (Rule::kw_fn, "`fn`"),
     (Rule::kw_kernel, "`kernel`"),
     (Rule::label, "a name"),

@@ -28,7 +28,7 @@ mod grammar {
 
 type Parsed<T> = Result<T, Diagnostic>;
 
-pub(crate) const KEYWORDS: [(&str, Rule); 12] = [
+pub(crate) const KEYWORDS: [(&str, Rule); 14] = [
     ("rule", Rule::rewrite),
     ("fact", Rule::fact),
     ("stage", Rule::stage),
@@ -41,7 +41,21 @@ pub(crate) const KEYWORDS: [(&str, Rule); 12] = [
     ("cost", Rule::cost),
     ("illegal", Rule::legality),
     ("warn", Rule::legality),
+    ("kernels", Rule::kernels),
+    ("convention", Rule::convention),
 ];
+
+/// The rule of the grammar for an item. `kernels` and `convention` are not reserved: before an arrow, they
+/// are the name of a `def` or an `op`.
+fn entry(text: &str) -> Rule {
+    let keyword = layout::first_word(text);
+    let has_arrow = || text.split('"').step_by(2).any(|code| code.contains("=>"));
+    match KEYWORDS.iter().find(|row| row.0 == keyword) {
+        Some((_, Rule::kernels | Rule::convention)) if has_arrow() => Rule::rewrite,
+        Some(&(_, entry)) => entry,
+        None => Rule::rewrite,
+    }
+}
 
 /// The items of a file that parse. The others go to `errors`.
 pub(crate) fn items<'s>(
@@ -90,8 +104,7 @@ impl Reader {
         if let Some(at) = chunk.too_deep.map(|at| at - self.offset) {
             return Err(errors::too_deep(self.span_of(at, at + 1)));
         }
-        let keyword = layout::first_word(text);
-        let entry = KEYWORDS.iter().find(|row| row.0 == keyword).map_or(Rule::rewrite, |row| row.1);
+        let (keyword, entry) = (layout::first_word(text), entry(text));
         let mut pairs =
             Grammar::parse(entry, text).map_err(|error| self.syntax_error(&error, text, written))?;
         let pair = pairs.next().expect("a parse that succeeds has its entry rule");
@@ -109,6 +122,8 @@ impl Reader {
             Rule::stage => ItemKind::Stage,
             Rule::level => ItemKind::Level,
             Rule::import => ItemKind::Import { path: text, span: text_span },
+            Rule::kernels => ItemKind::Kernels(name.take().into_iter().chain(words).collect()),
+            Rule::convention => ItemKind::Convention(name.take().expect("a convention has a name")),
             Rule::def | Rule::op => ItemKind::Def { parameters, body: next(), source: entry == Rule::op },
             Rule::effects => ItemKind::Effects { callee: next(), effects: expressions.collect() },
             Rule::model => ItemKind::Model { call: next(), meaning: next() },
@@ -125,7 +140,7 @@ impl Reader {
 
     fn collect<'s>(&self, pair: Pair<'s, Rule>, parts: &mut Parts<'s>) -> Parsed<()> {
         match pair.as_rule() {
-            Rule::word | Rule::label => parts.words.push(self.word(&pair)),
+            Rule::word | Rule::label | Rule::metadata => parts.words.push(self.word(&pair)),
             Rule::term => parts.expressions.push(self.expression(pair)?),
             Rule::arguments => parts.parameters = Some(self.list(pair)?),
             Rule::string | Rule::why => parts.string = Some((self.string(&pair)?, self.span(&pair))),

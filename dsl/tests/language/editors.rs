@@ -43,8 +43,11 @@ fn the_grammar_is_well_formed() {
 #[test]
 fn the_grammar_knows_every_word() {
     let grammar = read("pat.tmLanguage.json");
-    let expressions: Vec<_> =
-        strings(&grammar, "match").into_iter().map(|it| Regex::new(it).unwrap()).collect();
+    let expressions: Vec<_> = ["match", "begin"]
+        .iter()
+        .flat_map(|key| strings(&grammar, key))
+        .map(|it| Regex::new(it).unwrap())
+        .collect();
     let is_known =
         |word: &str| expressions.iter().any(|it| it.find(word).is_some_and(|found| found.as_str() == word));
     assert!(!is_known("unheard_of"));

@@ -11,7 +11,7 @@ fn holds(guard: &str) -> bool {
 }
 
 fn operands(rule: &Rule) -> Vec<&NodeKind> {
-    rule[rule.root].children().into_iter().map(|operand| &rule[operand].kind).collect()
+    rule[rule.root.node].children().into_iter().map(|operand| &rule[operand].kind).collect()
 }
 
 #[test]
@@ -76,7 +76,7 @@ fn a_row_with_a_false_guard_makes_no_rule() {
 #[test]
 fn the_rows_of_an_op_do_not_see_the_rule() {
     let set = compile("op for n in (a, b): fail(%x) = @{n}_fail(%x)\nfail(%x) => %x");
-    assert_eq!(set.rules[0].heads(set.rules[0].root).len(), 2);
+    assert_eq!(set.rules[0].root.heads.len(), 2);
 }
 
 #[test]

@@ -366,9 +366,9 @@ fn equality_of_terminators() {
 fn equality_that_counts() {
     assert_snapshot!(check("%s = add(%x, 0) where users(%s) == 1 <=> %x"), @r"
     error: the guard of an equality cannot look at other instructions
-      --> prelude.pat:17:25
+      --> prelude.pat:23:25
        |
-    17 | def users(%v) = count(_(.., %v, ..))
+    23 | def users(%v) = count(_(.., %v, ..))
        |                         ^^
        |
        = help: a value that is needed elsewhere is already counted as free

@@ -1,0 +1,85 @@
+//! The names of functions, variables and machine opcodes in a rule.
+
+use serde::{Deserialize, Serialize};
+use wildmatch::WildMatchPattern;
+
+use crate::Symbol;
+use crate::datum::Datum;
+use crate::expr::{Expr, World};
+use crate::intrinsic::Intrinsic;
+
+/// A name in which `*` stands for any text.
+pub type Glob = WildMatchPattern<'*', '\0'>;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Name {
+    Exact(Symbol),
+    Glob(Glob),
+    /// A name with parts that are known only after the match, and a glob of all that it can be.
+    Computed(Expr, Glob),
+}
+
+impl Name {
+    /// Whether some match could give this name.
+    pub fn admits(&self, name: &str) -> bool {
+        match self {
+            Name::Exact(exact) => **exact == *name,
+            Name::Glob(glob) | Name::Computed(_, glob) => glob.matches(name),
+        }
+    }
+
+    /// The name with `*` for whatever is not fixed.
+    pub fn outline(&self) -> String {
+        match self {
+            Name::Exact(exact) => exact.to_string(),
+            Name::Glob(glob) | Name::Computed(_, glob) => glob.pattern(),
+        }
+    }
+
+    /// Whether it is written with a `*`.
+    pub fn has_wildcard(&self) -> bool {
+        let is_wild =
+            |part: &Expr| part.constant().and_then(Datum::as_text).is_some_and(|text| text.contains('*'));
+        match self {
+            Name::Exact(_) => false,
+            Name::Glob(_) => true,
+            Name::Computed(spelling, _) => spelling.operands().iter().any(is_wild),
+        }
+    }
+
+    /// Whether this is the name `found`, once the variables of the match are bound.
+    pub fn fits(&self, found: &str, world: &mut dyn World) -> bool {
+        let Name::Computed(spelling, _) = self else { return self.admits(found) };
+        match spelling.evaluate(world) {
+            Datum::Text(spelt) if self.has_wildcard() => Glob::new(&spelt).matches(found),
+            Datum::Text(spelt) => *spelt == *found,
+            _ => false,
+        }
+    }
+
+    /// Whether one function may answer to both names. An intrinsic answers to its name with and without
+    /// its suffixes, and only LLVM knows them all.
+    pub(crate) fn can_meet(&self, other: &Name) -> bool {
+        let (own, other) = (self.outline(), other.outline());
+        let is_base = |base: &str, full: &str| {
+            full.starts_with("llvm.") && (base.contains('*') || full.starts_with(&format!("{base}.")))
+        };
+        meet_names(&own, &other).is_some() || is_base(&own, &other) || is_base(&other, &own)
+    }
+}
+
+/// Whether every name that `name` stands for is one that `pattern` does.
+pub(crate) fn covers_name(pattern: &str, name: &str) -> bool {
+    pattern == name
+        || pattern == Intrinsic::base_name(name)
+        || pattern.contains('*') && Glob::new(pattern).matches(name)
+}
+
+/// The more exact of two names, if they can be one.
+pub(crate) fn meet_names<'n>(a: &'n str, b: &'n str) -> Option<&'n str> {
+    let ends = |name: &'n str| Some((name.split_once('*')?.0, name.rsplit_once('*')?.1));
+    let ends_agree = ends(a).zip(ends(b)).is_some_and(|(a, b)| {
+        (a.0.starts_with(b.0) || b.0.starts_with(a.0)) && (a.1.ends_with(b.1) || b.1.ends_with(a.1))
+    });
+    if covers_name(a, b) { Some(b) } else { (covers_name(b, a) || ends_agree).then_some(a) }
+}

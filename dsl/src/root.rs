@@ -1,0 +1,61 @@
+//! The top of a rule's match.
+
+use serde::{Deserialize, Serialize};
+
+use crate::op::Op;
+use crate::rule::{Node, NodeId, NodeKind, heads};
+
+/// What a rule starts to match at.
+///
+/// For `%r = add(mul(%a, %b), %c) | sub(%a, %b)`, `node` is the whole, `heads` are the `add` and the
+/// `sub`, and `depth` is 2.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Root {
+    pub node: NodeId,
+    /// The top of each alternative, past names and types.
+    pub heads: Vec<NodeId>,
+    /// What each of the heads matches.
+    pub kinds: Vec<RootKind>,
+    /// The longest chain of operations in the match. Searches do not count.
+    pub depth: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum RootKind {
+    /// `None` if it can have any opcode.
+    Instruction(Option<Op>),
+    Block,
+    Edge,
+}
+
+impl RootKind {
+    pub fn of(head: &Node) -> RootKind {
+        match &head.kind {
+            NodeKind::Block(_) => RootKind::Block,
+            NodeKind::Edge { .. } => RootKind::Edge,
+            NodeKind::Operation(operation) => RootKind::Instruction(operation.op),
+            _ => RootKind::Instruction(None),
+        }
+    }
+}
+
+impl Root {
+    pub(crate) fn new(nodes: &[Node], node: NodeId) -> Root {
+        // A node comes after its operands.
+        let mut depths = Vec::with_capacity(node.index() + 1);
+        for part in &nodes[..=node.index()] {
+            let mut below = 0;
+            part.for_each_child(|child| below = usize::max(below, depths[child.index()]));
+            depths.push(below + usize::from(part.operation().is_some()));
+        }
+        let heads = heads(nodes, node).into_vec();
+        let kinds = heads.iter().map(|head| RootKind::of(&nodes[head.index()])).collect();
+        Root { node, heads, kinds, depth: depths[node.index()] }
+    }
+
+    /// Whether some alternative can match an instruction with this opcode.
+    pub fn can_be(&self, op: Op) -> bool {
+        self.kinds.contains(&RootKind::Instruction(Some(op)))
+            || self.kinds.contains(&RootKind::Instruction(None))
+    }
+}
