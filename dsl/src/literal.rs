@@ -74,7 +74,7 @@ pub fn signed(bits: &UBig, width: u32) -> IBig {
 }
 
 /// A number for a message. A computed one can have millions of digits.
-pub(crate) fn abbreviate(number: &Datum) -> String {
+pub fn abbreviate(number: &Datum) -> String {
     const MAX_DIGITS: usize = 80;
     let text = number.to_string();
     text.get(..MAX_DIGITS).map_or(text.clone(), |start| format!("{start}…"))

@@ -126,7 +126,7 @@ impl Type {
     }
 
     /// The scalar or vector type that [`Self::mangle`] writes as `text`.
-    pub(crate) fn demangle(text: &str) -> Option<Self> {
+    pub fn demangle(text: &str) -> Option<Self> {
         let scalar = |text: &str| match text.split_at_checked(1)? {
             _ if let Some(float) = Float::ALL.into_iter().find(|float| float.row().1 == text) => {
                 Some(TypeKind::Float(float).into())
@@ -149,7 +149,7 @@ impl Type {
         matches!(self.kind(), TypeKind::Void)
     }
 
-    pub(crate) fn is_token(&self) -> bool {
+    pub fn is_token(&self) -> bool {
         matches!(self.kind(), TypeKind::Other(name) if &**name == "token")
     }
 

@@ -3,25 +3,24 @@
 //! A root is tried when another rule is about to rewrite it, and otherwise when the stage of the
 //! explained rule is over. The instances of a `for` are tried together, and the nearest speaks for all.
 
-use dsl::{Callee, Name, NodeKind, Rule, RuleId, RuleKind, RuleSet, Span, StageId};
+use dsl::{Callee, Name, NodeKind, Rule, RuleId, RuleKind, Span, StageId};
 
+use crate::build::Builder;
 use crate::equalities::Appraiser;
 use crate::index::same_head;
 use crate::ir::{Module, Value};
+use crate::ledger::Failure;
 use crate::matcher::{Matcher, Nearest, closed_name};
 use crate::outcome::Miss;
+use crate::planner;
 use crate::program::{Closed, Context};
 use crate::rewriter::Rewriter;
 
-/// The progress of a match that held in full.
-pub(crate) const MATCHED: u32 = u32::MAX;
-/// That of a match in the input, and of a call with a name like the rule's. Each is kept only if
+const MATCHED: u32 = Failure::MATCHED;
+/// The progress of a match in the input, and of a call with a name like the rule's. Each is kept only if
 /// nothing better turns up.
 const MATCHED_INPUT: u32 = MATCHED - 1;
 const SIMILAR_CALLEE: u32 = 0;
-
-/// How many kinds of miss are kept for each rule.
-const MAX_KINDS: usize = 100;
 
 /// When the whole module is looked at. It has been exported.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,52 +30,27 @@ pub(crate) enum Moment {
     End,
 }
 
-pub(crate) struct Failure {
-    pub(crate) rule: RuleId,
-    pub(crate) progress: u32,
-    pub(crate) span: Span,
-    pub(crate) why: String,
-    /// The value that failed to match the part of the rule at `span`.
-    pub(crate) part: Option<Value>,
-}
-
-/// An instruction, a block, or an edge by its number in the block.
-type Root = (Value, Option<usize>);
-
-/// Adds a miss, or counts it if there is one of its kind.
-pub(crate) fn record(rewriter: &mut Rewriter<'_>, root: Value, failure: Failure) {
-    let (rules, Failure { rule, progress, span, why, part }) = (rewriter.program.rules, failure);
-    let misses = &mut rewriter.outcome.misses;
-    let own: Vec<_> = (0..misses.len()).filter(|&it| is_same_item(rules, misses[it].rule, rule)).collect();
-    if let Some(&known) = own.iter().find(|&&it| misses[it].span == span && misses[it].why == why) {
-        misses[known].count += 1;
-        return;
-    }
-    match own.iter().copied().min_by_key(|&it| misses[it].progress).filter(|_| own.len() >= MAX_KINDS) {
-        Some(farthest) if misses[farthest].progress >= progress => return,
-        Some(farthest) => drop(misses.remove(farthest)),
-        None => {}
-    }
-    let module = &*rewriter.module;
-    let part =
-        part.filter(|&part| part != root && module.is_instruction(part) && module.origin(part).is_none());
-    let (place, part) = (rewriter.place(root), part.map(|part| rewriter.place(part).text));
-    rewriter.outcome.misses.push(Miss { rule, place, part, count: 1, span, why, progress });
+#[derive(Clone, Copy)]
+struct Root {
+    /// An instruction or a block.
+    value: Value,
+    /// The number of an edge of that block.
+    edge: Option<usize>,
 }
 
 /// Notes how near the rules being explained come where `winner` is about to fire.
 pub(crate) fn note_winner(rewriter: &mut Rewriter<'_>, winner: RuleId, root: Value, edge: Option<usize>) {
-    let rules = rewriter.program.rules;
+    let rules = rewriter.editor.unit.program.rules;
     for item in items(rewriter) {
         let (loser, won) = (&rules[item[0]], &rules[winner]);
-        if is_same_item(rules, item[0], winner) || loser.header.stage < won.header.stage {
+        if loser.item() == won.item() || loser.header.stage < won.header.stage {
             continue;
         }
-        let context = rewriter.context();
-        let Some(mut failure) = nearest(context, item, rewriter.function, (root, edge)) else { continue };
+        let root = Root { value: root, edge };
+        let Some(mut failure) = nearest(rewriter.context(), item, root) else { continue };
         if failure.progress < MATCHED {
             failure.why += &format!("; then rule `{}` rewrote it", won.name());
-        } else if failure.why.is_empty() {
+        } else if failure.why.is_empty() && !note_obstacle(rewriter, &mut failure, root) {
             let reason = match () {
                 _ if loser.header.stage != won.header.stage => "its stage runs earlier",
                 _ if matches!(loser.kind, RuleKind::Equality { .. }) => {
@@ -87,27 +61,26 @@ pub(crate) fn note_winner(rewriter: &mut Rewriter<'_>, winner: RuleId, root: Val
             };
             failure.why = format!("it matches, but rule `{}` won: {reason}", won.name());
         }
-        record(rewriter, root, failure);
+        rewriter.ledger.record_miss(rewriter.editor.context(), root.value, failure);
     }
 }
 
 /// Tries the explained rules that have something to say at this moment on the whole module.
 pub(crate) fn survey(rewriter: &mut Rewriter<'_>, moment: Moment) {
-    let rules = rewriter.program.rules;
+    let rules = rewriter.editor.unit.program.rules;
     for item in items(rewriter) {
-        let is_own = |miss: &Miss| is_same_item(rules, miss.rule, item[0]);
+        let is_own = |miss: &Miss| rules[miss.rule].item() == rules[item[0]].item();
         let has = |misses: &[Miss], least| misses.iter().any(|miss| is_own(miss) && miss.progress >= least);
         let turn = rules[item[0]].header.stage.map_or(Moment::End, Moment::After);
         let is_wanted = match moment {
-            Moment::End => turn == moment || !has(&rewriter.outcome.misses, MATCHED),
+            Moment::End => turn == moment || !has(&rewriter.ledger.outcome.misses, MATCHED),
             _ => turn == moment || moment == Moment::Start,
         };
-        for function in rewriter.module.definitions().filter(|_| is_wanted).collect::<Vec<_>>() {
-            rewriter.function = function;
-            survey_function(rewriter, item, moment, turn);
+        for function in rewriter.module().definitions().filter(|_| is_wanted).collect::<Vec<_>>() {
+            survey_function(rewriter, function, item, moment, turn);
         }
         if moment == Moment::End {
-            let outcome = &mut rewriter.outcome;
+            let outcome = &mut rewriter.ledger.outcome;
             let fired = item.iter().any(|rule| outcome.fired[rule.index()] > 0);
             for weak in [MATCHED_INPUT, SIMILAR_CALLEE] {
                 if fired || has(&outcome.misses, weak + 1) {
@@ -118,14 +91,20 @@ pub(crate) fn survey(rewriter: &mut Rewriter<'_>, moment: Moment) {
     }
 }
 
-fn survey_function(rewriter: &mut Rewriter<'_>, item: &[RuleId], moment: Moment, turn: Moment) {
-    let (rules, function, mut appraiser) = (rewriter.program.rules, rewriter.function, None);
-    for root in roots(rewriter.module, function) {
-        let found = nearest(rewriter.context(), item, function, root);
+fn survey_function(
+    rewriter: &mut Rewriter<'_>,
+    function: Value,
+    item: &[RuleId],
+    moment: Moment,
+    turn: Moment,
+) {
+    let (rules, mut appraiser) = (rewriter.editor.unit.program.rules, None);
+    for root in roots(rewriter.module(), function) {
+        let found = nearest(rewriter.context(), item, root);
         let Some(mut failure) = found.or_else(|| {
             item.iter()
                 .filter(|_| moment == Moment::Start)
-                .find_map(|&it| similar(rewriter.context(), it, root.0))
+                .find_map(|&it| similar(rewriter.context(), it, root.value))
         }) else {
             continue;
         };
@@ -135,65 +114,73 @@ fn survey_function(rewriter: &mut Rewriter<'_>, item: &[RuleId], moment: Moment,
         } else if is_open {
             failure.why = match (&rule.kind, rule.header.stage) {
                 (_, None) => continue,
+                (_, Some(stage)) if !rewriter.ledger.options.runs(stage) => match moment {
+                    Moment::End => "it matches, but its stage does not run".into(),
+                    _ => continue,
+                },
                 _ if moment == Moment::Start => {
                     failure.progress = MATCHED_INPUT;
                     "it matches the input, but other rules changed or removed this before its turn".into()
                 }
                 (_, Some(stage)) if moment == Moment::End => {
-                    format!("it matches only after its stage, `{}`, is over", rules.stages[stage.index()].name)
+                    format!(
+                        "it matches only after its stage, `{}`, is over",
+                        rules.stages[stage.index()].name
+                    )
                 }
-                _ if rewriter.is_stopped() => "it matches, but the fuel ran out".into(),
+                _ if rewriter.ledger.is_stopped() => "it matches, but the fuel ran out".into(),
                 (RuleKind::Equality { .. }, Some(stage)) => {
-                    let appraiser = appraiser.get_or_insert_with(|| Appraiser::new(rewriter, stage));
-                    format!("it matches, but {}", appraiser.objection(rewriter, item, root.0))
+                    let appraiser =
+                        appraiser.get_or_insert_with(|| Appraiser::new(rewriter.context(), stage, function));
+                    format!("it matches, but {}", appraiser.objection(rewriter, item, root.value))
                 }
-                (RuleKind::Directed(actions), _) if actions[0].kind == dsl::ActionKind::Inline => {
-                    "it matches, but the callee is recursive, can be replaced at link time, or cannot be inlined".into()
+                _ => {
+                    note_obstacle(rewriter, &mut failure, root);
+                    failure.why.clone()
                 }
-                _ if rewriter.module.is_machine() => {
-                    "it matches, but would change nothing, or would lose, overwrite or reread a live register".into()
-                }
-                _ => "it matches, but would only rebuild what is there".into(),
             };
         }
-        record(rewriter, root.0, failure);
+        rewriter.ledger.record_miss(rewriter.editor.context(), root.value, failure);
     }
-    // Building the other side of an equality declares its callees.
-    if appraiser.is_some() {
-        rewriter.remove_functions(false);
-    }
+}
+
+/// Puts in a failure what keeps a directed rule that matches from being applied. Returns whether anything does.
+fn note_obstacle(rewriter: &mut Rewriter<'_>, failure: &mut Failure, root: Root) -> bool {
+    let RuleKind::Directed(actions) = &rewriter.editor.unit.program.rules[failure.rule].kind else {
+        return false;
+    };
+    let mut matcher = Matcher::at(rewriter.context(), failure.rule, root.value, root.edge);
+    matcher.matches();
+    let bindings = matcher.bindings;
+    let fault =
+        planner::plan(Builder::new(rewriter.unit(), root.value), failure.rule, bindings, actions).err();
+    fault.inspect(|fault| failure.why = format!("it matches, but {}", fault.obstacle)).is_some()
 }
 
 /// The instances of each explained rule of the module's level.
 fn items<'a>(rewriter: &Rewriter<'a>) -> impl Iterator<Item = &'a [RuleId]> + use<'a> {
-    let (rules, level) = (rewriter.program.rules, rewriter.module.level);
-    let items = rewriter.options.explain.chunk_by(|&a, &b| is_same_item(rules, a, b));
+    let (rules, level) = (rewriter.editor.unit.program.rules, rewriter.module().level);
+    let items = rewriter.ledger.options.explain.chunk_by(|&a, &b| rules[a].item() == rules[b].item());
     items.filter(move |item| rules[item[0]].header.level == level)
-}
-
-fn is_same_item(rules: &RuleSet, a: RuleId, b: RuleId) -> bool {
-    rules[a].header.span == rules[b].header.span
 }
 
 fn roots(module: &Module, function: Value) -> Vec<Root> {
     let of_block = |block| {
-        let edges = module.edge_numbers(block).map(move |edge| (block, Some(edge)));
-        module.children(block).chain([block]).map(|root| (root, None)).chain(edges)
+        let edges = module.edge_numbers(block).map(move |edge| Root { value: block, edge: Some(edge) });
+        module.children(block).chain([block]).map(|value| Root { value, edge: None }).chain(edges)
     };
     module.children(function).flat_map(of_block).collect()
 }
 
 /// How the nearest instance fails. If it matches, and nothing keeps it from running, `why` is empty.
-fn nearest(context: Context<'_>, item: &[RuleId], function: Value, root: Root) -> Option<Failure> {
+fn nearest(context: Context<'_>, item: &[RuleId], root: Root) -> Option<Failure> {
     let near = item.iter().filter(|&&rule| is_near(context.module, &context.program.rules[rule], root));
-    near.filter_map(|&rule| attempt(context, rule, function, root))
-        .rev()
-        .max_by_key(|failure| failure.progress)
+    near.filter_map(|&rule| attempt(context, rule, root)).rev().max_by_key(|failure| failure.progress)
 }
 
 /// Whether a root has the opcode of a rule, and for a call its callee.
-fn is_near(module: &Module, rule: &Rule, (root, edge): Root) -> bool {
-    rule.heads(rule.root).iter().any(|&head| match (&rule[head].kind, module.operation(root)) {
+fn is_near(module: &Module, rule: &Rule, Root { value: root, edge }: Root) -> bool {
+    rule.root.heads.iter().any(|&head| match (&rule[head].kind, module.operation(root)) {
         (NodeKind::Operation(pattern), Some(found)) => same_head(module, pattern, found),
         (NodeKind::Block(_), None) => edge.is_none(),
         (NodeKind::Edge { .. }, None) => edge.is_some(),
@@ -205,7 +192,7 @@ fn is_near(module: &Module, rule: &Rule, (root, edge): Root) -> bool {
 fn similar(context: Context<'_>, id: RuleId, root: Value) -> Option<Failure> {
     let (module, rule) = (context.module, &context.program.rules[id]);
     let found = module.operation(root)?;
-    rule.heads(rule.root).into_iter().find_map(|head| {
+    rule.root.heads.iter().find_map(|&head| {
         let Callee::Named(callee) = &rule[head].operation()?.callee else { return None };
         let Name::Exact(written) = &callee.name else { return None };
         dsl::did_you_mean(written, module.callee_names(found))?;
@@ -214,17 +201,17 @@ fn similar(context: Context<'_>, id: RuleId, root: Value) -> Option<Failure> {
     })
 }
 
-fn attempt(context: Context<'_>, rule: RuleId, function: Value, (root, edge): Root) -> Option<Failure> {
-    let (rules, mut matcher) = (context.program.rules, Matcher::new(context, rule, function, root));
-    (matcher.bindings.edge, matcher.nearest) = (edge, Some(Nearest::default()));
+fn attempt(context: Context<'_>, rule: RuleId, root: Root) -> Option<Failure> {
+    let (rules, mut matcher) = (context.program.rules, Matcher::at(context, rule, root.value, root.edge));
+    matcher.nearest = Some(Nearest::default());
     if !matcher.matches() {
         let Nearest { progress, failure, part } = matcher.nearest?;
         return failure.map(|(span, why)| Failure { rule, progress, span, why, part });
     }
     let whole = rules[rule].header.span;
     let is_active = context.program.active().any(|(active, _)| active == rule);
-    let (span, why) = closed_import(context, whole.file, rules.sources.len())
-        .unwrap_or((whole, if is_active { "" } else { "it matches, but it is disabled" }.into()));
+    let why = if is_active { "" } else { "it matches, but it is disabled" };
+    let (span, why) = closed_import(context, whole.file, rules.sources.len()).unwrap_or((whole, why.into()));
     Some(Failure { rule, progress: MATCHED, span, why, part: None })
 }
 

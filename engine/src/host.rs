@@ -1,8 +1,9 @@
 //! What the engine asks of the program that owns the real module.
 
-use dsl::{Datum, Symbol};
+use dsl::{Datum, Symbol, Type};
 
-use crate::ir::{Module, Signature, TypeId, Value};
+use crate::ir::{Annotations, Module, Signature, TypeId, Value};
+use crate::machine::Machine;
 
 /// Where a value is, in the user's terms.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -17,12 +18,43 @@ pub struct Place {
     pub source: Vec<String>,
 }
 
-/// What a call does, if it always returns and its only effect is to write through some arguments.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Behaviour {
-    pub effects: dsl::Effects,
-    /// It is a function of its arguments alone, wherever it runs.
-    pub movable: bool,
+/// How a value of a type lies in memory, in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Layout {
+    /// What a store writes. A scalable vector has no fixed size.
+    pub stored: Option<u64>,
+    pub alignment: u64,
+}
+
+impl Layout {
+    /// With padding: the distance between the elements of an array.
+    pub(crate) fn size(self) -> Option<u64> {
+        self.stored?.checked_next_multiple_of(self.alignment)
+    }
+}
+
+/// What a function would be if it were declared.
+pub struct Declaration {
+    /// The type of its address.
+    pub ty: Type,
+    /// An intrinsic's name without overload suffixes.
+    pub intrinsic: Option<Symbol>,
+    pub annotations: Annotations,
+}
+
+/// One overload of an intrinsic.
+#[derive(Clone)]
+pub struct Overload {
+    pub name: Symbol,
+    pub signature: Signature,
+}
+
+/// Why no overload of an intrinsic can be chosen.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum NoOverload {
+    /// Nothing fixes the type in these places. The result is 0, and the operands count from 1.
+    Open(Vec<usize>),
+    Impossible(String),
 }
 
 /// The first four methods serve every level. The others are for one, and by default know nothing.
@@ -40,13 +72,28 @@ pub trait Host {
     fn print(&self, module: &Module) -> String;
 
     /// The opcodes and registers of Machine IR.
-    fn machine(&mut self) -> Option<&mut dyn crate::machine::Machine> {
+    fn machine(&mut self) -> Option<&mut dyn Machine> {
         None
     }
 
-    /// Whether the body of a defined function can take the place of a call.
-    fn can_inline(&self, _module: &Module, _call: Value) -> bool {
+    /// Those of an instruction, a function or a variable that the host has.
+    fn annotations(&self, _value: Value) -> Annotations {
+        Annotations::default()
+    }
+
+    /// Whether any function has a kernel calling convention, in whichever part of the module.
+    fn has_kernel_convention(&self) -> bool {
         false
+    }
+
+    /// The functions that named metadata lists; `None` if the module has no such metadata.
+    fn listed_functions(&self, _metadata: &str) -> Option<Vec<Value>> {
+        None
+    }
+
+    /// Why the body of one exported function cannot stand in another.
+    fn inlining_obstacle(&self, _caller: Value, _callee: Value) -> Option<&'static str> {
+        Some("there is no inlining at this level")
     }
 
     /// Exports, inlines calls of one function, and imports its body afresh. Each value of `kept`,
@@ -55,27 +102,18 @@ pub trait Host {
         Err("there is no inlining at this level".into())
     }
 
-    /// Declares a function under a name that is free.
-    fn declare(&mut self, _module: &mut Module, name: &str, _signature: &Signature) -> Result<Value, String> {
+    /// This changes nothing. A function that the engine declares is made when it is exported.
+    fn declaration(&self, _: &Module, name: &str, _signature: &Signature) -> Result<Declaration, String> {
         Err(format!("`@{name}` cannot be declared at this level"))
     }
 
-    /// The full name and the signature of the overload of an intrinsic that has the known types.
-    /// `None` if the name is not one that intrinsics have.
-    fn intrinsic(
-        &mut self,
-        _module: &mut Module,
-        _name: &str,
-        _result: Option<TypeId>,
-        _parameters: &[Option<TypeId>],
-    ) -> Option<Result<(Symbol, Signature), String>> {
-        None
+    fn is_intrinsic(&self, _name: &str) -> bool {
+        false
     }
 
-    /// What the attributes of a function, or of a call and its callee, promise. `None` if they allow
-    /// any effect.
-    fn behaviour(&self, _module: &Module, _function_or_call: Value) -> Option<Behaviour> {
-        None
+    /// The overload of an intrinsic that has the known types: the result's, then the operands'.
+    fn overload(&mut self, _: &mut Module, name: &str, _: &[Option<TypeId>]) -> Result<Overload, NoOverload> {
+        Err(NoOverload::Impossible(format!("there is no `@{name}` at this level")))
     }
 
     /// The text that a constant pointer points at.
@@ -97,13 +135,13 @@ pub trait Host {
         0
     }
 
-    /// The alignment in bytes of an access that does not state one.
-    fn alignment(&mut self, _module: &Module, _ty: TypeId) -> Option<u64> {
+    /// `None` for a type that cannot be in memory.
+    fn layout(&self, _ty: &Type) -> Option<Layout> {
         None
     }
 
     /// How many bytes into a value in memory one of its fields or lanes starts.
-    fn offset(&mut self, _module: &Module, _ty: TypeId, _part: u64) -> Option<u64> {
+    fn offset(&self, _ty: &Type, _part: u64) -> Option<u64> {
         None
     }
 }

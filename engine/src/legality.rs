@@ -1,7 +1,5 @@
 //! Reports what the `illegal` and `warn` items match once every stage has run.
 
-use std::sync::Arc;
-
 use dsl::{RuleId, RuleKind};
 use rustc_hash::FxHashSet;
 
@@ -10,9 +8,6 @@ use crate::ir::{Kind, Value};
 use crate::matcher::Matcher;
 use crate::outcome::Violation;
 use crate::program::Context;
-
-/// How many matches of one item are described. The others are counted.
-pub(crate) const MAX_PLACES: usize = 10;
 
 struct Check<'a> {
     context: Context<'a>,
@@ -66,7 +61,7 @@ impl Check<'_> {
 
     fn value(&mut self, function: Value, value: Value, edge: Option<usize>, shown: Value) {
         let (context, rules) = (self.context, self.context.program.rules);
-        let same_item = |a: RuleId, b: RuleId| Arc::ptr_eq(&rules[a].header, &rules[b].header);
+        let same_item = |a: RuleId, b: RuleId| rules[a].item() == rules[b].item();
         let mut matched = Vec::new();
         for rule in self.index.for_value(context, value) {
             let mut matcher = Matcher::new(context, rule, function, value);
@@ -82,7 +77,7 @@ impl Check<'_> {
             });
             let violation = &mut self.violations[index];
             violation.count += 1;
-            if violation.places.len() < MAX_PLACES {
+            if violation.places.len() < Violation::MAX_PLACES {
                 violation.places.push(context.host.describe(context.module, shown));
             }
         }

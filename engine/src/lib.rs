@@ -3,34 +3,43 @@
 
 #![forbid(unsafe_code)]
 
-mod calls;
+mod answers;
+mod build;
 mod cleanup;
 mod driver;
+mod editor;
 mod effects;
 mod equalities;
 mod explain;
+mod fault;
+mod heads;
 mod host;
 mod index;
 pub mod ir;
+mod kernels;
+mod ledger;
 mod legality;
+mod level;
 pub mod machine;
 mod matcher;
 mod names;
 mod outcome;
 mod plan;
+mod planner;
 mod program;
+mod promises;
 mod rewriter;
-mod worklist;
 
 use dsl::{Datum, RuleSet, StageId};
 
 use explain::Moment;
-pub use host::{Behaviour, Host, Place};
-pub use index::Cache;
+pub use heads::Cache;
+pub use host::{Declaration, Host, Layout, NoOverload, Overload, Place};
 pub use names::BuiltNames;
-pub use outcome::{Edit, Error, Miss, Options, Outcome, Violation};
+pub use outcome::{Budget, Error, Miss, Options, Outcome, Record, Violation};
+use program::{Context, Program, Unit};
 
-/// Runs every stage on a module, exports it, and checks that it is legal. `facts` has a value for
+/// Runs the stages on a module, exports it, and checks that it is legal. `facts` has a value for
 /// each fact of `rules`, and `cache` has served no other rules.
 pub fn run(
     rules: &RuleSet,
@@ -40,15 +49,24 @@ pub fn run(
     module: &mut ir::Module,
     host: &mut dyn Host,
 ) -> Result<Outcome, Error> {
-    let program = program::Program::new(rules, facts, cache, &options.disabled, module, host);
-    let mut rewriter = rewriter::Rewriter::new(&program, module, host, options);
+    let program = &Program::new(rules, facts, cache, &options.disabled, module, host);
+    for kernel in kernels::find(Context { program, module, host }, &options.kernels) {
+        module.function_mut(kernel).is_kernel = true;
+    }
+    let mut rewriter = rewriter::Rewriter::new(Unit { program, module, host }, options);
     explain::survey(&mut rewriter, Moment::Start);
-    let mut stages = (0..rules.stages.len()).map(StageId::new);
-    for stage in stages.clone().filter(|&stage| options.runs(stage)) {
+    for stage in (0..rules.stages.len()).map(StageId::new).filter(|&stage| options.runs(stage)) {
         driver::Stage::new(&mut rewriter, stage).run()?;
+        debug_assert_eq!(
+            rewriter.module().check(),
+            Ok(()),
+            "after stage {}",
+            rules.stages[stage.index()].name
+        );
         if options.print_after.contains(&stage) {
             rewriter.export()?;
-            rewriter.outcome.printed.push((stage, rewriter.host.print(rewriter.module)));
+            let text = rewriter.context().host.print(rewriter.module());
+            rewriter.ledger.outcome.printed.push((stage, text));
         }
         if options.explain.iter().any(|&rule| rules[rule].header.stage == Some(stage)) {
             rewriter.export()?;
@@ -58,10 +76,11 @@ pub fn run(
     rewriter.remove_functions(true);
     rewriter.export()?;
 
-    let is_final = stages.next_back().is_none_or(|last| options.runs(last));
+    let is_final = options.stages.is_empty()
+        || program.last_stage(rewriter.module()).is_none_or(|last| options.runs(last));
     let violations = if is_final { legality::check(rewriter.context()) } else { Vec::new() };
     explain::survey(&mut rewriter, Moment::End);
-    let mut outcome = Outcome { violations, ..rewriter.outcome };
+    let mut outcome = Outcome { violations, ..rewriter.ledger.outcome };
     outcome.misses.sort_by_key(|miss| std::cmp::Reverse(miss.progress));
     Ok(outcome)
 }

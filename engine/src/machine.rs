@@ -23,7 +23,7 @@ pub struct Draft {
     pub root: Value,
     pub steps: Vec<OperationId>,
     /// The step that defines the root's registers in its place.
-    pub heir: Option<usize>,
+    pub replacing: Option<usize>,
     /// The old value that the root's users get instead.
     pub stand_in: Option<Value>,
     /// The root stays, or the rule says in so many words that it goes.
@@ -42,6 +42,8 @@ pub trait Machine {
     fn copy(&self) -> Symbol;
 
     fn typing(&self, opcode: &str) -> Typing;
+
+    fn accesses_memory(&self, opcode: &str) -> bool;
 
     /// The value of an operand that a rule spells out, such as a physical register.
     fn operand(&mut self, module: &mut Module, spelling: &str) -> Option<Value>;

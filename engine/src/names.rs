@@ -12,7 +12,7 @@ impl<'a> BuiltNames<'a> {
     pub fn new(rules: &'a RuleSet) -> Self {
         let (mut exact, mut computed) = (FxHashSet::default(), Vec::new());
         let rewriting = rules.rules.iter().filter(|rule| rule.rewrites());
-        for node in rewriting.flat_map(|rule| &rule.nodes[rule.root.index() + 1..]) {
+        for node in rewriting.flat_map(|rule| rule.terms()) {
             let name = match &node.kind {
                 NodeKind::Operation(operation) if let Callee::Named(callee) = &operation.callee => {
                     &callee.name
@@ -22,9 +22,7 @@ impl<'a> BuiltNames<'a> {
             };
             match name {
                 Name::Exact(name) => _ = exact.insert(&**name),
-                Name::Computed(..) => computed.push(name),
-                // In a term, this is the root's own callee.
-                Name::Glob(_) => {}
+                _ => computed.push(name),
             }
         }
         BuiltNames { exact, computed }

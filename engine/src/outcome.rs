@@ -1,6 +1,7 @@
 //! What a run is asked for, and what it reports.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::fmt;
 
 use dsl::{RuleId, RuleSet, Span, StageId};
 
@@ -40,13 +41,37 @@ pub struct Outcome {
     /// How often each rule fired, by its id.
     pub fired: Vec<u64>,
     /// Empty unless [`Options::trace`] is set.
-    pub edits: Vec<Edit>,
+    pub edits: Vec<Record>,
     pub violations: Vec<Violation>,
     /// The nearest first.
     pub misses: Vec<Miss>,
     pub printed: Vec<(StageId, String)>,
     /// The rule of the last rewrite, if the fuel ran out before the rules did.
     pub out_of_fuel: Option<Option<RuleId>>,
+    /// At how many roots each budget ran out.
+    pub exhausted: BTreeMap<Budget, u64>,
+}
+
+/// A limit on how hard the equalities look.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Budget {
+    Nodes,
+    Iterations,
+    Search,
+    Region,
+    FlagSets,
+}
+
+impl fmt::Display for Budget {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Budget::Nodes => "the e-graph's nodes",
+            Budget::Iterations => "the e-graph's iterations",
+            Budget::Search => "the steps of the search for the cheapest form",
+            Budget::Region => "the instructions of one region",
+            Budget::FlagSets => "the sets of flags",
+        })
+    }
 }
 
 impl Outcome {
@@ -54,14 +79,17 @@ impl Outcome {
     pub fn absorb(&mut self, other: Outcome, rules: &RuleSet) {
         self.fired.iter_mut().zip(other.fired).for_each(|(count, more)| *count += more);
         self.edits.extend(other.edits);
+        other
+            .exhausted
+            .into_iter()
+            .for_each(|(budget, more)| *self.exhausted.entry(budget).or_default() += more);
         for more in other.violations {
-            let is_same =
-                |known: &&mut Violation| Arc::ptr_eq(&rules[known.rule].header, &rules[more.rule].header);
+            let is_same = |known: &&mut Violation| rules[known.rule].item() == rules[more.rule].item();
             match self.violations.iter_mut().find(is_same) {
                 Some(known) => {
                     known.count += more.count;
                     known.places.extend(more.places);
-                    known.places.truncate(crate::legality::MAX_PLACES);
+                    known.places.truncate(Violation::MAX_PLACES);
                 }
                 None => self.violations.push(more),
             }
@@ -69,8 +97,9 @@ impl Outcome {
     }
 }
 
+/// One rewrite.
 #[derive(Clone, Debug)]
-pub struct Edit {
+pub struct Record {
     /// One directed rule, or the equalities that led to the new form.
     pub rules: Vec<RuleId>,
     /// The root, or the instruction that it stems from.
@@ -86,6 +115,11 @@ pub struct Violation {
     /// The first few.
     pub places: Vec<Place>,
     pub count: usize,
+}
+
+impl Violation {
+    /// How many matches of one item are described. The others are counted.
+    pub(crate) const MAX_PLACES: usize = 10;
 }
 
 /// A place where a rule came close to firing.
@@ -116,17 +150,4 @@ pub enum Error {
     Explosion { rule: RuleId, function: String, limit: usize },
     #[error("{0}")]
     Host(String),
-}
-
-/// Why a rule that matched cannot be applied, and the part of it that is at fault.
-#[derive(Debug)]
-pub(crate) struct Fault {
-    pub(crate) span: Span,
-    pub(crate) why: String,
-}
-
-impl Fault {
-    pub(crate) fn new(span: Span, why: impl Into<String>) -> Self {
-        Self { span, why: why.into() }
-    }
 }

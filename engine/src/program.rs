@@ -1,11 +1,15 @@
 //! The rules and facts of one run, and what follows from them alone.
 
-use dsl::{Datum, Expr, FileId, Intrinsic, Rule, RuleId, RuleKind, RuleSet, Traits, VarId, World};
+use std::rc::Rc;
 
-use crate::host::Host;
-use crate::index::Cache;
-use crate::ir::{Module, Operation, Value};
-use crate::matcher::Searches;
+use dsl::{
+    Datum, Expr, FileId, Guard, Intrinsic, Rule, RuleId, RuleKind, RuleSet, StageId, Traits, VarId, World,
+};
+
+use crate::answers::Answers;
+use crate::heads::Cache;
+use crate::host::{Host, Place};
+use crate::ir::{Annotations, Behaviour, Function, Module, Operation, Value};
 
 pub(crate) struct Program<'a> {
     pub(crate) rules: &'a RuleSet,
@@ -15,8 +19,8 @@ pub(crate) struct Program<'a> {
     files: Vec<bool>,
     /// The rules that apply to this module.
     active: Vec<RuleId>,
-    models: Vec<(&'a dsl::Glob, bool)>,
-    pub(crate) searches: Searches,
+    models: Vec<(&'a dsl::Glob, RuleId)>,
+    pub(crate) answers: Answers,
 }
 
 /// Everything that a match can look at.
@@ -25,6 +29,23 @@ pub(crate) struct Context<'a> {
     pub(crate) program: &'a Program<'a>,
     pub(crate) module: &'a Module,
     pub(crate) host: &'a dyn Host,
+}
+
+/// The same, for those who add to the module.
+pub(crate) struct Unit<'a> {
+    pub(crate) program: &'a Program<'a>,
+    pub(crate) module: &'a mut Module,
+    pub(crate) host: &'a mut dyn Host,
+}
+
+impl Unit<'_> {
+    pub(crate) fn context(&self) -> Context<'_> {
+        Context { program: self.program, module: self.module, host: self.host }
+    }
+
+    pub(crate) fn reborrow(&mut self) -> Unit<'_> {
+        Unit { program: self.program, module: self.module, host: self.host }
+    }
 }
 
 impl<'a> Program<'a> {
@@ -36,8 +57,8 @@ impl<'a> Program<'a> {
         module: &Module,
         host: &dyn Host,
     ) -> Self {
-        let (files, active, models, searches) = Default::default();
-        let mut program = Program { rules, facts, cache, files, active, models, searches };
+        let (files, active, models, answers) = Default::default();
+        let mut program = Program { rules, facts, cache, files, active, models, answers };
         program.files = imported_files(Context { program: &program, module, host });
         let applies = |(id, rule): &(RuleId, &Rule)| {
             rule.header.level == module.level
@@ -45,8 +66,8 @@ impl<'a> Program<'a> {
                 && !disabled.contains(id)
         };
         program.active = rules.iter().filter(applies).map(|(id, _)| id).collect();
-        let models = program.active().filter_map(|(_, rule)| match &rule.kind {
-            RuleKind::Model { callee, commutative, .. } => Some((callee, *commutative)),
+        let models = program.active().filter_map(|(id, rule)| match &rule.kind {
+            RuleKind::Model { callee, .. } => Some((callee, id)),
             _ => None,
         });
         program.models = models.collect();
@@ -57,6 +78,16 @@ impl<'a> Program<'a> {
         self.files[file.index()]
     }
 
+    /// The last stage but for those whose rules are all for another level, or in files that are not imported.
+    pub(crate) fn last_stage(&self, module: &Module) -> Option<StageId> {
+        let counts = |&stage: &StageId| {
+            let mut own = self.rules.rules.iter().filter(|rule| rule.header.stage == Some(stage)).peekable();
+            own.peek().is_none()
+                || own.any(|it| it.header.level == module.level && self.includes(it.header.span.file))
+        };
+        (0..self.rules.stages.len()).map(StageId::new).rfind(counts)
+    }
+
     pub(crate) fn active(&self) -> impl Iterator<Item = (RuleId, &'a Rule)> {
         self.active.iter().map(|&id| (id, &self.rules[id]))
     }
@@ -64,9 +95,7 @@ impl<'a> Program<'a> {
 
 fn imported_files(context: Context<'_>) -> Vec<bool> {
     let rules = context.program.rules;
-    let mut world = Closed { context, variables: Vec::new() };
-    let holds = |import: &&dsl::Import| import.guard.as_ref().is_none_or(|guard| guard.holds(&mut world));
-    let open: Vec<_> = rules.imports.iter().filter(holds).collect();
+    let open: Vec<_> = rules.imports.iter().filter(|import| context.holds(import.guard.as_ref())).collect();
     let mut files = vec![false; rules.sources.len()];
     let mut reached = vec![None];
     while let Some(importer) = reached.pop() {
@@ -80,12 +109,58 @@ fn imported_files(context: Context<'_>) -> Vec<bool> {
 }
 
 impl Context<'_> {
-    /// If a `model` describes a function, whether that is commutative.
-    pub(crate) fn model(&self, function: Value) -> Option<bool> {
-        let function = self.module.function(function);
-        *function.model.get_or_init(|| {
-            self.program.models.iter().rfind(|(name, _)| name.matches(&function.name)).map(|model| model.1)
+    /// Whether a guard that asks about no instruction holds.
+    fn holds(self, guard: Option<&Guard>) -> bool {
+        guard.is_none_or(|guard| guard.holds(&mut Closed { context: self, variables: Vec::new() }))
+    }
+
+    /// Where a value is, or the one that it stems from if the host does not have it yet.
+    pub(crate) fn place(&self, value: Value) -> Place {
+        self.host.describe(self.module, self.module.origin(value).map_or(value, |origin| origin.root))
+    }
+
+    /// Those of an instruction, a function or a variable.
+    pub(crate) fn annotations(&self, value: Value) -> Rc<Annotations> {
+        self.module.known_annotations(value).unwrap_or_else(|| {
+            let annotations = Rc::new(self.host.annotations(value));
+            self.module.keep_annotations(value, annotations.clone());
+            annotations
         })
+    }
+
+    /// The calling convention of a new function that stands in for no other.
+    pub(crate) fn usual_convention(&self) -> u32 {
+        let mut items = self.program.rules.conventions.iter();
+        let usual =
+            items.rfind(|item| self.program.includes(item.span.file) && self.holds(item.guard.as_ref()));
+        usual.map_or(0, |item| item.number)
+    }
+
+    fn model(&self, function: Value) -> Option<&RuleKind> {
+        let (module, rules) = (self.module, self.program.rules);
+        let Function { name, signature, model, .. } = module.function(function);
+        let describes = |&rule: &RuleId| {
+            let parameters: Vec<_> = signature.parameters.iter().map(|&ty| module[ty].clone()).collect();
+            !signature.variadic && rules[rule].describes(name, &module[signature.result], &parameters)
+        };
+        let mut named =
+            self.program.models.iter().filter(|(glob, _)| glob.matches(name)).map(|model| model.1);
+        model.get_or_init(|| named.rfind(describes)).map(|rule| &rules[rule].kind)
+    }
+
+    /// What an `effects` or a `model` item says of a function.
+    pub(crate) fn declared_behaviour(&self, function: Value) -> Option<Behaviour> {
+        let Function { name, intrinsic, .. } = self.module.function(function);
+        let item = self.program.rules.effects.iter().rfind(|item| {
+            self.program.includes(item.span.file)
+                && [name].into_iter().chain(intrinsic).any(|name| item.callee.matches(name))
+        });
+        let is_modelled = self.model(function).is_some();
+        if item.is_none() && !is_modelled {
+            return None;
+        }
+        let effects = item.map(|item| item.effects.clone()).unwrap_or_default();
+        Some(Behaviour { movable: is_modelled && effects == dsl::Effects::default(), effects })
     }
 
     /// Whether the first two operands can change places.
@@ -95,7 +170,7 @@ impl Context<'_> {
         };
         match &self.module.function(function).intrinsic {
             Some(name) => Intrinsic::named(name).is_some_and(|known| known.commutative),
-            None => self.model(function) == Some(true),
+            None => matches!(self.model(function), Some(RuleKind::Model { commutative: true, .. })),
         }
     }
 

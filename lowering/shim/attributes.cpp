@@ -1,248 +1,164 @@
-// What attributes and metadata promise, and which promises a rewrite may break.
+// Reads and writes attributes and metadata. What they mean is the engine's business.
 
 #include "shim.h"
+#include "versions.h"
 
-#include "llvm/IR/AttributeMask.h"
-#include "llvm/IR/CFG.h"
 #include "llvm/IR/Constants.h"
-#include "llvm/IR/DebugInfoMetadata.h"
-#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/Support/ModRef.h"
 
 using namespace llvm;
 
-// Names serve every version of LLVM, and one that a version lacks is skipped.
-static AttributeMask attributesNamed(std::initializer_list<StringRef> names) {
-  AttributeMask mask;
-  for (StringRef name : names)
-    if (const auto kind = Attribute::getAttrKindFromName(name); kind != Attribute::None)
-      mask.addAttribute(kind);
-  return mask;
+// The engine has two bits for each of 16 kinds of memory. Those that this LLVM lacks are like its `Other`.
+static uint32_t widenMemory(MemoryEffects memory) {
+  const uint32_t known = MemoryEffects::unknown().toIntValue();
+  return memory.toIntValue() | (uint32_t(memory.getModRef(IRMemLocation::Other)) * 0x55555555u & ~known);
 }
 
-// What is claimed of one value, and need not hold for another.
-static const AttributeMask &valuePromises() {
-  static const AttributeMask mask = attributesNamed(
-      {"nonnull", "noundef", "dereferenceable", "dereferenceable_or_null", "range", "nofpclass", "noalias",
-       "returned", "initializes", "writable", "dead_on_unwind", "dead_on_return"});
-  return mask;
+static MemoryEffects narrowMemory(uint32_t bits) {
+  return MemoryEffects::createFromIntValue(bits & MemoryEffects::unknown().toIntValue());
 }
 
-static bool isValuePromise(StringRef metadata) {
-  return is_contained({"tbaa", "tbaa.struct", "range", "nonnull", "align", "dereferenceable",
-                       "dereferenceable_or_null", "noundef", "nofpclass", "invariant.load", "invariant.group",
-                       "alias.scope", "noalias", "noalias.addrspace", "callees", "captures", "DIAssignID"},
-                      metadata);
-}
-
-template <typename Action> static void forEachCall(Function *callee, Action action) {
-  for (User *user : callee->users())
-    if (auto *call = dyn_cast<CallBase>(user); call && call->getCalledOperand() == callee)
-      action(call);
-}
-
-static bool hasSameInputs(const Instruction *a, const Instruction *b) {
-  return a->getType() == b->getType() && equal(a->operand_values(), b->operand_values());
-}
-
-static void inheritAttributes(CallBase *call, const CallBase *root) {
-  const AttributeList old = root->getAttributes();
-  LLVMContext &context = call->getContext();
-  bool changed = call->arg_size() != root->arg_size();
-  SmallVector<AttributeSet> parameters(call->arg_size());
-  for (unsigned at = 0; at < std::min(call->arg_size(), root->arg_size()); ++at) {
-    const Value *argument = call->getArgOperand(at), *was = root->getArgOperand(at);
-    parameters[at] = argument->getType() == was->getType() ? old.getParamAttrs(at) : AttributeSet();
-    if (argument == was)
-      continue;
-    changed = true;
-    parameters[at] = parameters[at].removeAttributes(context, valuePromises());
-    // The alignment of a copy is part of the calling convention.
-    if (!root->isPassPointeeByValueArgument(at))
-      parameters[at] = parameters[at].removeAttribute(context, Attribute::Alignment);
+static Annotation describeAttribute(uint32_t place, Attribute attribute) {
+  if (attribute.isStringAttribute())
+    return {place, Annotation::String, attribute.getKindAsString(), attribute.getValueAsString(), 0, nullptr};
+  Annotation out{place, Annotation::Present, Attribute::getNameFromAttrKind(attribute.getKindAsEnum()), {}, 0, nullptr};
+  if (StringRef(out.name) == "nocapture") {
+    out.kind = Annotation::Number, out.name = StringRef("captures");
+  } else if (attribute.hasAttribute(Attribute::Memory)) {
+    out.kind = Annotation::Number, out.number = widenMemory(attribute.getMemoryEffects());
+  } else if (attribute.isIntAttribute()) {
+    out.kind = Annotation::Number, out.number = attribute.getValueAsInt();
+  } else if (attribute.isTypeAttribute()) {
+    out.kind = Annotation::OfType, out.pointer = attribute.getValueAsType();
+  } else if (!attribute.isEnumAttribute()) {
+    out.kind = Annotation::Foreign, out.pointer = attribute.getRawPointer();
   }
-  AttributeSet result = call->getType() == root->getType() ? old.getRetAttrs() : AttributeSet();
-  if (changed)
-    result = result.removeAttributes(context, valuePromises()).removeAttribute(context, Attribute::Alignment);
-  call->setAttributes(AttributeList::get(context, old.getFnAttrs(), result, parameters));
-  call->setCallingConv(root->getCallingConv());
-  auto *plain = dyn_cast<CallInst>(call);
-  if (auto *was = dyn_cast<CallInst>(root); plain && was && !(changed && was->isTailCall()))
-    plain->setTailCallKind(was->getTailCallKind());
+  return out;
 }
 
-// A call must pass its arguments as the callee expects them.
-static void followCallee(CallBase *call, Function *callee) {
-  call->setCallingConv(callee->getCallingConv());
-  const auto convention = {Attribute::ByVal, Attribute::ByRef, Attribute::StructRet,
-                           Attribute::InReg, Attribute::ZExt,  Attribute::SExt};
-  for (const auto kind : convention) {
-    if (const Attribute result = callee->getAttributes().getRetAttrs().getAttribute(kind); result.isValid())
-      call->addRetAttr(result);
-    for (unsigned at = 0; at < callee->arg_size(); ++at)
-      if (callee->hasParamAttribute(at, kind))
-        call->addParamAttr(at, callee->getParamAttribute(at, kind));
-  }
+// An attribute that this LLVM lacks is not valid.
+static Attribute makeAttribute(LLVMContext &context, const Annotation &annotation) {
+  const StringRef name = annotation.name;
+  if (annotation.kind == Annotation::String)
+    return Attribute::get(context, name, annotation.text);
+  if (annotation.kind == Annotation::Foreign)
+    return Attribute::fromRawPointer(annotation.pointer);
+  const Attribute::AttrKind kind = Attribute::getAttrKindFromName(name);
+  if (kind == Attribute::None && name == "captures" && annotation.number == 0)
+    return Attribute::get(context, Attribute::getAttrKindFromName("nocapture"));
+  if (kind == Attribute::None)
+    return {};
+  if (kind == Attribute::Memory)
+    return Attribute::getWithMemoryEffects(context, narrowMemory(annotation.number));
+  if (annotation.kind == Annotation::OfType)
+    return Attribute::get(context, kind, static_cast<Type *>(annotation.pointer));
+  return Attribute::get(context, kind, annotation.number);
 }
 
-// Gives a new instruction its root's source location and, if it `inherits`, whatever else still holds.
-extern "C" void gpufix_inherit(Instruction *instruction, Instruction *root, bool inherits) {
-  instruction->setDebugLoc(root->getDebugLoc());
-  auto *call = dyn_cast<CallBase>(instruction);
-  Function *callee = call ? call->getCalledFunction() : nullptr;
-  // LLVM wants a location on every call that could be inlined.
-  if (DISubprogram *scope = instruction->getFunction()->getSubprogram();
-      scope && callee && !root->getDebugLoc())
-    instruction->setDebugLoc(DILocation::get(scope->getContext(), 0, 0, scope));
+struct AnnotationSink {
+  void *target;
+  void (*add)(void *target, const Annotation &);
 
-  if (auto *slot = dyn_cast<AllocaInst>(instruction); slot && inherits && isa<AllocaInst>(root)) {
-    slot->setUsedWithInAlloca(cast<AllocaInst>(root)->isUsedWithInAlloca());
-    slot->setSwiftError(cast<AllocaInst>(root)->isSwiftError());
-  }
-  if (inherits && call && isa<CallBase>(root))
-    inheritAttributes(call, cast<CallBase>(root));
-  else if (callee)
-    followCallee(call, callee);
-  for (unsigned at = 0; callee && !callee->isIntrinsic() && at < callee->arg_size(); ++at) {
-    auto *constant = dyn_cast<Constant>(call->getArgOperand(at));
-    const bool passed =
-        inherits && isa<CallBase>(root) && at < root->getNumOperands() && root->getOperand(at) == constant;
-    if (constant && !passed && (isa<UndefValue>(constant) || isa<ConstantPointerNull>(constant)))
-      callee->removeParamAttrs(at, attributesNamed({"nonnull", "noundef", "dereferenceable"}));
-  }
-  if (!inherits || instruction->getOpcode() != root->getOpcode() || !root->hasMetadataOtherThanDebugLoc())
-    return;
-
-  SmallVector<std::pair<unsigned, MDNode *>> attached;
-  root->getAllMetadataOtherThanDebugLoc(attached);
-  SmallVector<StringRef, 64> names;
-  root->getContext().getMDKindNames(names);
-  const bool same = hasSameInputs(instruction, root);
-  // Weights belong to successors, or to the arms of a select, in their order.
-  const bool sameEdges = root->isTerminator() ? equal(successors(root), successors(instruction)) : same;
-  for (auto [kind, node] : attached)
-    if ((same || !isValuePromise(names[kind])) && (sameEdges || kind != LLVMContext::MD_prof))
-      instruction->setMetadata(kind, node);
-}
-
-// A block now goes on to a return, so no call on the way there may be `noreturn`.
-extern "C" void gpufix_block_returns(BasicBlock *last) {
-  SmallVector<BasicBlock *> blocks{last};
-  SmallPtrSet<BasicBlock *, 8> seen{last};
-  while (!blocks.empty()) {
-    BasicBlock *block = blocks.pop_back_val();
-    for (Instruction &instruction : *block) {
-      auto *call = dyn_cast<CallBase>(&instruction);
-      if (!call || !call->doesNotReturn())
-        continue;
-      call->removeFnAttr(Attribute::NoReturn);
-      if (Function *callee = call->getCalledFunction(); callee && !callee->isIntrinsic())
-        callee->removeFnAttr(Attribute::NoReturn);
-    }
-    for (BasicBlock *earlier : predecessors(block))
-      if (earlier->getSingleSuccessor() && seen.insert(earlier).second)
-        blocks.push_back(earlier);
-  }
-}
-
-// A function has a new way to return, of which nothing that was said about its result need hold.
-extern "C" void gpufix_function_returns(Function *function, bool undefinedResult) {
-  auto weaken = [&](auto *functionOrCall) {
-    functionOrCall->removeFnAttr(Attribute::NoReturn);
-    const bool isDefined = functionOrCall->getAttributes().hasRetAttr(Attribute::NoUndef) && !undefinedResult;
-    functionOrCall->removeRetAttrs(valuePromises());
-    functionOrCall->removeRetAttr(Attribute::Alignment);
-    if (isDefined)
-      functionOrCall->addRetAttr(Attribute::NoUndef);
-    for (unsigned at = 0; at < functionOrCall->arg_size(); ++at)
-      functionOrCall->removeParamAttr(at, Attribute::Returned);
-  };
-  weaken(function);
-  forEachCall(function, weaken);
-}
-
-// A function has gained an effect, and so have all that call it.
-extern "C" void gpufix_function_acts(Function *changed) {
-  const AttributeMask limits = attributesNamed({"memory", "speculatable", "nosync", "nofree"});
-  SmallVector<Function *> functions{changed};
-  SmallPtrSet<Function *, 8> seen{changed};
-  while (!functions.empty()) {
-    Function *function = functions.pop_back_val();
-    function->removeFnAttrs(limits);
-    forEachCall(function, [&](CallBase *call) {
-      call->removeFnAttrs(limits);
-      if (seen.insert(call->getFunction()).second)
-        functions.push_back(call->getFunction());
-    });
-  }
-}
-
-struct Promises {
-  bool movable, allocates;
-  // One bit for each argument that is written through.
-  uint64_t writes;
+  void operator()(const Annotation &annotation) const { add(target, annotation); }
 };
 
-// Whether a function, or a call, always returns and writes through its arguments at most.
-extern "C" bool gpufix_promises(Value *functionOrCall, Promises &out) {
-  auto *call = dyn_cast<CallBase>(functionOrCall);
-  auto *function = dyn_cast<Function>(functionOrCall);
-  auto has = [&](Attribute::AttrKind kind) {
-    return call ? call->hasFnAttr(kind) : function->hasFnAttribute(kind);
+static void readAttributes(AttributeList list, unsigned operands, AnnotationSink out) {
+  auto read = [&](uint32_t place, AttributeSet set) {
+    for (Attribute attribute : set)
+      out(describeAttribute(place, attribute));
   };
-  auto *transfer = dyn_cast<MemIntrinsic>(functionOrCall);
-  if (!has(Attribute::WillReturn) || !has(Attribute::NoUnwind) || has(Attribute::NoReturn) ||
-      (transfer && transfer->isVolatile()))
-    return false;
-
-  const MemoryEffects memory = call ? call->getMemoryEffects() : function->getMemoryEffects();
-  const Attribute kind =
-      call ? call->getFnAttr(Attribute::AllocKind) : function->getFnAttribute(Attribute::AllocKind);
-  out = {};
-  out.movable = memory.doesNotAccessMemory() && !has(Attribute::Convergent);
-  out.allocates = kind.isValid() && (kind.getAllocKind() & AllocFnKind::Alloc) != AllocFnKind::Unknown;
-  MemoryEffects elsewhere = memory.getWithoutLoc(IRMemLocation::ArgMem);
-  if (!(out.allocates ? elsewhere.getWithoutLoc(IRMemLocation::InaccessibleMem) : elsewhere)
-           .onlyReadsMemory())
-    return false;
-  if (!isModSet(memory.getModRef(IRMemLocation::ArgMem)))
-    return true;
-
-  const unsigned count = call ? call->arg_size() : function->arg_size();
-  if (count > 64 || (function && function->isVarArg()))
-    return false;
-  for (unsigned at = 0; at < count; ++at) {
-    Value *argument = call ? call->getArgOperand(at) : function->getArg(at);
-    const bool reads = call ? call->onlyReadsMemory(at) : function->getArg(at)->onlyReadsMemory();
-    out.writes |= uint64_t(argument->getType()->isPtrOrPtrVectorTy() && !reads) << at;
-  }
-  return true;
+  read(Annotation::OnFunction, list.getFnAttrs());
+  read(Annotation::OnResult, list.getRetAttrs());
+  for (unsigned at = 0; at < operands; ++at)
+    read(Annotation::OnOperand + at, list.getParamAttrs(at));
 }
 
-// The bits of `engine::ir::Linkage`.
-extern "C" uint8_t gpufix_linkage(Function *function) {
-  const bool isKernel =
-      is_contained({CallingConv::PTX_Kernel, CallingConv::SPIR_KERNEL, CallingConv::AMDGPU_KERNEL},
-                   function->getCallingConv());
-  bool pinned = function->isUsedByMetadata(), addressTaken = false;
-  SmallVector<const Value *> holders{function};
-  SmallPtrSet<const Value *, 8> seen;
-  // A declaration can have very many calls, and is removed only if LLVM itself sees no use.
-  while (!holders.empty() && !addressTaken && !function->isDeclaration()) {
-    const Value *holder = holders.pop_back_val();
-    for (const User *user : holder->users()) {
-      if (isa<Instruction>(user)) {
-        addressTaken |= holder != function && !isa<BlockAddress>(holder);
-        continue;
-      }
-      pinned = true;
-      if (auto *global = dyn_cast<GlobalValue>(user))
-        addressTaken |= global->getName() != "llvm.used" && global->getName() != "llvm.compiler.used";
-      else if (seen.insert(user).second)
-        holders.push_back(user);
-    }
+static void readCall(CallBase *call, Manner &manner, AnnotationSink out) {
+  readAttributes(call->getAttributes(), call->arg_size(), out);
+  manner.convention = call->getCallingConv();
+  if (call->getFunctionType()->isVarArg())
+    manner.fixedOperands = call->getFunctionType()->getNumParams();
+  if (auto *plain = dyn_cast<CallInst>(call))
+    manner.tail = plain->getTailCallKind();
+  if (auto *assembly = dyn_cast<InlineAsm>(call->getCalledOperand()))
+    manner.marks = (assembly->isAlignStack() ? Manner::AlignsStack : 0) | (assembly->canThrow() ? Manner::Throws : 0) |
+                   (assembly->getDialect() == InlineAsm::AD_Intel ? Manner::Intel : 0);
+  for (unsigned number = 0; number < call->getNumOperandBundles(); ++number) {
+    const OperandBundleUse bundle = call->getOperandBundleAt(number);
+    out({Annotation::InBundles, Annotation::Number, bundle.getTagName(), {}, bundle.Inputs.size(), nullptr});
   }
-  const bool isDefined = !function->isDeclaration();
-  return function->hasLocalLinkage() | function->isInterposable() << 1 | isKernel << 2 | addressTaken << 3 |
-         pinned << 4 | (isDefined && !function->hasExactDefinition()) << 5;
+}
+
+// Of an instruction, a function or a variable.
+extern "C" void gpufix_read_annotations(Value *value, Manner &manner, AnnotationSink out) {
+  manner = {};
+  if (auto *function = dyn_cast<Function>(value)) {
+    readAttributes(function->getAttributes(), function->arg_size(), out);
+    manner.convention = function->getCallingConv();
+  } else if (auto *variable = dyn_cast<GlobalVariable>(value)) {
+    const Align align = variable->getPointerAlignment(variable->getParent()->getDataLayout());
+    out({Annotation::OnResult, Annotation::Number, StringRef("align"), {}, align.value(), nullptr});
+  } else if (auto *call = dyn_cast<CallBase>(value)) {
+    readCall(call, manner, out);
+  } else if (auto *slot = dyn_cast<AllocaInst>(value)) {
+    manner.marks = (slot->isUsedWithInAlloca() ? Manner::InAlloca : 0) | (slot->isSwiftError() ? Manner::SwiftError : 0);
+  }
+  auto *instruction = dyn_cast<Instruction>(value);
+  if (!instruction || !instruction->hasMetadataOtherThanDebugLoc())
+    return;
+  SmallVector<std::pair<unsigned, MDNode *>> attached;
+  instruction->getAllMetadataOtherThanDebugLoc(attached);
+  SmallVector<StringRef, 64> names;
+  value->getContext().getMDKindNames(names);
+  for (auto [kind, node] : attached)
+    out({Annotation::InMetadata, Annotation::Foreign, names[kind], {}, 0, node});
+}
+
+static AttributeList makeAttributes(LLVMContext &context, ArrayRef<Annotation> annotations) {
+  SmallVector<SmallVector<Attribute>, 8> places(Annotation::OnOperand);
+  for (const Annotation &annotation : annotations) {
+    if (annotation.place == Annotation::InMetadata || annotation.place == Annotation::InBundles)
+      continue;
+    places.resize(std::max<size_t>(places.size(), annotation.place + 1));
+    if (const Attribute attribute = makeAttribute(context, annotation); attribute.isValid())
+      places[annotation.place].push_back(attribute);
+  }
+  SmallVector<AttributeSet> sets;
+  for (ArrayRef<Attribute> place : places)
+    sets.push_back(AttributeSet::get(context, place));
+  return AttributeList::get(context, sets[Annotation::OnFunction], sets[Annotation::OnResult],
+                            ArrayRef(sets).drop_front(Annotation::OnOperand));
+}
+
+// Replaces all that an instruction or a function has. Bundles are given when a call is made.
+extern "C" void gpufix_write_annotations(Value *value, const Manner &manner, const Annotation *first, size_t count) {
+  const ArrayRef annotations(first, count);
+  if (auto *function = dyn_cast<Function>(value)) {
+    function->setAttributes(makeAttributes(value->getContext(), annotations));
+    return function->setCallingConv(manner.convention);
+  }
+  if (auto *call = dyn_cast<CallBase>(value)) {
+    call->setAttributes(makeAttributes(value->getContext(), annotations));
+    call->setCallingConv(manner.convention);
+  } else if (auto *slot = dyn_cast<AllocaInst>(value)) {
+    slot->setUsedWithInAlloca(manner.marks & Manner::InAlloca);
+    slot->setSwiftError(manner.marks & Manner::SwiftError);
+  }
+  if (auto *call = dyn_cast<CallInst>(value))
+    call->setTailCallKind(CallInst::TailCallKind(manner.tail));
+  auto *instruction = cast<Instruction>(value);
+  SmallVector<std::pair<unsigned, MDNode *>> attached;
+  instruction->getAllMetadataOtherThanDebugLoc(attached);
+  for (auto [kind, _] : attached)
+    instruction->setMetadata(kind, nullptr);
+  for (const Annotation &annotation : annotations)
+    if (annotation.place == Annotation::InMetadata)
+      instruction->setMetadata(annotation.name, static_cast<MDNode *>(annotation.pointer));
+}
+
+// The attributes that LLVM gives a new function of this name, which are an intrinsic's.
+extern "C" void gpufix_read_declaration(Text name, FunctionType *type, AnnotationSink out) {
+  const std::unique_ptr<Function> function(Function::Create(type, GlobalValue::ExternalLinkage, 0, StringRef(name)));
+  readAttributes(function->getAttributes(), function->arg_size(), out);
 }

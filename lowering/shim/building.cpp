@@ -4,12 +4,15 @@
 #include "versions.h"
 
 #include "llvm/IR/Constants.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/ValueHandle.h"
+#include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
 
-static void setFlags(Instruction *instruction, uint32_t flags) {
+extern "C" void gpufix_set_flags(Instruction *instruction, uint32_t flags) {
   setNewerFlags(instruction, flags);
   if (isa<OverflowingBinaryOperator>(instruction)) {
     instruction->setHasNoUnsignedWrap(flags & Nuw);
@@ -63,12 +66,13 @@ struct Extras {
   size_t length;
   bool isAssembly, hasSideEffects;
   Text assembly, constraints;
-  // The instruction from which a call takes its bundle tags and whatever else is not stated.
-  Instruction *like;
+  Manner manner;
+  // A call takes its bundles from these.
+  const Annotation *annotations;
+  size_t annotationCount;
 };
 
 static Instruction *makeCall(const Details &details, ArrayRef<Value *> operands, const Extras &extras) {
-  auto *like = dyn_cast_or_null<CallBase>(extras.like);
   Value *callee = extras.isAssembly ? nullptr : operands.back();
   operands = operands.drop_back(!extras.isAssembly);
   SmallVector<BasicBlock *> blocks;
@@ -79,12 +83,13 @@ static Instruction *makeCall(const Details &details, ArrayRef<Value *> operands,
                     hidden = operands.take_back(details.hidden);
 
   SmallVector<OperandBundleDef> bundles;
-  for (unsigned number = 0; like && number < like->getNumOperandBundles(); ++number) {
-    const OperandBundleUse bundle = like->getOperandBundleAt(number);
-    if (bundle.Inputs.size() > hidden.size())
+  for (const Annotation &bundle : ArrayRef(extras.annotations, extras.annotationCount)) {
+    if (bundle.place != Annotation::InBundles)
+      continue;
+    if (bundle.number > hidden.size())
       return nullptr;
-    bundles.emplace_back(bundle.getTagName().str(), hidden.take_front(bundle.Inputs.size()));
-    hidden = hidden.drop_front(bundle.Inputs.size());
+    bundles.emplace_back(StringRef(bundle.name).str(), hidden.take_front(bundle.number));
+    hidden = hidden.drop_front(bundle.number);
   }
   SmallVector<Type *> parameters;
   for (Value *argument : arguments)
@@ -92,17 +97,16 @@ static Instruction *makeCall(const Details &details, ArrayRef<Value *> operands,
   FunctionType *type = FunctionType::get(details.result, parameters, /*isVarArg=*/false);
   if (details.callee) {
     type = cast<Function>(details.callee)->getFunctionType();
-  } else if (like && like->getFunctionType()->isVarArg()) {
-    type = FunctionType::get(details.result,
-                             ArrayRef(parameters).take_front(like->getFunctionType()->getNumParams()), true);
+  } else if (extras.manner.fixedOperands >= 0) {
+    type = FunctionType::get(details.result, ArrayRef(parameters).take_front(extras.manner.fixedOperands), true);
   }
   if (extras.isAssembly) {
     if (errorToBool(InlineAsm::verify(type, extras.constraints)))
       return nullptr;
-    auto *old = like ? dyn_cast<InlineAsm>(like->getCalledOperand()) : nullptr;
+    const uint8_t marks = extras.manner.marks;
     callee = InlineAsm::get(type, extras.assembly, extras.constraints, extras.hasSideEffects,
-                            old && old->isAlignStack(), old ? old->getDialect() : InlineAsm::AD_ATT,
-                            old && old->canThrow());
+                            marks & Manner::AlignsStack, marks & Manner::Intel ? InlineAsm::AD_Intel : InlineAsm::AD_ATT,
+                            marks & Manner::Throws);
   }
   if (details.opcode == Instruction::Invoke)
     return blocks.size() != 2 ? nullptr
@@ -223,13 +227,30 @@ extern "C" Instruction *gpufix_create(const Details &details, Value **operands, 
   Instruction *instruction = make(details, ArrayRef(operands, count), extras);
   if (!instruction)
     return nullptr;
-  setFlags(instruction, details.flags);
+  gpufix_set_flags(instruction, details.flags);
   // A phi goes ahead of the debug records of the instruction after it; any other goes behind them.
   if (isa<PHINode>(instruction) && !(before && isa<PHINode>(before)))
     instruction->insertInto(block, afterPhis(block));
   else
     instruction->insertInto(block, before ? before->getIterator() : block->end());
   return instruction;
+}
+
+extern "C" void gpufix_take_location(Instruction *instruction, Instruction *root) {
+  instruction->setDebugLoc(root->getDebugLoc());
+  // LLVM wants a location on every call that could be inlined.
+  auto *call = dyn_cast<CallBase>(instruction);
+  if (DISubprogram *scope = instruction->getFunction()->getSubprogram();
+      scope && call && call->getCalledFunction() && !root->getDebugLoc())
+    instruction->setDebugLoc(DILocation::get(scope->getContext(), 0, 0, scope));
+}
+
+// Describes the variables that an instruction held by its operands, where LLVM can, and leaves its users poison.
+extern "C" void gpufix_abandon(Instruction *instruction) {
+  if (instruction->isUsedByMetadata())
+    salvageDebugInfo(*instruction);
+  Type *type = instruction->getType();
+  instruction->replaceAllUsesWith(type->isTokenTy() ? Constant::getNullValue(type) : PoisonValue::get(type));
 }
 
 // Drops the debug information between a new terminator and the end of its block.
@@ -242,8 +263,17 @@ extern "C" void gpufix_end_block(Instruction *terminator) {
   }
 }
 
+// Whether erasing a block or a function makes LLVM replace the constants that hold the address of a block.
+extern "C" bool gpufix_has_block_address(Value *value) {
+  auto isTaken = [](const BasicBlock &block) { return block.hasAddressTaken(); };
+  auto *function = dyn_cast<Function>(value);
+  return function ? any_of(*function, isTaken) : isa<BasicBlock>(value) && isTaken(*cast<BasicBlock>(value));
+}
+
 // Erases instructions, blocks and functions, which may use each other. A block comes after its instructions.
-extern "C" void gpufix_erase(Value **values, size_t count) {
+// Each of `followed` is changed to what takes its place.
+extern "C" void gpufix_erase(Value **values, size_t count, Value **followed, size_t followedCount) {
+  const std::vector<WeakTrackingVH> trackers(followed, followed + followedCount);
   for (Value *value : ArrayRef(values, count)) {
     if (auto *function = dyn_cast<Function>(value))
       function->dropAllReferences();
@@ -258,6 +288,7 @@ extern "C" void gpufix_erase(Value **values, size_t count) {
     else if (auto *block = dyn_cast<BasicBlock>(value))
       block->eraseFromParent();
   }
+  copy(trackers, followed);
 }
 
 extern "C" void gpufix_take_name(Value *value, Value *from) {

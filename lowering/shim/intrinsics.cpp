@@ -18,6 +18,32 @@ extern "C" FunctionType *gpufix_intrinsic_type(Module *module, Text name) {
   return Intrinsic::isOverloaded(id) ? nullptr : Intrinsic::getType(module->getContext(), id);
 }
 
+// Takes one type off the front of a signature, and returns a bit for each overloaded type that it fixes.
+static uint32_t takeType(ArrayRef<Intrinsic::IITDescriptor> &rest) {
+  using Descriptor = Intrinsic::IITDescriptor;
+  const Descriptor first = rest.front();
+  rest = rest.drop_front();
+  uint32_t fixed = 0;
+  if (first.Kind == Descriptor::Argument)
+    fixed = 1 << first.getArgumentNumber();
+  else if (first.Kind == Descriptor::VecOfAnyPtrsToElt)
+    fixed = 1 << first.getOverloadArgNumber();
+  else if (first.Kind == Descriptor::Vector || first.Kind == Descriptor::SameVecWidthArgument)
+    fixed = takeType(rest);
+  for (unsigned field = 0; first.Kind == Descriptor::Struct && field < first.Struct_NumElements; ++field)
+    fixed |= takeType(rest);
+  return fixed;
+}
+
+// Sets those bits for the result of an intrinsic and for each operand, as far as there is room.
+extern "C" void gpufix_overloaded_types(Text name, uint32_t *places, size_t room) {
+  SmallVector<Intrinsic::IITDescriptor, 8> table;
+  Intrinsic::getIntrinsicInfoTableEntries(intrinsicNamed(name), table);
+  ArrayRef<Intrinsic::IITDescriptor> rest = table;
+  for (size_t place = 0; place < room && !rest.empty(); ++place)
+    places[place] = takeType(rest);
+}
+
 // Whether an intrinsic has an overload of this type, and if so its full name.
 extern "C" bool gpufix_overload(Module *module, Text name, FunctionType *type, Sink fullName) {
   const Intrinsic::ID id = intrinsicNamed(name);

@@ -6,10 +6,8 @@
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/DataLayout.h"
-#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/Support/CommandLine.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
 
@@ -43,29 +41,6 @@ extern "C" bool gpufix_verify_function(Function *function, Sink complaint) {
   return !isBroken;
 }
 
-// Whether a body means the same wherever it is put.
-extern "C" bool gpufix_is_inlinable(Function *callee) {
-  for (BasicBlock &block : *callee) {
-    if (block.hasAddressTaken() || isa<IndirectBrInst>(block.getTerminator()))
-      return false;
-    for (Instruction &instruction : block) {
-      auto *call = dyn_cast<CallBase>(&instruction);
-      const auto tied = {Intrinsic::vastart, Intrinsic::localescape, Intrinsic::icall_branch_funnel};
-      if (call && (call->hasFnAttr(Attribute::ReturnsTwice) || is_contained(tied, call->getIntrinsicID())))
-        return false;
-    }
-  }
-  return true;
-}
-
-extern "C" bool gpufix_inline(CallBase *call, Sink complaint) {
-  InlineFunctionInfo info;
-  const InlineResult result =
-      InlineFunction(*call, info, /*MergeAttributes=*/false, nullptr, /*InsertLifetime=*/false);
-  complaint(result.isSuccess() ? "" : result.getFailureReason());
-  return result.isSuccess();
-}
-
 // The C string that a constant points at.
 extern "C" bool gpufix_string(Module *module, Value *pointer, Sink text) {
   if (!pointer->getType()->isPointerTy())
@@ -94,9 +69,15 @@ extern "C" uint32_t gpufix_stack_space(Module *module) {
   return module->getDataLayout().getAllocaAddrSpace();
 }
 
-// 0 for a type that has no size.
-extern "C" uint64_t gpufix_alignment(Module *module, Type *type) {
-  return type->isSized() ? module->getDataLayout().getABITypeAlign(type).value() : 0;
+extern "C" uint32_t gpufix_code_space(Module *module) { return module->getDataLayout().getProgramAddressSpace(); }
+
+// The alignment, which is 0 for a type that has no size, and the least number of bytes that a store writes.
+extern "C" uint64_t gpufix_layout(Module *module, Type *type, uint64_t &stored, bool &isScalable) {
+  if (!type->isSized())
+    return 0;
+  const TypeSize size = module->getDataLayout().getTypeStoreSize(type);
+  stored = size.getKnownMinValue(), isScalable = size.isScalable();
+  return module->getDataLayout().getABITypeAlign(type).value();
 }
 
 // Whether a field or a lane starts at a fixed byte, and which.

@@ -2,6 +2,7 @@
 
 #include "attributes.cpp"
 #include "building.cpp"
+#include "functions.cpp"
 #include "intrinsics.cpp"
 #include "modules.cpp"
 #include "printing.cpp"

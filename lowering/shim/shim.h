@@ -43,3 +43,26 @@ struct Details {
   uint8_t ordering, failure, scope;
   bool isVolatile, isWeak;
 };
+
+// An attribute, a piece of metadata, or the tag and the length of an operand bundle.
+struct Annotation {
+  // The place of an operand is `OnOperand` and its number.
+  enum Place : uint32_t { OnFunction, OnResult, InMetadata, InBundles, OnOperand };
+  enum Kind : uint32_t { Present, Number, OfType, String, Foreign };
+
+  uint32_t place;
+  Kind kind;
+  Text name, text;
+  uint64_t number;
+  void *pointer;
+};
+
+// What else the engine keeps among an instruction's annotations.
+struct Manner {
+  enum Mark : uint8_t { InAlloca = 1, SwiftError = 2, AlignsStack = 4, Intel = 8, Throws = 16 };
+
+  uint32_t convention = 0;
+  // Negative unless the call is variadic.
+  int32_t fixedOperands = -1;
+  uint8_t tail = 0, marks = 0;
+};

@@ -41,10 +41,12 @@ inline uint32_t newerFlags(const llvm::Value *value) {
 // A flag that this LLVM lacks is left out, which is always sound.
 inline void setNewerFlags(llvm::Instruction *instruction, uint32_t flags) {
   if (auto *gep = llvm::dyn_cast<llvm::GetElementPtrInst>(instruction)) {
+#if LLVM_VERSION_MAJOR < 19
     gep->setIsInBounds(flags & InBounds);
-#if LLVM_VERSION_MAJOR >= 19
+#else
     using Wrap = llvm::GEPNoWrapFlags;
-    gep->setNoWrapFlags(gep->getNoWrapFlags() | (flags & Nusw ? Wrap::noUnsignedSignedWrap() : Wrap::none()) |
+    gep->setNoWrapFlags((flags & InBounds ? Wrap::inBounds() : Wrap::none()) |
+                        (flags & Nusw ? Wrap::noUnsignedSignedWrap() : Wrap::none()) |
                         (flags & Nuw ? Wrap::noUnsignedWrap() : Wrap::none()));
   } else if (auto *trunc = llvm::dyn_cast<llvm::TruncInst>(instruction)) {
     trunc->setHasNoSignedWrap(flags & Nsw);

@@ -72,7 +72,7 @@ impl<'a> From<&'a engine::Place> for Place<'a> {
 impl<'a> Report<'a> {
     pub(super) fn new(rewriter: &'a Rewriter, input: &'a str, run: &'a Run) -> Self {
         let (rules, outcome) = (&rewriter.rules, &run.outcome);
-        let edit = |(edit, number): (&'a engine::Edit, usize)| {
+        let edit = |(edit, number): (&'a engine::Record, usize)| {
             let names: IndexSet<_> = edit.rules.iter().map(|&rule| rules[rule].name()).collect();
             Edit {
                 number,

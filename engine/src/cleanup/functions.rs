@@ -1,60 +1,49 @@
 //! Removes the internal functions and the declarations that rewrites leave unused.
 
-use std::cell::OnceCell;
+use std::cell::LazyCell;
 
 use rustc_hash::FxHashSet;
 
-use crate::ir::{Linkage, Value};
+use crate::editor::Editor;
+use crate::ir::{Function, Linkage, Module, Value};
 use crate::names::BuiltNames;
-use crate::rewriter::Rewriter;
 
-impl Rewriter<'_> {
-    /// Until the run `is_over`, a function that a rule may yet call stays.
-    pub(crate) fn remove_functions(&mut self, is_over: bool) {
-        let mut stack = std::mem::take(&mut self.leftovers.functions);
-        let (mut doomed, mut order) = (FxHashSet::default(), Vec::new());
-        let module = &*self.module;
-        let mentioned = |function: Value| {
-            module
-                .instructions(function)
-                .flat_map(|it| module.operands(it))
-                .filter(|&it| module.is_function(it))
-        };
-        let (mut waiting, named) = (FxHashSet::default(), OnceCell::new());
-        while let Some(function) = stack.pop() {
-            let linkage = module.function(function).linkage;
-            let is_needed = module.is_removed(function)
-                || linkage.contains(Linkage::PINNED)
-                || module.is_defined(function)
-                    && linkage & (Linkage::INTERNAL | Linkage::KERNEL) != Linkage::INTERNAL;
-            if is_needed || doomed.contains(&function) || waiting.contains(&function) {
-                continue;
-            } else if !is_over
-                && (!module.is_defined(function)
-                    || named
-                        .get_or_init(|| BuiltNames::new(self.program.rules))
-                        .admits(&module.function(function).name))
-            {
-                waiting.insert(function);
-                self.leftovers.functions.push(function);
-            } else {
-                doomed.insert(function);
-                order.push(function);
-                stack.extend(mentioned(function));
-            }
+/// Returns those that wait, because a rule may yet call them and the run is not over.
+pub(super) fn remove(editor: &mut Editor<'_>, mut stack: Vec<Value>, is_over: bool) -> Vec<Value> {
+    let (module, rules) = (editor.module(), editor.unit.program.rules);
+    let named = LazyCell::new(|| BuiltNames::new(rules));
+    let (mut seen, mut waiting, mut unused) = (FxHashSet::default(), Vec::new(), Vec::new());
+    while let Some(function) = stack.pop() {
+        if !seen.insert(function) || !can_go(module, function) {
+            continue;
         }
-        let is_outside = |user: Value| module.home(user).is_none_or(|home| !doomed.contains(&home));
-        let mut kept: Vec<_> = order.iter().copied().filter(|&it| module.users(it).any(is_outside)).collect();
-        while let Some(function) = kept.pop() {
-            if doomed.remove(&function) {
-                kept.extend(mentioned(function));
-            }
-        }
-        order.retain(|function| doomed.contains(function));
-        for &function in &order {
-            self.module.clear_body(function);
-            self.module.detach(function);
-            self.module.changes(function);
+        if !is_over && (!module.is_defined(function) || named.admits(&module.function(function).name)) {
+            waiting.push(function);
+        } else {
+            unused.push(function);
+            stack.extend(mentioned(module, function));
         }
     }
+    let mut doomed = FxHashSet::from_iter(unused.iter().copied());
+    let is_outside = |user: Value| module.home(user).is_none_or(|home| !doomed.contains(&home));
+    let mut kept: Vec<_> = unused.iter().copied().filter(|&it| module.users(it).any(is_outside)).collect();
+    while let Some(function) = kept.pop() {
+        if doomed.remove(&function) {
+            kept.extend(mentioned(module, function));
+        }
+    }
+    unused.into_iter().filter(|it| doomed.contains(it)).for_each(|function| editor.remove_function(function));
+    waiting
+}
+
+fn can_go(module: &Module, function: Value) -> bool {
+    let Function { linkage, is_kernel, .. } = module.function(function);
+    let is_private = *linkage & (Linkage::INTERNAL | Linkage::KERNEL) == Linkage::INTERNAL && !is_kernel;
+    !module.is_removed(function)
+        && !linkage.contains(Linkage::PINNED)
+        && (is_private || !module.is_defined(function))
+}
+
+fn mentioned(module: &Module, function: Value) -> impl Iterator<Item = Value> {
+    module.instructions(function).flat_map(|it| module.operands(it)).filter(|&it| module.is_function(it))
 }

@@ -3,49 +3,48 @@
 use dsl::Op;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::effects::Effect;
+use crate::editor::Editor;
+use crate::effects::{Effect, effect};
 use crate::ir::{Constant, Module, Value};
-use crate::rewriter::Rewriter;
+use crate::program::Context;
 
 /// The effect of each instruction that could go.
 type Optional = FxHashMap<Value, Effect>;
 
-impl Rewriter<'_> {
-    pub(super) fn sweep_objects(&mut self) {
-        let mut suspects = std::mem::take(&mut self.leftovers.suspects);
-        suspects.retain(|&suspect| !self.module.is_removed(suspect));
-        if !self.may_be_dead(&suspects) {
-            return;
-        }
-        let instructions: Vec<_> = self.module.instructions(self.function).collect();
-        let mut dead: Optional = instructions.iter().filter_map(|&it| Some((it, self.effect(it)?))).collect();
-        let live = mark(self.module, &instructions, &dead);
-        dead.retain(|instruction, _| !live.contains(instruction));
-        let doomed = left_behind(self.module, suspects, &dead);
-        instructions
-            .iter()
-            .rev()
-            .filter(|it| doomed.contains(it))
-            .for_each(|&instruction| self.remove(instruction));
-        self.leftovers.released.iter_mut().for_each(|released| released.1 = false);
-        self.remove_unused();
+/// Returns whether it removed anything.
+pub(super) fn sweep(editor: &mut Editor<'_>, function: Value, mut suspects: Vec<Value>) -> bool {
+    let (context, module) = (editor.context(), editor.module());
+    suspects.retain(|&suspect| !module.is_removed(suspect));
+    if !may_be_dead(context, &suspects) {
+        return false;
     }
+    let instructions: Vec<_> = module.instructions(function).collect();
+    let mut dead: Optional = instructions.iter().filter_map(|&it| Some((it, effect(context, it)?))).collect();
+    let live = mark(module, &instructions, &dead);
+    dead.retain(|instruction, _| !live.contains(instruction));
+    let doomed = left_behind(module, suspects, &dead);
+    instructions
+        .iter()
+        .rev()
+        .filter(|it| doomed.contains(it))
+        .for_each(|&instruction| editor.remove(instruction));
+    !doomed.is_empty()
+}
 
-    /// Whether the suspects lead to anything that can be dead while it has uses.
-    fn may_be_dead(&mut self, suspects: &[Value]) -> bool {
-        let (mut stack, mut seen) = (suspects.to_vec(), FxHashSet::default());
-        while let Some(value) = stack.pop() {
-            if !self.module.is_instruction(value) || !seen.insert(value) {
-                continue;
-            }
-            let Some(effect) = self.effect(value) else { continue };
-            if effect.allocates || !effect.writes.is_empty() || self.module.op(value) == Some(Op::Phi) {
-                return true;
-            }
-            stack.extend(self.module.operands(value));
+/// Whether the suspects lead to anything that can be dead while it has uses.
+fn may_be_dead(context: Context<'_>, suspects: &[Value]) -> bool {
+    let (module, mut stack, mut seen) = (context.module, suspects.to_vec(), FxHashSet::default());
+    while let Some(value) = stack.pop() {
+        if !module.is_instruction(value) || !seen.insert(value) {
+            continue;
         }
-        false
+        let Some(effect) = effect(context, value) else { continue };
+        if effect.allocates || !effect.writes.is_empty() || module.op(value) == Some(Op::Phi) {
+            return true;
+        }
+        stack.extend(module.operands(value));
     }
+    false
 }
 
 /// The instructions that are needed. A pointer is exposed if it may point to memory that is live or

@@ -1,39 +1,46 @@
 //! Why an equality that matches was not used. Nothing here runs unless one is being explained.
 
-use dsl::{RuleId, RuleKind, StageId};
+use dsl::{RuleId, StageId};
 
 use super::region::{Entry, Layout};
 use super::{Equalities, extract, saturate};
 use crate::ir::Value;
+use crate::program::Context;
 use crate::rewriter::Rewriter;
 
-/// Prices the forms of roots in the present function.
+/// Prices the forms of roots in one function.
 pub(crate) struct Appraiser {
     equalities: Equalities,
     layout: Layout,
 }
 
 impl Appraiser {
-    pub(crate) fn new(rewriter: &Rewriter<'_>, stage: StageId) -> Self {
-        let rules = rewriter.program.active().filter(|(_, rule)| {
-            rule.header.stage == Some(stage) && matches!(rule.kind, RuleKind::Equality { .. })
-        });
+    pub(crate) fn new(context: Context<'_>, stage: StageId, function: Value) -> Self {
         Appraiser {
-            equalities: Equalities::new(rewriter.program, rules.map(|(id, _)| id)),
-            layout: Layout::new(rewriter.module, rewriter.function),
+            equalities: Equalities::new(context.program, stage),
+            layout: Layout::new(context.module, function),
         }
     }
 
     /// What speaks against the best form that one of `rules` leads to.
     pub(crate) fn objection(&mut self, rewriter: &mut Rewriter<'_>, rules: &[RuleId], root: Value) -> String {
-        if !rewriter.module.is_reachable(root) {
+        if !rewriter.module().is_reachable(root) {
             return "the block is unreachable".into();
         }
         let regions = self.equalities.explore(rewriter, &self.layout, root);
+        if let Some(budget) = self.equalities.exhausted(&regions) {
+            return format!("a budget ran out before a cheaper form was found: {budget}");
+        }
         let priced = regions.iter().filter_map(|(region, _)| {
             let graph = saturate::saturate(&mut self.equalities, rewriter, &region.entries, root);
-            let prices =
-                extract::rival(&graph, &region.entries, &mut self.equalities.prices, rewriter, rules)?;
+            let prices = extract::rival(
+                &graph,
+                &region.entries,
+                &mut self.equalities.prices,
+                rewriter.context(),
+                root,
+                rules,
+            )?;
             let shares =
                 region.entries.iter().any(|it| matches!(it, Entry::Instruction { owned: false, .. }));
             Some((prices, shares))

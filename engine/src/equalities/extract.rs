@@ -7,14 +7,14 @@ use dsl::RuleId;
 use egg::Id;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Verdict;
 use super::graph::{Graph, Head, Node};
 use super::price::{Price, Prices, Term, Terms};
 use super::region::Entry;
+use super::{Advice, Finding};
 use crate::ir::{OperationId, Value};
 use crate::matcher::{Form, View};
+use crate::outcome::Budget;
 use crate::program::Context;
-use crate::rewriter::Rewriter;
 
 /// How many nodes the search tries. The first complete choice is usually the best.
 const MAX_STEPS: usize = 4000;
@@ -55,27 +55,29 @@ pub(super) fn extract(
     graph: &Graph,
     entries: &[Entry],
     prices: &mut Prices,
-    rewriter: &Rewriter<'_>,
-) -> Verdict {
-    let (mut search, price) = Search::new(graph, entries, prices, rewriter);
+    context: Context<'_>,
+    root: Value,
+) -> Finding {
+    let (mut search, price) = Search::new(graph, entries, prices, context, root);
     let root = entries.len() - 1;
     search.best.0 = price;
     if !graph.unions.is_empty() {
         search.rank_options();
         search.choose(&mut vec![graph.root()], Price::default());
     }
-    match search.best.1.take() {
-        None if !graph.wants_root => Verdict::Best,
+    let advice = match search.best.1.take() {
+        None if !graph.wants_root => Advice::Best,
         Some(choice) if *choice[&graph.root()] != graph.entry(root).1 => {
             let (recipe, new_price) = search.recipe(&choice);
             if new_price < price {
-                Verdict::Replace(Recipe { gain: price - new_price, ..recipe }.into())
+                Advice::Replace(Recipe { gain: price - new_price, ..recipe }.into())
             } else {
-                Verdict::Deeper
+                Advice::Deeper
             }
         }
-        _ => Verdict::Deeper,
-    }
+        _ => Advice::Deeper,
+    };
+    Finding { advice, exhausted: graph.exhausted.or((search.steps > MAX_STEPS).then_some(Budget::Search)) }
 }
 
 /// The price of the root as it stands, and that of the cheapest form that one of `rules` gave it.
@@ -83,10 +85,11 @@ pub(super) fn rival(
     graph: &Graph,
     entries: &[Entry],
     prices: &mut Prices,
-    rewriter: &Rewriter<'_>,
+    context: Context<'_>,
+    root: Value,
     rules: &[RuleId],
 ) -> Option<[Price; 2]> {
-    let (mut search, price) = Search::new(graph, entries, prices, rewriter);
+    let (mut search, price) = Search::new(graph, entries, prices, context, root);
     search.best.0 = Price { illegal: i64::MAX, cost: 0 };
     search.rank_options();
     let options = search.options.get_mut(&graph.root())?;
@@ -102,9 +105,10 @@ impl<'g> Search<'g> {
         graph: &'g Graph,
         entries: &'g [Entry],
         prices: &'g mut Prices,
-        rewriter: &'g Rewriter<'_>,
+        context: Context<'g>,
+        root: Value,
     ) -> (Self, Price) {
-        let (context, function, best) = (rewriter.context(), rewriter.function, Default::default());
+        let (function, best) = (context.module.function_of(root), Default::default());
         let (present, options, chosen) = Default::default();
         let mut search =
             Search { graph, entries, context, function, prices, present, options, chosen, best, steps: 0 };
@@ -296,7 +300,7 @@ impl<'g> Search<'g> {
             rules.extend(joined.or(graph.unions.first()).iter().flat_map(|(_, ancestry)| ancestry));
         }
         rules.sort_unstable();
-        rules.dedup_by_key(|rule| std::sync::Arc::as_ptr(&self.context.program.rules[*rule].header));
+        rules.dedup_by_key(|rule| self.context.program.rules[*rule].item());
         rules
     }
 }

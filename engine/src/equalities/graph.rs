@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::region::Entry;
 use crate::ir::{Module, OperationId, TypeId, Value};
 use crate::matcher::{Form, View};
+use crate::outcome::Budget;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Head {
@@ -84,12 +85,22 @@ pub(super) struct Graph {
     pub(super) unions: Vec<(Id, Ancestry)>,
     /// Whether a class other than the root's was offered a form that only a root can take.
     pub(super) wants_root: bool,
+    /// The budget that ran out before it was saturated.
+    pub(super) exhausted: Option<Budget>,
 }
 
 impl Graph {
     pub(super) fn new(module: &Module, entries: &[Entry]) -> Self {
         let (classes, ranks, ancestries, unions) = Default::default();
-        let mut graph = Graph { classes, entries: Vec::new(), ranks, ancestries, unions, wants_root: false };
+        let mut graph = Graph {
+            classes,
+            entries: Vec::new(),
+            ranks,
+            ancestries,
+            unions,
+            wants_root: false,
+            exhausted: None,
+        };
         for (index, entry) in entries.iter().enumerate() {
             let node = match entry {
                 Entry::Constant(value) => Node::leaf(Head::Known(*value), module.type_id(*value)),

@@ -13,26 +13,35 @@ mod saturate;
 
 use std::rc::Rc;
 
-use dsl::{Expr, Flags, NodeKind, Op, Query, Rule, RuleId, RuleKind};
+use dsl::{Expr, Flags, NodeKind, Op, Query, Rule, RuleId, RuleKind, StageId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::appraisal::Appraiser;
 use self::extract::{Part, Recipe};
 use self::price::Prices;
 use self::region::{Entry, Layout, Region, Variant};
+use crate::build::{Builder, Ending};
+use crate::fault::Decided;
 use crate::index::{Index, same_head};
 use crate::ir::{OperationId, Value};
-use crate::outcome::Error;
-use crate::plan::{Plan, Ref, Step};
+use crate::outcome::{Budget, Error};
+use crate::plan::{Kinship, Plan, Ref};
+use crate::planner;
 use crate::program::{Context, Program};
 use crate::rewriter::Rewriter;
 
 /// How many sets of flags a region is tried with.
 const MAX_FLAG_SETS: usize = 6;
 
-/// What exploring a region found.
+/// What exploring a region found, and the budget that ended the search, if one did.
 #[derive(Clone)]
-enum Verdict {
+struct Finding {
+    advice: Advice,
+    exhausted: Option<Budget>,
+}
+
+#[derive(Clone)]
+enum Advice {
     Best,
     /// Something below the root can improve, and will when it is a root itself.
     Deeper,
@@ -45,6 +54,7 @@ pub(crate) struct Equalities {
     prices: Prices,
     /// Those that equalities state, the empty set first.
     flag_sets: Vec<Flags>,
+    has_more_flag_sets: bool,
     /// Whether any rule tells one number from another. If not, regions that differ only there are one.
     sees_numbers: bool,
     /// Whether the equalities only rearrange operations of one price: no side is a bare value, and no
@@ -52,11 +62,14 @@ pub(crate) struct Equalities {
     only_rearranges: bool,
     mentioned: FxHashMap<OperationId, bool>,
     /// Generated code repeats a few shapes many times.
-    verdicts: FxHashMap<Vec<Entry>, Verdict>,
+    findings: FxHashMap<Vec<Entry>, Finding>,
 }
 
 impl Equalities {
-    pub(crate) fn new(program: &Program<'_>, rules: impl Iterator<Item = RuleId>) -> Self {
+    pub(crate) fn new(program: &Program<'_>, stage: StageId) -> Self {
+        let is_own =
+            |rule: &Rule| rule.header.stage == Some(stage) && matches!(rule.kind, RuleKind::Equality { .. });
+        let rules = program.active().filter(|(_, rule)| is_own(rule)).map(|(id, _)| id);
         Equalities { index: Index::new(program, rules), ..Equalities::default() }
     }
 
@@ -69,56 +82,68 @@ impl Equalities {
         let mut flag_sets: Vec<_> = stated.chain([Flags::empty()]).collect();
         flag_sets.sort_unstable();
         flag_sets.dedup();
+        let has_more_flag_sets = flag_sets.len() > MAX_FLAG_SETS;
         flag_sets.truncate(MAX_FLAG_SETS);
         let sees_numbers =
             index.rules().iter().chain(prices.rules()).any(|&id| sees_numbers(&program.rules[id]));
         let collapses = index.rules().iter().any(|&id| saturate::size(&program.rules[id]) == 0);
         let only_rearranges = !collapses && !sees_numbers && prices.is_flat();
-        let (mentioned, verdicts) = Default::default();
-        *self = Equalities { index, prices, flag_sets, sees_numbers, only_rearranges, mentioned, verdicts };
+        let (mentioned, findings) = Default::default();
+        *self = Equalities {
+            index,
+            prices,
+            flag_sets,
+            has_more_flag_sets,
+            sees_numbers,
+            only_rearranges,
+            mentioned,
+            findings,
+        };
     }
 
     pub(crate) fn is_empty(&self) -> bool {
         self.index.is_empty()
     }
 
-    /// Tries each instruction of the present function as a root, users first.
-    pub(crate) fn improve(&mut self, rewriter: &mut Rewriter<'_>) -> Result<(), Error> {
-        let mut concerns = |rewriter: &Rewriter<'_>, value| {
-            rewriter.module.operation_id(value).is_some_and(|id| {
-                let operation = &rewriter.module[id];
-                self.index.concerns(rewriter.context(), id)
-                    && !operation.is_terminator()
-                    && operation.op != Op::Phi
+    /// Tries each instruction of a function as a root, users first.
+    pub(crate) fn improve(&mut self, rewriter: &mut Rewriter<'_>, function: Value) -> Result<(), Error> {
+        let (context, module) = (rewriter.context(), rewriter.module());
+        let mut is_root = |value| {
+            module.operation_id(value).is_some_and(|id| {
+                self.index.concerns(context, id) && !module[id].is_terminator() && module[id].op != Op::Phi
             })
         };
-        if !rewriter.module.instructions(rewriter.function).any(|it| concerns(rewriter, it)) {
+        if !module.instructions(function).any(&mut is_root) {
             return Ok(());
         }
-        let layout = Layout::new(rewriter.module, rewriter.function);
-        let roots: Vec<_> =
-            layout.instructions.iter().rev().copied().filter(|&it| concerns(rewriter, it)).collect();
-        if self.prices.has_scopes(rewriter.program) {
-            self.verdicts.clear();
+        let layout = Layout::new(module, function);
+        let roots: Vec<_> = layout.instructions.iter().rev().copied().filter(|&it| is_root(it)).collect();
+        if self.prices.has_scopes(context.program) {
+            self.findings.clear();
         }
         let mut settled = FxHashSet::default();
         for root in roots {
-            if rewriter.is_stopped() || rewriter.module.is_removed(root) || settled.contains(&root) {
+            if rewriter.ledger.is_stopped() || rewriter.module().is_removed(root) || settled.contains(&root) {
                 continue;
             }
-            let verdicts = self.explore(rewriter, &layout, root);
-            let recipes = verdicts.iter().filter_map(|(region, verdict)| match verdict {
-                Verdict::Replace(recipe) => Some((region, recipe)),
+            let found = self.explore(rewriter, &layout, root);
+            if let Some(budget) = self.exhausted(&found) {
+                *rewriter.ledger.outcome.exhausted.entry(budget).or_default() += 1;
+            }
+            let recipes = found.iter().filter_map(|(region, finding)| match &finding.advice {
+                Advice::Replace(recipe) => Some((region, recipe)),
                 _ => None,
             });
             if let Some((region, recipe)) = recipes.rev().max_by_key(|(_, recipe)| recipe.gain) {
-                let plan = plan(rewriter, region, recipe, root);
-                rewriter.rewrite(&recipe.rules, root, |rewriter| rewriter.apply(root, &plan))?;
-            } else if verdicts.iter().all(|(_, verdict)| matches!(verdict, Verdict::Best)) {
-                settled.extend(verdicts[0].0.well_covered.iter().copied());
+                // A form that cannot stand here is left out, like one that cannot be built.
+                if let Ok(plan) = plan(Builder::new(rewriter.unit(), root), region, recipe) {
+                    rewriter.commit(&recipe.rules, root, plan)?;
+                }
+            } else if found.iter().all(|(_, finding)| matches!(finding.advice, Advice::Best)) {
+                settled.extend(found[0].0.well_covered.iter().copied());
             }
         }
-        rewriter.settle();
+        rewriter.settle(function);
         Ok(())
     }
 
@@ -128,30 +153,41 @@ impl Equalities {
         rewriter: &mut Rewriter<'_>,
         layout: &Layout,
         root: Value,
-    ) -> Vec<(Region, Verdict)> {
+    ) -> Vec<(Region, Finding)> {
         if self.flag_sets.is_empty() {
-            self.prepare(rewriter.program);
+            self.prepare(rewriter.context().program);
         }
-        let mut found: Vec<(Region, Verdict)> = Vec::new();
+        let mut found: Vec<(Region, Finding)> = Vec::new();
         for (set, strips) in (0..self.flag_sets.len()).flat_map(|set| [(set, false), (set, true)]) {
-            let region =
-                Region::gather(self, rewriter, layout, root, Variant { flags: self.flag_sets[set], strips });
+            let variant = Variant { flags: self.flag_sets[set], strips };
+            let region = Region::gather(self, rewriter.unit(), layout, root, variant);
             if found.iter().any(|(earlier, _)| earlier.entries == region.entries) {
                 continue;
             }
-            let verdict = self.verdicts.get(&region.entries).cloned().unwrap_or_else(|| {
+            let finding = self.findings.get(&region.entries).cloned().unwrap_or_else(|| {
                 let graph = saturate::saturate(self, rewriter, &region.entries, root);
-                let verdict = extract::extract(&graph, &region.entries, &mut self.prices, rewriter);
-                self.verdicts.insert(region.entries.clone(), verdict.clone());
-                verdict
+                let finding =
+                    extract::extract(&graph, &region.entries, &mut self.prices, rewriter.context(), root);
+                self.findings.insert(region.entries.clone(), finding.clone());
+                finding
             });
-            let has_flags = region.has_flags;
-            found.push((region, verdict));
-            if !has_flags {
+            let has_promises = region.has_promises;
+            found.push((region, finding));
+            if !has_promises {
                 break;
             }
         }
         found
+    }
+
+    /// A budget that may have hidden a better form of a root.
+    fn exhausted(&self, found: &[(Region, Finding)]) -> Option<Budget> {
+        let of_region = |(region, finding): &(Region, Finding)| match finding.exhausted {
+            None if region.is_cut_short => Some(Budget::Region),
+            None if region.has_promises && self.has_more_flag_sets => Some(Budget::FlagSets),
+            budget => budget,
+        };
+        found.iter().find_map(of_region)
     }
 
     /// Whether an operation occurs anywhere in an equality, or in a price that looks at operands.
@@ -166,26 +202,22 @@ impl Equalities {
     }
 }
 
-fn plan(rewriter: &Rewriter<'_>, region: &Region, recipe: &Recipe, root: Value) -> Plan {
-    let module = &*rewriter.module;
+fn plan(mut builder: Builder<'_>, region: &Region, recipe: &Recipe) -> Decided<Plan> {
     let resolve = |&part: &Part| match part {
         Part::Entry(entry) => Ref::Old(region.values[entry]),
         Part::Known(value) => Ref::Old(value),
         Part::New(step) => Ref::New(step),
     };
-    let step = |(operation, operands): &(OperationId, Vec<Part>)| {
-        let new = &module[*operation];
-        let inherits =
-            module.operation(root).is_some_and(|old| (old.op, &old.callee) == (new.op, &new.callee));
-        Step {
-            operation: *operation,
-            operands: operands.iter().map(resolve).collect(),
-            inherits,
-            before: root,
-        }
-    };
-    let result = Some(resolve(&recipe.result)).filter(|_| !module.type_of(root).is_void());
-    Plan { steps: recipe.steps.iter().map(step).collect(), result, ..Plan::default() }
+    for (number, (operation, operands)) in recipe.steps.iter().enumerate() {
+        let operation = builder.module()[*operation].clone();
+        let is_alike = recipe.result == Part::New(number)
+            && builder
+                .root_operation()
+                .is_some_and(|root| root.op == operation.op && root.callee == operation.callee);
+        let kinship = if is_alike { Kinship::Alike } else { Kinship::Unrelated };
+        builder.step(&operation, operands.iter().map(resolve).collect(), kinship);
+    }
+    planner::conclude(builder, Ending { result: Some(resolve(&recipe.result)), ..Ending::default() })
 }
 
 fn sees_numbers(rule: &Rule) -> bool {

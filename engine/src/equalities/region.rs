@@ -7,9 +7,9 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Equalities;
-use crate::ir::{Cfg, Module, OperationId, TypeId, Value};
-use crate::program::Context;
-use crate::rewriter::Rewriter;
+use crate::ir::{Cfg, Kind, Module, OperationId, TypeId, Value};
+use crate::program::{Context, Unit};
+use crate::{effects, promises};
 
 /// How many instructions a region can replace. It is even, so that a long chain pairs up fully.
 const MAX_OWNED: usize = 12;
@@ -32,7 +32,7 @@ pub(super) enum Entry {
         operands: SmallVec<[usize; 4]>,
         /// Only the root needs it, so it goes unless the new form uses it.
         owned: bool,
-        /// Neither it nor anything that it is made of lost a flag.
+        /// Neither it nor anything that it is made of lost a flag or another promise.
         exact: bool,
     },
 }
@@ -51,7 +51,10 @@ pub(super) struct Region {
     pub(super) values: Vec<Value>,
     /// The instructions whose own regions would see little that this one does not.
     pub(super) well_covered: Vec<Value>,
-    pub(super) has_flags: bool,
+    /// Whether any instruction has a flag or another promise.
+    pub(super) has_promises: bool,
+    /// Whether it would have more instructions of its own, but for the limit.
+    pub(super) is_cut_short: bool,
 }
 
 /// The order of a function's reachable instructions before any of them was replaced.
@@ -77,9 +80,9 @@ impl Layout {
     }
 }
 
-struct Gather<'g, 'a> {
+struct Gather<'g> {
     equalities: &'g mut Equalities,
-    rewriter: &'g mut Rewriter<'a>,
+    unit: Unit<'g>,
     layout: &'g Layout,
     root: Value,
     variant: Variant,
@@ -92,7 +95,7 @@ struct Gather<'g, 'a> {
 impl Region {
     pub(super) fn gather(
         equalities: &mut Equalities,
-        rewriter: &mut Rewriter<'_>,
+        mut unit: Unit<'_>,
         layout: &Layout,
         root: Value,
         variant: Variant,
@@ -100,7 +103,7 @@ impl Region {
         let (places, region) = Default::default();
         let mut gather = Gather {
             equalities,
-            rewriter,
+            unit: unit.reborrow(),
             layout,
             root,
             variant,
@@ -110,7 +113,7 @@ impl Region {
             region,
         };
         gather.own();
-        for operand in gather.rewriter.module.operands(root).collect::<Vec<_>>() {
+        for operand in gather.unit.module.operands(root).collect::<Vec<_>>() {
             gather.place(operand, 0);
         }
         gather.add_siblings();
@@ -121,39 +124,40 @@ impl Region {
     }
 }
 
-impl Gather<'_, '_> {
+impl Gather<'_> {
     /// Whether an instruction can be a node of the e-graph, apart from the root.
     fn is_open(&mut self, value: Value) -> bool {
-        let rewriter = &mut *self.rewriter;
-        let Some(operation) =
-            rewriter.module.operation_id(value).filter(|_| rewriter.module.is_instruction(value))
-        else {
+        let (context, module) = (self.unit.context(), &*self.unit.module);
+        let Kind::Instruction(operation) = module.kind(value) else { return false };
+        if !self.equalities.mentions(context, operation) || !is_movable(context, operation) {
             return false;
-        };
-        let flags = rewriter.module[operation].flags;
-        let is_open =
-            self.equalities.mentions(rewriter.context(), operation) && is_movable(rewriter, operation);
-        self.region.has_flags |= is_open && !flags.is_empty();
-        is_open && (self.variant.strips || self.variant.flags.contains(flags))
+        }
+        let (annotations, flags) = (context.annotations(value), module[operation].flags);
+        let is_marked = promises::has_any(&annotations);
+        self.region.has_promises |= is_marked || !flags.is_empty();
+        annotations.bundles.is_empty()
+            && !annotations.function.has("convergent")
+            && (self.variant.strips || self.variant.flags.contains(flags) && !is_marked)
     }
 
     /// Takes in the operands that nothing outside the region uses, nearest first.
     fn own(&mut self) {
         let mut queue = VecDeque::from([self.root]);
         let mut uses = FxHashMap::<Value, usize>::default();
-        let home = self.rewriter.module.block_of(self.root);
+        let home = self.unit.module.block_of(self.root);
         while let Some(user) = queue.pop_front() {
-            for operand in self.rewriter.module.operands(user).collect::<Vec<_>>() {
+            for operand in self.unit.module.operands(user).collect::<Vec<_>>() {
                 let seen = uses.entry(operand).or_default();
                 *seen += 1;
-                if *seen < self.rewriter.module.use_count(operand)
-                    || self.owned.len() == MAX_OWNED
-                    || !self.is_open(operand)
-                {
+                if *seen < self.unit.module.use_count(operand) || !self.is_open(operand) {
+                    continue;
+                }
+                if self.owned.len() == MAX_OWNED {
+                    self.region.is_cut_short = true;
                     continue;
                 }
                 // A new form is built at the root, which must not pull work into a loop or move a division.
-                let (module, cfg) = (&*self.rewriter.module, &self.layout.cfg);
+                let (module, cfg) = (&*self.unit.module, &self.layout.cfg);
                 let block = module.block_of(operand);
                 let can_sink = || {
                     !module.op(operand).is_some_and(|op| op.is(Traits::PARTIAL))
@@ -174,7 +178,7 @@ impl Gather<'_, '_> {
         }
         let owned = self.owned.contains(&value);
         let is_node = owned || depth < MAX_SHARED_DEPTH && self.shared < MAX_SHARED && self.is_open(value);
-        let module = &*self.rewriter.module;
+        let module = &*self.unit.module;
         let entry = match module.operation_id(value) {
             Some(original) if is_node => {
                 self.shared += usize::from(!owned);
@@ -193,10 +197,11 @@ impl Gather<'_, '_> {
     }
 
     fn instruction(&mut self, value: Value, original: OperationId, owned: bool, depth: usize) -> Entry {
-        let operands: SmallVec<[Value; 4]> = self.rewriter.module.operands(value).collect();
+        let operands: SmallVec<[Value; 4]> = self.unit.module.operands(value).collect();
         let operands: SmallVec<_> = operands.into_iter().map(|operand| self.place(operand, depth)).collect();
-        let module = &mut *self.rewriter.module;
-        self.region.has_flags |= !module[original].flags.is_empty();
+        let is_marked = promises::has_any(&self.unit.context().annotations(value));
+        let module = &mut *self.unit.module;
+        self.region.has_promises |= !module[original].flags.is_empty();
         let operation = match self.variant.flags.contains(module[original].flags) {
             true => original,
             false => {
@@ -208,7 +213,7 @@ impl Gather<'_, '_> {
         let lost_flag = |&operand: &usize| {
             matches!(self.region.entries[operand], Entry::Instruction { exact: false, .. })
         };
-        let exact = operation == original && !operands.iter().any(lost_flag);
+        let exact = operation == original && !is_marked && !operands.iter().any(lost_flag);
         Entry::Instruction { operation, original, operands, owned, exact }
     }
 
@@ -216,7 +221,7 @@ impl Gather<'_, '_> {
     fn add_siblings(&mut self) {
         let mut next = 0;
         while next < self.region.values.len() && self.shared < MAX_SHARED {
-            let (module, value) = (&*self.rewriter.module, self.region.values[next]);
+            let (module, value) = (&*self.unit.module, self.region.values[next]);
             next += 1;
             if module.is_constant(value) || module.use_count(value) > MAX_USERS {
                 continue;
@@ -242,13 +247,10 @@ impl Gather<'_, '_> {
 }
 
 /// Whether an operation is a function of its operands alone.
-pub(super) fn is_movable(rewriter: &mut Rewriter<'_>, operation: OperationId) -> bool {
-    let context = Context { program: rewriter.program, module: rewriter.module, host: rewriter.host };
+pub(super) fn is_movable(context: Context<'_>, operation: OperationId) -> bool {
     let operation = &context.module[operation];
     match operation.function().filter(|_| operation.op == Op::Call && operation.hidden == 0) {
-        Some(callee) => {
-            rewriter.effects.behaviour(context, callee).is_some_and(|behaviour| behaviour.movable)
-        }
+        Some(callee) => effects::behaviour(context, callee).is_some_and(|behaviour| behaviour.movable),
         None => operation.traits.contains(Traits::MOVABLE),
     }
 }

@@ -2,18 +2,22 @@
 
 use std::hash::BuildHasher;
 
-use dsl::{Action, ActionKind, Op, Rule, RuleId, RuleKind};
+use dsl::{Op, Rule, RuleId, RuleKind};
 use egg::Id;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Equalities;
 use super::graph::{Ancestry, Graph, Head, Node, as_class, as_value};
 use super::region::{Entry, is_movable};
-use crate::explain::{self, Failure, MATCHED};
+use crate::build::Builder;
 use crate::index::Index;
-use crate::ir::Value;
+use crate::ir::{Module, Value};
+use crate::ledger::Failure;
 use crate::matcher::{Bindings, Bound, Form, Matcher};
-use crate::plan::{Plan, Planner, Ref, Site};
+use crate::outcome::Budget;
+use crate::plan::{Plan, Ref};
+use crate::planner;
+use crate::program::Context;
 use crate::rewriter::Rewriter;
 
 /// Saturation is exponential under associativity, so a region gets so many nodes for each instruction
@@ -39,22 +43,22 @@ pub(super) fn saturate(
     entries: &[Entry],
     root: Value,
 ) -> Graph {
-    let rules = rewriter.program.rules;
+    let (rules, function) = (rewriter.editor.unit.program.rules, rewriter.module().function_of(root));
     let owned = entries.iter().filter(|entry| matches!(entry, Entry::Instruction { owned: true, .. }));
     let owned = owned.count();
     let budget = MAX_NODES.min(entries.len() + NODES_EACH * owned);
     let Some(&Entry::Instruction { original, .. }) = entries.last() else {
-        return Graph::new(rewriter.module, entries);
+        return Graph::new(rewriter.module(), entries);
     };
-    let is_frugal = *only_rearranges && !prices.may_be_illegal(rewriter.context(), original);
+    let is_sparing = *only_rearranges && !prices.may_be_illegal(rewriter.context(), original);
     // One legal instruction can then only give way to a value that is there already.
-    let iterations = if is_frugal && owned == 1 { 1 } else { MAX_ITERATIONS };
-    let mut graph = Graph::new(rewriter.module, entries);
+    let iterations = if is_sparing && owned == 1 { 1 } else { MAX_ITERATIONS };
+    let mut graph = Graph::new(rewriter.module(), entries);
     let mut applied = FxHashSet::default();
-    for _ in 0..iterations {
+    for iteration in 1..=iterations {
         let is_full = graph.classes.total_size() >= budget;
         let room = |rule: &Rule| if is_full && growth(rule) > 0 { 0 } else { budget };
-        let mut matches = search(index, rewriter, &graph, &applied, is_frugal, room);
+        let mut matches = search(index, rewriter.context(), function, &graph, &applied, is_sparing, room);
         matches.sort_by_cached_key(|found| growth(&rules[found.rule]));
         let mut changed = false;
         for found in matches {
@@ -63,6 +67,11 @@ pub(super) fn saturate(
             }
         }
         graph.rebuild();
+        if is_full {
+            graph.exhausted = Some(Budget::Nodes);
+        } else if changed && iteration == MAX_ITERATIONS {
+            graph.exhausted = Some(Budget::Iterations);
+        }
         if is_full || !changed && graph.classes.total_size() < budget {
             break;
         }
@@ -72,7 +81,7 @@ pub(super) fn saturate(
 
 /// How many operations the new side has.
 pub(super) fn size(rule: &Rule) -> usize {
-    rule.nodes[rule.root.index() + 1..].iter().filter(|node| node.operation().is_some()).count()
+    rule.terms().iter().filter(|node| node.operation().is_some()).count()
 }
 
 /// How many more operations the new side has than the matched one.
@@ -80,24 +89,25 @@ fn growth(rule: &Rule) -> i64 {
     size(rule) as i64 - i64::from(rule.specificity.operations)
 }
 
-/// The matches that have not been applied yet, at most `room` of each direction. A frugal search
+/// The matches that have not been applied yet, at most `room` of each direction. A sparing search
 /// seeks no other form of a value that is free anyway.
 fn search(
     index: &mut Index,
-    rewriter: &Rewriter<'_>,
+    context: Context<'_>,
+    function: Value,
     graph: &Graph,
     applied: &FxHashSet<u64>,
-    is_frugal: bool,
+    is_sparing: bool,
     room: impl Fn(&Rule) -> usize,
 ) -> Vec<Match> {
-    let (context, mut matches) = (rewriter.context(), Vec::new());
+    let mut matches = Vec::new();
     let mut rooms = FxHashMap::<RuleId, usize>::default();
     let ancestries: FxHashMap<_, _> =
         graph.classes.classes().map(|class| (as_value(class.id), graph.class_ancestry(class.id))).collect();
     let classes = graph
         .classes
         .classes()
-        .filter(|class| !is_frugal || class.iter().all(|it| matches!(it.head, Head::Apply(_))));
+        .filter(|class| !is_sparing || class.iter().all(|it| matches!(it.head, Head::Apply(_))));
     for (class, node) in classes.flat_map(|class| class.iter().map(|node| (class.id, node))) {
         let Some(form) = node.form() else { continue };
         for rule in index.for_operation(context, form.operation) {
@@ -105,7 +115,7 @@ fn search(
             if *room == 0 {
                 continue;
             }
-            let matcher = Matcher::new(context, rule, rewriter.function, as_value(class));
+            let matcher = Matcher::new(context, rule, function, as_value(class));
             matcher.in_view(Some(graph), Some(form.clone())).each(&mut |matcher| {
                 let bindings = &matcher.bindings;
                 let key =
@@ -139,34 +149,22 @@ fn search(
 /// Returns whether the e-graph changed. A direction that cannot be built here is left out.
 fn apply(graph: &mut Graph, rewriter: &mut Rewriter<'_>, found: Match, root: Value) -> bool {
     let Match { rule, class, form, bindings, ancestry, .. } = found;
-    let written = &rewriter.program.rules[rule];
-    let RuleKind::Equality { to, .. } = written.kind else { return false };
-    let site = Site {
-        rule,
-        function: rewriter.function,
-        root: as_value(class),
-        form: Some(form),
-        bindings,
-        view: Some(graph),
-    };
-    let action = Action { kind: ActionKind::Replace(to), span: written[to].span };
-    let (plan, declared) =
-        Planner::new(rewriter.program, rewriter.module, rewriter.host, site).plan(&[action]);
-    rewriter.leftovers.functions.extend(declared);
-    match plan {
-        Ok(plan) => {
-            can_build(graph, rewriter, &plan, class, root) && add(graph, rewriter, &plan, class, ancestry)
+    let RuleKind::Equality { to, .. } = rewriter.editor.unit.program.rules[rule].kind else { return false };
+    let function = rewriter.module().function_of(root);
+    let builder = Builder::in_view(rewriter.unit(), graph, function, as_value(class), form);
+    match planner::other_side(builder, rule, bindings, to) {
+        Ok((plan, Some(result))) if can_build(graph, rewriter.context(), &plan, class, root) => {
+            add(graph, rewriter.module(), &plan, result, class, ancestry)
         }
+        Ok(_) => false,
         Err(fault) => {
-            if rewriter.options.explain.contains(&rule)
-                && rewriter.outcome.misses.iter().all(|it| it.span != fault.span)
+            let Rewriter { editor, ledger, .. } = rewriter;
+            if ledger.options.explain.contains(&rule)
+                && ledger.outcome.misses.iter().all(|it| it.span != fault.span)
             {
-                let why = format!("it matches, but the other side cannot be built: {}", fault.why);
-                explain::record(
-                    rewriter,
-                    root,
-                    Failure { rule, progress: MATCHED, span: fault.span, why, part: None },
-                );
+                let why = format!("it matches, but the other side cannot be built: {}", fault.obstacle);
+                let failure = Failure { rule, progress: Failure::MATCHED, span: fault.span, why, part: None };
+                ledger.record_miss(editor.context(), root, failure);
             }
             false
         }
@@ -174,34 +172,31 @@ fn apply(graph: &mut Graph, rewriter: &mut Rewriter<'_>, found: Match, root: Val
 }
 
 /// What has an effect is built only in the root's own place: a call, or an operation of the root's kind.
-fn can_build(graph: &mut Graph, rewriter: &mut Rewriter<'_>, plan: &Plan, class: Id, root: Value) -> bool {
-    plan.steps.iter().enumerate().all(|(number, step)| {
-        let op = rewriter.module[step.operation].op;
-        let is_top = number + 1 == plan.steps.len();
-        is_movable(rewriter, step.operation) || {
-            let is_root = graph.classes.find(class) == graph.root();
+fn can_build(graph: &mut Graph, context: Context<'_>, plan: &Plan, class: Id, root: Value) -> bool {
+    let (module, top) = (context.module, plan.steps().next_back().map(|(top, _)| top));
+    plan.steps().all(|(value, step)| {
+        let op = module[step.operation].op;
+        is_movable(context, step.operation) || {
+            let (is_top, is_root) = (Some(value) == top, graph.classes.find(class) == graph.root());
             graph.wants_root |= is_top && !is_root;
-            is_top && is_root && (matches!(op, Op::Call | Op::Freeze) || rewriter.module.op(root) == Some(op))
+            is_top && is_root && (matches!(op, Op::Call | Op::Freeze) || module.op(root) == Some(op))
         }
     })
 }
 
-fn add(graph: &mut Graph, rewriter: &Rewriter<'_>, plan: &Plan, class: Id, ancestry: Ancestry) -> bool {
-    let module = &*rewriter.module;
-    let mut built = Vec::new();
-    let class_of = |graph: &mut Graph, built: &[Id], value| match value {
-        Ref::Class(class) => as_class(class),
+fn add(graph: &mut Graph, module: &Module, plan: &Plan, result: Ref, class: Id, ancestry: Ancestry) -> bool {
+    let mut built = FxHashMap::default();
+    let class_of = |graph: &mut Graph, built: &FxHashMap<Ref, Id>, value| match value {
+        Ref::Class(class, _) => as_class(class),
         Ref::Old(value) => graph.add(Node::leaf(Head::Known(value), module.type_id(value)), &Ancestry::new()),
-        Ref::New(step) => built[step],
+        Ref::New(_) => built[&value],
     };
-    for step in &plan.steps {
+    for (value, step) in plan.steps() {
         let children = step.operands.iter().map(|&operand| class_of(graph, &built, operand)).collect();
-        built.push(graph.add(Node::apply(module, step.operation, children), &ancestry));
+        built.insert(value, graph.add(Node::apply(module, step.operation, children), &ancestry));
     }
-    let Some(result) = plan.result.or(plan.statements.first().copied()) else { return false };
     let result = class_of(graph, &built, result);
-    let same_type = graph.classes[result].nodes[0].ty == graph.classes[class].nodes[0].ty;
-    let joined = same_type && graph.classes.union(class, result);
+    let joined = graph.classes.union(class, result);
     if joined {
         graph.unions.push((class, ancestry));
     }

@@ -3,7 +3,6 @@
 //! The rules for an operation are sifted once, when it is first seen. Where many share a head, they are
 //! looked up by a number or an operation among the operands, so rules that do not match cost nothing.
 
-mod heads;
 mod sieve;
 
 use std::rc::Rc;
@@ -12,16 +11,11 @@ use std::sync::Arc;
 use dsl::{NodeKind, RuleId};
 use smallvec::SmallVec;
 
-pub use self::heads::Cache;
-use self::heads::{Group, Heads};
 use self::sieve::could_match;
 pub(crate) use self::sieve::same_head;
+use crate::heads::{Group, Heads, Rank, Ranks};
 use crate::ir::{Kind, Operation, OperationId, TypeId, Value};
 use crate::program::{Context, Program};
-
-/// A rule's place in the order of trial.
-type Rank = u32;
-type Ranks = SmallVec<[Rank; 8]>;
 
 pub(crate) type Candidates = SmallVec<[RuleId; 8]>;
 

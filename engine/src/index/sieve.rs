@@ -13,7 +13,7 @@ pub(super) fn could_match(
     operation: Option<&Operation>,
 ) -> bool {
     // Most fail here, before anything is allocated.
-    if rule[rule.root]
+    if rule[rule.root.node]
         .operation()
         .zip(operation)
         .is_some_and(|(it, found)| !same_head(context.module, it, found))
@@ -22,7 +22,7 @@ pub(super) fn could_match(
     }
     let mut world = Closed { context, variables: vec![None; rule.variables.len()] };
     let mut clauses = rule.guard.iter().flat_map(|guard| &guard.clauses);
-    admits(rule, rule.root, &context.module[ty].clone().into(), operation, &mut world)
+    admits(rule, rule.root.node, &context.module[ty].clone().into(), operation, &mut world)
         && clauses.all(|(clause, _)| !world.decides(clause) || clause.holds(&mut world))
 }
 
@@ -61,6 +61,7 @@ pub(crate) fn same_head(module: &Module, pattern: &dsl::Operation, found: &Opera
         && match &pattern.callee {
             Callee::Any => true,
             Callee::Named(callee) => module.callee_names(found).any(|name| callee.name.admits(name)),
+            Callee::Matched(glob) => module.callee_names(found).any(|name| glob.matches(name)),
             Callee::Value(_) => found.has_callee_operand(),
             Callee::Containing(_) => found.function().is_some_and(|callee| module.is_defined(callee)),
         }

@@ -70,7 +70,7 @@ impl Module {
         self.children(block).take_while(|&instruction| self.is_phi(instruction))
     }
 
-    fn is_phi(&self, value: Value) -> bool {
+    pub(crate) fn is_phi(&self, value: Value) -> bool {
         self.operation(value).is_some_and(|it| it.op == Op::Phi || it.traits.contains(Traits::PHI))
     }
 
@@ -81,9 +81,22 @@ impl Module {
         let phis = successors(hint.or(Some(phi)), |&phi| self.next(phi));
         self.last_phi.set(phis.take_while(|&it| self.is_phi(it)).last());
         let next = self.next(self.last_phi.get()?)?;
-        let is_pad = matches!(self.op(next)?, Op::LandingPad | Op::CatchPad | Op::CleanupPad)
-            || self.traits(next).contains(Traits::LABEL);
-        if is_pad { self.next(next) } else { Some(next) }
+        if self.is_pad(next) { self.next(next) } else { Some(next) }
+    }
+
+    /// Whether an instruction marks where control enters, so that only phis can come before it.
+    pub(crate) fn is_pad(&self, value: Value) -> bool {
+        matches!(self.op(value), Some(Op::LandingPad | Op::CatchPad | Op::CleanupPad))
+            || self.traits(value).contains(Traits::LABEL)
+    }
+
+    /// A block comes once for each of its edges.
+    pub(crate) fn predecessors(&self, block: Value) -> impl Iterator<Item = Value> + '_ {
+        self.incoming(block).map(|(source, _)| source)
+    }
+
+    pub(crate) fn is_entry(&self, block: Value) -> bool {
+        self.previous(block).is_none()
     }
 
     /// Which operand of a phi is its value on an edge from `block`.

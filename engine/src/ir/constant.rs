@@ -1,7 +1,7 @@
 //! Constants. Each has one form, so equal constants are one value.
 
 use dashu_int::UBig;
-use dsl::{Class, Type};
+use dsl::{Class, Datum, Type, literal};
 
 use super::{Kind, Module, TypeId, Value};
 
@@ -33,6 +33,14 @@ impl Module {
             self.constant_values.push(value);
         }
         self.constant_values[index]
+    }
+
+    /// The constants that the module has of a number, in any type.
+    pub(crate) fn constants_of(&self, number: &Datum) -> impl Iterator<Item = Value> {
+        self.types.items.iter().enumerate().filter_map(move |(index, ty)| {
+            let key = (TypeId::new(index), Constant::Bits(literal::encode(number, ty)?));
+            Some(self.constant_values[*self.constants.indices.get(&key)?])
+        })
     }
 
     pub(crate) fn add_integer(&mut self, bits: u32, value: u64) -> Value {

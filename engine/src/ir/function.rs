@@ -1,10 +1,11 @@
-//! Functions, and what has changed in them since the host last saw them.
+//! Functions.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
 
-use dsl::Symbol;
+use dsl::{RuleId, Symbol};
 
-use super::{Kind, Module, TypeId, Value};
+use super::{Behaviour, Callee, Changes, Kind, Module, TypeId, Value};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Signature {
@@ -39,43 +40,39 @@ pub struct Function {
     pub signature: Signature,
     pub linkage: Linkage,
     pub arguments: Vec<Value>,
-    changes: Option<Box<Changes>>,
-    /// Every instruction that rewrites have added to the present body.
-    pub(crate) added: Vec<Value>,
-    /// If a `model` describes it, whether that is commutative.
-    pub(crate) model: OnceCell<Option<bool>>,
+    /// Whether it is an entry point. That is decided once, on the input.
+    pub(crate) is_kernel: bool,
+    /// Known only in a stage that inlines.
+    pub(crate) is_recursive: bool,
+    /// The `model` that describes it.
+    pub(crate) model: OnceCell<Option<RuleId>>,
+    pub(crate) inference: RefCell<Inference>,
+    pub(super) changes: Option<Box<Changes>>,
 }
 
-/// What a host must do to a function, besides making the blocks and instructions that it lacks.
-#[derive(Default)]
-pub struct Changes {
-    /// Blocks and instructions. [`Module::replacement`] says what took the place of each.
-    pub removed: Vec<Value>,
-    /// Those whose operands were set one by one.
-    pub edited: Vec<Value>,
-    /// Blocks that now go on to a return.
-    pub returning: Vec<Value>,
-    /// The function may now return an undefined value.
-    pub undefined_result: bool,
-    /// The function may now do more than its attributes say.
-    pub new_effects: bool,
-}
-
-/// Where an instruction that the host lacks comes from. Each value here is one that the host has.
-#[derive(Clone, Copy, Debug)]
-pub struct Origin {
-    /// The root of the rewrite, which gives it its source location.
-    pub root: Value,
-    /// Whether it takes the root's attributes and metadata.
-    pub inherits: bool,
-    /// It goes right before this instruction, which may itself be removed; else last in its block.
-    pub before: Option<Value>,
+/// What has been worked out from a function's body and attributes.
+#[derive(Clone, Default)]
+pub(crate) enum Inference {
+    #[default]
+    NotAsked,
+    Anything,
+    Only(Rc<Behaviour>),
 }
 
 impl Function {
     pub fn new(name: Symbol, signature: Signature, linkage: Linkage) -> Self {
-        let (arguments, added, model) = Default::default();
-        Self { name, intrinsic: None, signature, linkage, arguments, changes: None, added, model }
+        Function {
+            name,
+            intrinsic: None,
+            signature,
+            linkage,
+            arguments: Vec::new(),
+            is_kernel: false,
+            is_recursive: false,
+            model: OnceCell::new(),
+            inference: RefCell::default(),
+            changes: None,
+        }
     }
 }
 
@@ -83,10 +80,28 @@ impl Module {
     /// `ty` is the type of its address.
     pub fn add_function(&mut self, function: Function, ty: TypeId) -> Value {
         let value = self.add(Kind::Function(self.functions.len() as u32), ty);
-        self.has_kernel_convention |= function.linkage.contains(Linkage::KERNEL);
         self.by_name.insert(function.name.clone(), value);
         self.functions.push((value, function));
         value
+    }
+
+    pub(crate) fn proposal(&self, name: &str, signature: &Signature) -> Option<Value> {
+        self.proposals.get(&(name.into(), signature.clone())).copied()
+    }
+
+    /// Adds a function that a plan can name. Until it is declared, it counts as removed.
+    pub(crate) fn propose(&mut self, function: Function, ty: TypeId) -> Value {
+        let value = self.add(Kind::Function(self.functions.len() as u32), ty);
+        self.slot_mut(value).removed = true;
+        self.proposals.insert((function.name.clone(), function.signature.clone()), value);
+        self.functions.push((value, function));
+        value
+    }
+
+    pub(crate) fn declare(&mut self, proposal: Value) {
+        self.slot_mut(proposal).removed = false;
+        self.by_name.insert(self.function(proposal).name.clone(), proposal);
+        self.changes(proposal);
     }
 
     pub fn add_argument(&mut self, function: Value, ty: TypeId) -> Value {
@@ -128,13 +143,17 @@ impl Module {
         self.functions().filter(|&function| self.is_defined(function))
     }
 
-    /// Whether a function is an entry point.
-    pub fn is_kernel(&self, function: Value) -> bool {
-        let linkage = self.function(function).linkage;
-        match self.has_kernel_convention {
-            true => linkage.contains(Linkage::KERNEL),
-            false => self.use_count(function) == 0 && !linkage.contains(Linkage::ADDRESS_TAKEN),
-        }
+    /// The instructions that call a function directly.
+    pub(crate) fn calls_of(&self, function: Value) -> impl Iterator<Item = Value> + '_ {
+        let is_callee = move |&(user, index): &(Value, usize)| {
+            self.callee(user) == Some(function) && index + 1 == self.operand_count(user)
+        };
+        self.uses(function).filter(is_callee).map(|(user, _)| user)
+    }
+
+    pub(crate) fn indirect_calls(&self) -> impl Iterator<Item = Value> + '_ {
+        let instructions = self.definitions().flat_map(|function| self.instructions(function));
+        instructions.filter(|&it| self.operation(it).is_some_and(|it| it.callee == Callee::Indirect))
     }
 
     /// Forgets a body, so that the host can import it afresh. The host must have seen every change.
@@ -145,56 +164,6 @@ impl Module {
             }
             self.detach(block);
         }
-        self.function_mut(function).added.clear();
-    }
-
-    pub(crate) fn changes(&mut self, function: Value) -> &mut Changes {
-        if self.function(function).changes.is_none() {
-            self.changed_functions.push(function);
-        }
-        self.function_mut(function).changes.get_or_insert_default()
-    }
-
-    /// Hands the host the functions that changed or were removed. It calls [`Self::exported`] when
-    /// it has caught up with them.
-    pub fn take_changes(&mut self) -> Vec<(Value, Changes)> {
-        let changed = std::mem::take(&mut self.changed_functions).into_iter();
-        changed
-            .filter_map(|function| Some((function, *self.function_mut(function).changes.take()?)))
-            .collect()
-    }
-
-    pub fn exported(&mut self) {
-        self.origins = Default::default();
-        self.replacements = Default::default();
-    }
-
-    /// `None` for a value that the host has.
-    pub fn origin(&self, instruction: Value) -> Option<Origin> {
-        self.origins.get(&instruction).copied()
-    }
-
-    /// Records that a new instruction, already in its place, was made for `root`.
-    pub(crate) fn set_origin(&mut self, instruction: Value, root: Value, inherits: bool) {
-        let next = self.next(instruction);
-        let before = next.and_then(|next| self.origin(next).map_or(Some(next), |origin| origin.before));
-        let origin = match self.origin(root) {
-            Some(older) => Origin { root: older.root, inherits: inherits && older.inherits, before },
-            None => Origin { root, inherits, before },
-        };
-        self.origins.insert(instruction, origin);
-    }
-
-    pub(crate) fn set_replacement(&mut self, old: Value, new: Value) {
-        self.replacements.insert(old, new);
-    }
-
-    /// What stands in the place of a removed value, after any number of rewrites.
-    pub fn replacement(&mut self, removed: Value) -> Option<Value> {
-        let chain: Vec<_> =
-            std::iter::successors(Some(removed), |link| self.replacements.get(link).copied()).collect();
-        let (&last, earlier) = chain.split_last()?;
-        self.replacements.extend(earlier.iter().map(|&link| (link, last)));
-        (!self.is_removed(last)).then_some(last)
+        self.annotations.get_mut().remove(&function);
     }
 }

@@ -22,6 +22,22 @@ impl Module {
         self.parent(instruction).expect("an instruction is in a block")
     }
 
+    /// # Panics
+    /// If the value is in no function.
+    pub fn function_of(&self, value: Value) -> Value {
+        self.home(value).expect("the value is in a function")
+    }
+
+    /// The block of an instruction, or a block itself.
+    pub(crate) fn block_at(&self, value: Value) -> Value {
+        if self.kind(value) == Kind::Block { value } else { self.block_of(value) }
+    }
+
+    /// An instruction and those after it in its block.
+    pub(crate) fn onwards(&self, first: Option<Value>) -> impl Iterator<Item = Value> + '_ {
+        successors(first, |&instruction| self.next(instruction))
+    }
+
     pub fn previous(&self, value: Value) -> Option<Value> {
         self.slot(value).previous
     }
@@ -40,7 +56,7 @@ impl Module {
 
     /// The blocks of a function, or the instructions of a block.
     pub fn children(&self, parent: Value) -> impl Iterator<Item = Value> + '_ {
-        successors(self.first_child(parent), |&child| self.next(child))
+        self.onwards(self.first_child(parent))
     }
 
     pub(crate) fn children_backwards(&self, parent: Value) -> impl Iterator<Item = Value> + '_ {

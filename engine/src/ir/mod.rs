@@ -3,24 +3,35 @@
 //! Everything is a [`Value`] in one arena: a function's children are its blocks, a block's children
 //! are its instructions, and a block is an operand of the terminators and phis that name it.
 
+mod annotations;
 mod cfg;
+mod changes;
+mod check;
 mod constant;
+mod footprint;
 mod function;
 mod layout;
 mod machine;
+mod notes;
 mod operation;
 mod uses;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::hash::Hash;
 use std::num::NonZeroU32;
+use std::rc::Rc;
 
 use dsl::{Level, Symbol, Type, id};
 use rustc_hash::FxHashMap;
 
+pub use annotations::{Annotations, Attributes, Bundle, Setting, Tail};
 pub(crate) use cfg::Cfg;
+pub use changes::{Changes, Origin};
 pub use constant::Constant;
-pub use function::{Changes, Function, Linkage, Origin, Signature};
+pub(crate) use footprint::{Access, Behaviour, Footprint, Hazards, Memory};
+pub(crate) use function::Inference;
+pub use function::{Function, Linkage, Signature};
+pub(crate) use notes::Note;
 pub use operation::{Callee, Operation};
 use uses::Use;
 
@@ -123,8 +134,12 @@ pub struct Module {
     functions: Vec<(Value, Function)>,
     names: Vec<Symbol>,
     by_name: FxHashMap<Symbol, Value>,
-    /// Whether any function has a kernel calling convention, here or in another part of the module.
-    pub has_kernel_convention: bool,
+    /// The functions that plans have wanted to declare.
+    proposals: FxHashMap<(Symbol, Signature), Value>,
+    /// Read from the host when they are first asked for.
+    annotations: RefCell<FxHashMap<Value, Rc<Annotations>>>,
+    /// By function, and under `None` for the callees of indirect calls.
+    notes: FxHashMap<Option<Value>, notes::Notes>,
     origins: FxHashMap<Value, Origin>,
     replacements: FxHashMap<Value, Value>,
     changed_functions: Vec<Value>,
@@ -150,7 +165,9 @@ impl Module {
             functions: Vec::new(),
             names: Vec::new(),
             by_name: FxHashMap::default(),
-            has_kernel_convention: false,
+            proposals: FxHashMap::default(),
+            annotations: RefCell::default(),
+            notes: FxHashMap::default(),
             origins: FxHashMap::default(),
             replacements: FxHashMap::default(),
             changed_functions: Vec::new(),

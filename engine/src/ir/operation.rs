@@ -38,6 +38,11 @@ impl Operation {
         Self { op, traits, flags, ty, properties: Vec::new(), callee: Callee::None, hidden: 0, successors: 0 }
     }
 
+    /// An unconditional `br`.
+    pub(crate) fn branch() -> Self {
+        Operation { successors: 1, ..Operation::new(Op::Br, Module::VOID) }
+    }
+
     pub fn property(&self, wanted: Property) -> Datum {
         self.stated(wanted).cloned().unwrap_or_else(|| wanted.default())
     }
@@ -67,6 +72,11 @@ impl Operation {
 
     pub fn has_callee_operand(&self) -> bool {
         matches!(self.callee, Callee::Function(_) | Callee::Indirect)
+    }
+
+    /// Whether it calls a function or inline assembly.
+    pub fn is_call(&self) -> bool {
+        matches!(self.op, Op::Call | Op::Asm | Op::Invoke | Op::CallBr)
     }
 
     pub fn is_terminator(&self) -> bool {
@@ -109,6 +119,11 @@ impl Module {
     /// The function that an instruction calls directly.
     pub fn callee(&self, value: Value) -> Option<Value> {
         self.operation(value)?.function()
+    }
+
+    /// The name, without overload suffixes, of the intrinsic that an operation calls.
+    pub(crate) fn intrinsic(&self, operation: &Operation) -> Option<&str> {
+        self.function(operation.function()?).intrinsic.as_deref()
     }
 
     /// The operands that rules see.

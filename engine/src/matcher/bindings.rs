@@ -3,7 +3,7 @@
 use dsl::{Datum, NodeId, Rule, VarId};
 use smallvec::SmallVec;
 
-use crate::ir::{OperationId, Value};
+use crate::ir::{Module, OperationId, Value};
 
 pub(crate) type Operands = SmallVec<[Value; 4]>;
 
@@ -14,10 +14,38 @@ pub(crate) struct Form {
     pub(crate) operands: Operands,
 }
 
+impl Form {
+    pub(crate) fn of(module: &Module, value: Value) -> Option<Form> {
+        Some(Form { operation: module.operation_id(value)?, operands: module.operands(value).collect() })
+    }
+
+    /// The operands that rules see.
+    pub(crate) fn visible(&self, module: &Module) -> &[Value] {
+        &self.operands[..module[self.operation].visible(self.operands.len())]
+    }
+
+    pub(crate) fn hidden(&self, module: &Module) -> &[Value] {
+        &self.operands[self.visible(module).len()..][..module[self.operation].hidden as usize]
+    }
+
+    pub(crate) fn successors(&self, module: &Module) -> &[Value] {
+        &self.operands[module[self.operation].successor_range(self.operands.len())]
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Bound {
     One(Value),
     Many(Operands),
+}
+
+impl Bound {
+    pub(crate) fn values(&self) -> &[Value] {
+        match self {
+            Bound::One(value) => std::slice::from_ref(value),
+            Bound::Many(values) => values,
+        }
+    }
 }
 
 enum Undo {
@@ -34,6 +62,8 @@ pub(crate) struct Bindings {
     pub(crate) swapped: bool,
     /// If the root is an edge, its number in its block.
     pub(crate) edge: Option<usize>,
+    /// The operations that an `is` of the guard matched, and no longer binds.
+    pub(super) inspected: Vec<(NodeId, Value)>,
 }
 
 impl Bindings {
@@ -44,7 +74,8 @@ impl Bindings {
 
     /// A copy that cannot be taken back.
     pub(crate) fn kept(&self) -> Self {
-        Self { nodes: self.nodes.clone(), variables: self.variables.clone(), trail: Vec::new(), ..*self }
+        let (trail, inspected) = Default::default();
+        Self { nodes: self.nodes.clone(), variables: self.variables.clone(), trail, inspected, ..*self }
     }
 
     pub(crate) fn get(&self, node: NodeId) -> Option<&Bound> {
@@ -57,6 +88,12 @@ impl Bindings {
 
     pub(crate) fn nodes(&self) -> &[Option<Bound>] {
         &self.nodes
+    }
+
+    /// Each operation of the match and of the guard's `is`, with what it matched.
+    pub(crate) fn operations(&self, rule: &Rule) -> impl Iterator<Item = (NodeId, Value)> {
+        let nodes = (0..self.nodes.len()).map(NodeId::new).filter(|&node| rule[node].operation().is_some());
+        nodes.filter_map(|node| Some((node, self.value(node)?))).chain(self.inspected.iter().copied())
     }
 
     pub(crate) fn variable(&self, variable: VarId) -> Option<&Datum> {

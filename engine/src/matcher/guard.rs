@@ -11,7 +11,7 @@ const MAX_CASTS: usize = 16;
 impl Matcher<'_> {
     pub(super) fn in_scope(&mut self) -> bool {
         let Some(scope) = &self.rule.scope else { return true };
-        if scope.kernel && !self.context.module.is_kernel(self.function) {
+        if scope.kernel && !self.context.module.function(self.function).is_kernel {
             return self.miss(scope.span, |_| "the function is not a kernel".into());
         }
         scope.contains.iter().all(|&(pattern, wanted)| {
@@ -24,6 +24,7 @@ impl Matcher<'_> {
     }
 
     pub(super) fn guard_holds(&mut self) -> bool {
+        self.bindings.inspected.clear();
         let mut clauses = self.rule.guard.iter().flat_map(|guard| &guard.clauses).zip(1..);
         clauses.all(|((clause, span), number)| {
             clause.holds(self)
@@ -53,7 +54,9 @@ impl Matcher<'_> {
     fn search(&mut self, search: Search, pattern: NodeId) -> Option<Datum> {
         let module = self.context.module;
         let at = match search {
-            Search::Is(value) => self.bindings.value(value),
+            Search::Is(value) => {
+                return Some(self.bindings.value(value).is_some_and(|it| self.inspect(pattern, it)).into());
+            }
             _ if self.view.is_some() => return None,
             Search::Count { enough } => return Some(Datum::int(self.count(self.function, pattern, enough))),
             Search::Follows => module.previous(self.root),

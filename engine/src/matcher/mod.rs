@@ -13,13 +13,17 @@ use dsl::{Datum, Expr, Fit, Name, NodeId, NodeKind, Rule, RuleId, Span, Special,
 
 pub(crate) use bindings::{Bindings, Bound, Form, Operands};
 pub(crate) use miss::{Nearest, closed_name};
-pub(crate) use search::Searches;
 
 use crate::ir::{Constant, Kind, TypeId, Value};
 use crate::program::Context;
 
 /// Commutative operations double the ways to match at each level, so one root gets a fixed budget.
 const MAX_STEPS: u32 = 1 << 20;
+
+/// The stack that a step may need, and how much more is taken when less is left. The first steps are not checked.
+const STACK_MARGIN: usize = 64 << 10;
+const STACK_GROWTH: usize = 1 << 20;
+const UNCHECKED_DEPTH: u32 = 48;
 
 /// Values that are not the module's: the classes of an e-graph.
 pub(crate) trait View {
@@ -38,7 +42,7 @@ type Then<'t, 'a> = &'t mut dyn FnMut(&mut Matcher<'a>) -> bool;
 enum Deferred<'a> {
     Datum(&'a Expr, Datum),
     Number(&'a Expr, Value),
-    Name(&'a Expr, [dsl::Symbol; 2]),
+    Name(&'a Name, &'a Expr, [dsl::Symbol; 2]),
 }
 
 pub(crate) struct Matcher<'a> {
@@ -55,6 +59,10 @@ pub(crate) struct Matcher<'a> {
     pub(crate) bindings: Bindings,
     deferred: Vec<(Deferred<'a>, Span)>,
     steps: u32,
+    /// How many parts wait for the rest of the match. Each holds frames on the stack.
+    depth: u32,
+    /// Whether the present pattern is that of a search.
+    is_searching: bool,
     /// Set while a rule is being explained.
     pub(crate) nearest: Option<Nearest>,
 }
@@ -62,6 +70,13 @@ pub(crate) struct Matcher<'a> {
 impl<'a> Matcher<'a> {
     pub(crate) fn new(context: Context<'a>, id: RuleId, function: Value, root: Value) -> Self {
         Self::resume(context, id, function, root, Bindings::new(&context.program.rules[id]))
+    }
+
+    /// For an instruction, a block, or a block's edge.
+    pub(crate) fn at(context: Context<'a>, id: RuleId, root: Value, edge: Option<usize>) -> Self {
+        let mut matcher = Self::new(context, id, context.module.function_of(root), root);
+        matcher.bindings.edge = edge;
+        matcher
     }
 
     pub(crate) fn resume(
@@ -84,6 +99,8 @@ impl<'a> Matcher<'a> {
             bindings,
             deferred: Vec::new(),
             steps: 0,
+            depth: 0,
+            is_searching: false,
             nearest: None,
         }
     }
@@ -100,7 +117,7 @@ impl<'a> Matcher<'a> {
     /// Offers each match that meets the scope and the guard to `then`, until that accepts one.
     pub(crate) fn each(&mut self, then: Then<'_, 'a>) -> bool {
         self.shallow = self.view.is_none() && !self.context.module.is_reachable(self.root);
-        self.node(self.rule.root, self.root, true, &mut |this| {
+        self.node(self.rule.root.node, self.root, true, &mut |this| {
             this.attempt(&mut |this| this.settle(0) && this.in_scope() && this.guard_holds() && then(this))
         })
     }
@@ -125,7 +142,11 @@ impl<'a> Matcher<'a> {
 
     fn attempt(&mut self, part: Then<'_, 'a>) -> bool {
         let (mark, deferred) = (self.bindings.mark(), self.deferred.len());
-        let matched = part(self);
+        self.depth += 1;
+        let is_deep = self.depth > UNCHECKED_DEPTH;
+        let matched =
+            if is_deep { stacker::maybe_grow(STACK_MARGIN, STACK_GROWTH, || part(self)) } else { part(self) };
+        self.depth -= 1;
         if !matched {
             self.bindings.undo(mark);
             self.deferred.truncate(deferred);
@@ -142,7 +163,7 @@ impl<'a> Matcher<'a> {
         let node = &self.rule[id];
         if let Some(known) = self.bindings.value(id) {
             return if known == value {
-                then(self)
+                self.attempt(then)
             } else {
                 self.miss(node.span, |_| "this must be one value in both places, but they differ".into())
             };
@@ -191,7 +212,8 @@ impl<'a> Matcher<'a> {
                 let found = self.concrete(value).and_then(|value| module.name(value));
                 found.is_some_and(|found| self.name(name, [found, found], node.span))
             }
-            NodeKind::Rest | NodeKind::Fold(_) | NodeKind::Block(_) | NodeKind::Edge { .. } => false,
+            NodeKind::Block(_) | NodeKind::Edge { .. } => false,
+            NodeKind::Rest | NodeKind::Fold(_) | NodeKind::FromRoot(_) => false,
         };
         if holds { then(self) } else { self.miss(node.span, |this| format!("found {}", this.show(value))) }
     }
@@ -242,14 +264,14 @@ impl<'a> Matcher<'a> {
 
     fn equals(&mut self, written: &Expr, constant: Value) -> bool {
         let module = self.context.module;
-        let wanted = crate::plan::encode(written, &written.evaluate(self), module.type_of(constant));
+        let wanted = literal::encode(&written.evaluate(self), module.type_of(constant));
         wanted.as_ref() == module.bits(constant)
     }
 
     /// `found` are the two names of an intrinsic, or one name twice.
     fn name(&mut self, written: &'a Name, found: [&dsl::Symbol; 2], span: Span) -> bool {
         if let Name::Computed(spelling, _) = written {
-            self.deferred.push((Deferred::Name(spelling, found.map(Clone::clone)), span));
+            self.deferred.push((Deferred::Name(written, spelling, found.map(Clone::clone)), span));
         }
         found.iter().any(|name| written.admits(name))
     }
@@ -261,16 +283,14 @@ impl<'a> Matcher<'a> {
             let (written, holds) = match &part {
                 Deferred::Datum(written, found) => (written, written.unify(found, self) == Fit::Yes),
                 Deferred::Number(written, value) => (written, self.equals(written, *value)),
-                Deferred::Name(written, names) => {
-                    (written, matches!(written.evaluate(self), Datum::Text(name) if names.contains(&name)))
-                }
+                Deferred::Name(name, written, found) => (written, found.iter().any(|it| name.fits(it, self))),
             };
             holds
                 || self.miss(span, |this| {
                     let found = match &part {
                         Deferred::Datum(_, found) => format!("`{found}`"),
                         Deferred::Number(_, value) => miss::show(this.context.module, *value),
-                        Deferred::Name(_, [name, _]) => format!("`@{name}`"),
+                        Deferred::Name(.., [name, _]) => format!("`@{name}`"),
                     };
                     format!("this is `{}`, but found {found}", written.evaluate(this))
                 })

@@ -138,8 +138,9 @@ impl<'a> Matcher<'a> {
             exchanged.swap(0, 1);
         }
         let operands = if swapped { &exchanged } else { &form.operands };
-        // `_(.., %v, ..)` is any use of `%v`, so an open wildcard also sees bundles, blocks and callees.
-        let sees_all = pattern.op.is_none()
+        // A search for `_(.., %v, ..)` finds any use of `%v`, so it also sees bundles, blocks and callees.
+        let sees_all = self.is_searching
+            && pattern.op.is_none()
             && pattern.operands.len() > 2
             && [0, pattern.operands.len() - 1].iter().all(|&end| self.is_rest(pattern.operands[end]));
         let visible = &operands[..if sees_all { count } else { found.visible(count) }];
@@ -150,7 +151,7 @@ impl<'a> Matcher<'a> {
             })
         };
         match &pattern.callee {
-            Callee::Any => rest(self),
+            Callee::Any | Callee::Matched(_) => rest(self),
             Callee::Value(callee) => self.node(*callee, operands[count - 1], false, &mut rest),
             Callee::Named(callee) => {
                 let mut names = module.callee_names(found);
@@ -158,7 +159,7 @@ impl<'a> Matcher<'a> {
                 self.name(&callee.name, [own, names.next().unwrap_or(own)], span) && rest(self)
             }
             Callee::Containing(inner) => match found.function() {
-                Some(callee) if self.count(callee, *inner, 1) > 0 => rest(self),
+                Some(callee) if self.callee_contains(callee, *inner) => rest(self),
                 _ => self.miss(self.rule[*inner].span, |_| "the callee contains no match of this".into()),
             },
         }
@@ -181,7 +182,7 @@ impl<'a> Matcher<'a> {
             let (taken, left) = values.split_at(length);
             match self.bindings.get(first) {
                 Some(known) => {
-                    matches!(known, Bound::Many(it) if it[..] == *taken) && self.list(later, left, span, then)
+                    known.values() == taken && self.attempt(&mut |this| this.list(later, left, span, then))
                 }
                 None => self.attempt(&mut |this| {
                     this.bindings.bind(first, Bound::Many(taken.into()));

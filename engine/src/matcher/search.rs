@@ -1,26 +1,38 @@
-//! Finding the matches of a pattern in a function, for `with`, `without` and `count`.
+//! Finding the matches of a pattern in a function, for `with`, `without`, `count` and `call to fn with`.
 //!
-//! A pattern that shares a value with the match is looked for among that value's users. Any other is
-//! looked for in a list of the instructions with its opcode, which is made once and kept up to date.
+//! A pattern that shares a value with the match is looked for among that value's users, and any other in the
+//! whole function. Where that is more than a few places, the answer is [kept](crate::answers).
 
-use std::cell::RefCell;
-
-use dsl::{Callee, NodeId, NodeKind, Op, RuleId};
-use rustc_hash::{FxHashMap, FxHashSet};
+use dsl::{Callee, Expr, NodeId, NodeKind, Op, RootKind};
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use super::Matcher;
+use crate::answers::{Answer, Kept, Question};
 use crate::index::same_head;
 use crate::ir::{Module, Value};
 
-#[derive(Default)]
-pub(crate) struct Searches(RefCell<FxHashMap<(Value, RuleId, NodeId), Candidates>>);
+/// So many places are tried for each root sooner than keep an answer.
+const MAX_TRIED_ANEW: usize = 32;
 
-struct Candidates {
-    /// The entry block, which changes when the body is imported afresh.
-    body: Option<Value>,
-    instructions: Vec<Value>,
-    /// How many of the function's added instructions have been looked at.
-    seen: usize,
+/// A value that every match of a pattern uses, and how many operations lie between.
+#[derive(Clone, Copy)]
+struct Anchor {
+    value: Value,
+    depth: usize,
+}
+
+type Anchors = SmallVec<[Anchor; 2]>;
+
+/// One search in one function.
+struct Search {
+    function: Value,
+    pattern: NodeId,
+    heads: Vec<NodeId>,
+    /// Whether it matches blocks or edges.
+    is_of_places: bool,
+    /// Whether each place that is tried is known to match.
+    needs_no_test: bool,
 }
 
 impl<'a> Matcher<'a> {
@@ -31,15 +43,44 @@ impl<'a> Matcher<'a> {
             let module = self.context.module;
             return module.operation(value).is_some_and(|found| same_head(module, bare, found));
         }
+        self.aside(pattern, value, edge, |_| {})
+    }
+
+    /// The same, but the operations that match count as matched from now on.
+    pub(super) fn inspect(&mut self, pattern: NodeId, value: Value) -> bool {
+        self.aside(pattern, value, None, |this| {
+            this.bindings.inspected = this.bindings.operations(this.rule).collect()
+        })
+    }
+
+    fn aside(
+        &mut self,
+        pattern: NodeId,
+        value: Value,
+        edge: Option<usize>,
+        on_match: impl FnOnce(&mut Self),
+    ) -> bool {
         let (mark, deferred) = (self.bindings.mark(), self.deferred.len());
-        let saved = (self.bindings.swapped, self.bindings.edge, self.nearest.take(), self.steps);
-        (self.bindings.edge, self.steps) = (edge, 0);
+        let (swapped, nearest) = (self.bindings.swapped, self.nearest.take());
+        let edge = std::mem::replace(&mut self.bindings.edge, edge);
+        let (steps, was_searching) =
+            (std::mem::take(&mut self.steps), std::mem::replace(&mut self.is_searching, true));
+        // An answer must not depend on the root that asked first.
+        let is_dead = self.view.is_none()
+            && self.context.module.is_instruction(value)
+            && !self.context.module.is_reachable(value);
+        let shallow = std::mem::replace(&mut self.shallow, is_dead);
         let matched = self.node(pattern, value, true, &mut |this| this.settle(deferred));
+        if matched {
+            on_match(self);
+        }
         self.bindings.undo(mark);
         self.deferred.truncate(deferred);
-        let steps = if self.gave_up() { self.steps } else { saved.3 };
-        (self.bindings.swapped, self.bindings.edge, self.nearest, self.steps) =
-            (saved.0, saved.1, saved.2, steps);
+        (self.bindings.swapped, self.bindings.edge, self.nearest) = (swapped, edge, nearest);
+        (self.is_searching, self.shallow) = (was_searching, shallow);
+        if !self.gave_up() {
+            self.steps = steps;
+        }
         matched
     }
 
@@ -55,92 +96,6 @@ impl<'a> Matcher<'a> {
                 && self.bindings.get(pattern).is_none()
                 && matches!(it.operands[..], [only] if is_free_rest(only))
         })
-    }
-
-    /// The number of matches in a function, up to `enough`.
-    pub(super) fn count(&mut self, function: Value, pattern: NodeId, enough: usize) -> usize {
-        let (module, heads) = (self.context.module, self.rule.heads(pattern));
-        let is_place =
-            |&head: &NodeId| matches!(self.rule[head].kind, NodeKind::Block(_) | NodeKind::Edge { .. });
-        if self.view.is_none() && heads.iter().all(is_place) {
-            let places = self.places(function, &heads);
-            return places.filter(|&(block, edge)| self.test(pattern, block, edge)).take(enough).count();
-        }
-        // The function's own instructions are searched, even from an e-graph.
-        let view = self.view.take();
-        let anchors: Option<Vec<_>> = heads.iter().map(|&head| self.anchor(head)).collect();
-        let count = match anchors {
-            Some(anchors) if view.is_some() && !anchors.is_empty() => 0,
-            Some(anchors) => {
-                let (any_use, mut seen) = (self.is_any_use(pattern), FxHashSet::default());
-                let near = anchors.into_iter().flat_map(|(value, depth)| users_at(module, value, depth));
-                near.filter(|&user| module.home(user) == Some(function) && seen.insert(user))
-                    .filter(|&user| any_use || self.test(pattern, user, None))
-                    .take(enough)
-                    .count()
-            }
-            None => self.count_by_head(function, pattern, &heads, enough),
-        };
-        self.view = view;
-        count
-    }
-
-    /// The blocks and edges at which one of `heads` may match. Between two blocks, the edges into the second
-    /// are gone through unless the first has far fewer: there, those that were split come last.
-    fn places(
-        &self,
-        function: Value,
-        heads: &[NodeId],
-    ) -> Box<dyn Iterator<Item = (Value, Option<usize>)> + 'a> {
-        let module = self.context.module;
-        let edges = move |block| module.edge_numbers(block).map(move |edge| (block, Some(edge)));
-        match &self.rule[heads[0]].kind {
-            NodeKind::Block(_) => Box::new(module.children(function).map(|block| (block, None))),
-            NodeKind::Edge { from, to, .. } if heads.len() == 1 => match (self.bound(*from), self.bound(*to))
-            {
-                (Some(from), Some(to)) if module.edge(from, module.use_count(to) / 2).is_none() => {
-                    Box::new(edges(from))
-                }
-                (_, Some(to)) => Box::new(module.incoming(to).map(|(from, edge)| (from, Some(edge)))),
-                (Some(from), _) => Box::new(edges(from)),
-                _ => Box::new(module.children(function).flat_map(edges)),
-            },
-            _ => Box::new(module.children(function).flat_map(edges)),
-        }
-    }
-
-    fn bound(&self, node: NodeId) -> Option<Value> {
-        match &self.rule[node].kind {
-            NodeKind::All(parts) => parts.iter().find_map(|&part| self.bound(part)),
-            _ => self.bindings.value(node),
-        }
-    }
-
-    /// The nearest value that the match has bound and that every match of `head` uses, and how many
-    /// operations lie between.
-    fn anchor(&self, head: NodeId) -> Option<(Value, usize)> {
-        let (mut level, mut seen) = (vec![head], FxHashSet::default());
-        for depth in 0.. {
-            let bound = level.iter().filter_map(|&node| self.bound(node));
-            if let Some(value) = bound.min_by_key(|&value| self.view.is_none().then(|| self.use_count(value)))
-            {
-                return Some((value, depth));
-            }
-            let certain = level.iter().filter_map(|&node| match self.rule.heads(node)[..] {
-                [head] if seen.insert(head) => Some(self.rule[head].children()),
-                _ => None,
-            });
-            level = certain.flatten().collect();
-            if level.is_empty() {
-                break;
-            }
-        }
-        None
-    }
-
-    fn use_count(&self, value: Value) -> usize {
-        let module = self.context.module;
-        if value.index() < module.value_count() { module.use_count(value) } else { 0 }
     }
 
     /// Whether the pattern is `_(.., %v, ..)`, which every user of `%v` matches.
@@ -159,44 +114,198 @@ impl<'a> Matcher<'a> {
             })
     }
 
-    fn count_by_head(&mut self, function: Value, pattern: NodeId, heads: &[NodeId], enough: usize) -> usize {
-        let (module, searches) = (self.context.module, &self.context.program.searches.0);
-        let rule = self.rule;
-        let has_head = |&instruction: &Value| {
-            let found = module.operation(instruction);
-            let admits = |&head: &NodeId| match (rule[head].operation(), found) {
-                (Some(pattern), Some(found)) => same_head(module, pattern, found),
-                _ => true,
-            };
-            heads.iter().any(admits)
-        };
-        let (key, added) = ((function, self.id, pattern), &module.function(function).added);
-        let known =
-            searches.borrow_mut().remove(&key).filter(|known| known.body == module.first_child(function));
-        let mut candidates = known.unwrap_or_else(|| Candidates {
-            body: module.first_child(function),
-            instructions: module.instructions(function).filter(has_head).collect(),
-            seen: added.len(),
-        });
-        candidates.instructions.extend(added[candidates.seen..].iter().copied().filter(has_head));
-        candidates.seen = added.len();
+    pub(super) fn callee_contains(&mut self, callee: Value, pattern: NodeId) -> bool {
+        if self.is_searching {
+            self.context.program.answers.watch(callee);
+        }
+        self.count(callee, pattern, 1) > 0
+    }
 
-        let (instructions, mut count) = (&mut candidates.instructions, 0);
-        for index in (0..instructions.len()).rev() {
-            if count == enough {
+    /// The number of matches in a function, up to `enough`.
+    pub(super) fn count(&mut self, function: Value, pattern: NodeId, enough: usize) -> usize {
+        // The classes of an e-graph are no values of the function.
+        if self.view.is_some()
+            && self.rule.dependence(pattern).values.iter().any(|&it| self.bindings.get(it).is_some())
+        {
+            return 0;
+        }
+        let heads = self.rule.heads(pattern);
+        let is_of_places =
+            heads.iter().all(|&head| !matches!(RootKind::of(&self.rule[head]), RootKind::Instruction(_)));
+        let view = self.view.take();
+        let count =
+            self.count_in(Search { function, pattern, heads, is_of_places, needs_no_test: false }, enough);
+        self.view = view;
+        count.min(enough)
+    }
+
+    fn count_in(&mut self, mut search: Search, enough: usize) -> usize {
+        let module = self.context.module;
+        if let Some(edges) = self.edges_at_bound_block(&search) {
+            return edges
+                .filter(|&(block, edge)| self.test(search.pattern, block, Some(edge)))
+                .take(enough)
+                .count();
+        }
+        let anchors: Option<Vec<_>> = search.heads.iter().map(|&head| self.anchors(head)).collect();
+        let anchors = anchors.filter(|_| !search.is_of_places).map(|anchors| anchors.concat());
+        let near =
+            || anchors.iter().flatten().flat_map(|anchor| users_at(module, anchor.value, anchor.depth));
+        let is_few = anchors.is_some() && near().nth(MAX_TRIED_ANEW).is_none();
+        let is_kept = !is_few && self.rule.dependence(search.pattern).is_local;
+        let question = is_kept.then(|| self.question(search.pattern));
+        let answers = &self.context.program.answers;
+        let answer = match question.as_ref().and_then(|question| answers.take(search.function, question)) {
+            Some(kept) => self.update(&search, kept),
+            // A constant or a global may have more users than the function has instructions.
+            None if is_few
+                || anchors.is_some() && is_shorter(near(), module.instructions(search.function)) =>
+            {
+                search.needs_no_test = self.is_any_use(search.pattern);
+                let mut seen = FxHashSet::default();
+                self.answer(
+                    &search,
+                    near().filter(|&user| seen.insert(user)),
+                    if is_kept { usize::MAX } else { enough },
+                )
+            }
+            None if search.is_of_places => self.answer(&search, module.children(search.function), usize::MAX),
+            None => self.answer(
+                &search,
+                module.instructions(search.function),
+                if is_kept { usize::MAX } else { enough },
+            ),
+        };
+        let total = answer.total;
+        if let Some(question) = question {
+            answers.keep(search.function, question, answer, self.rule.dependence(search.pattern).depth > 0);
+        }
+        total
+    }
+
+    fn question(&self, pattern: NodeId) -> Question {
+        let dependence = self.rule.dependence(pattern);
+        let values =
+            dependence.values.iter().map(|&node| self.bindings.get(node).map(|it| it.values().into()));
+        let variables =
+            dependence.variables.iter().map(|&variable| self.bindings.variable(variable).cloned());
+        Question { rule: self.id, pattern, values: values.collect(), variables: variables.collect() }
+    }
+
+    fn answer(&mut self, search: &Search, places: impl Iterator<Item = Value>, enough: usize) -> Answer {
+        let mut answer = Answer::default();
+        for place in places {
+            answer.cost += 1;
+            answer.set(place, self.matches_at(search, place));
+            if answer.total >= enough {
                 break;
-            } else if module.is_removed(instructions[index]) {
-                instructions.swap_remove(index);
-            } else if self.test(pattern, instructions[index], None) {
-                // The next search meets this match first.
-                count += 1;
-                let front = instructions.len() - count;
-                instructions.swap(index, front);
             }
         }
-        searches.borrow_mut().insert(key, candidates);
-        count
+        answer
     }
+
+    /// Tries again what edits have touched, and the users from which the pattern reaches that.
+    fn update(&mut self, search: &Search, Kept { mut answer, touched }: Kept) -> Answer {
+        let module = self.context.module;
+        let (mut level, mut seen) = (touched, FxHashSet::default());
+        level.retain(|&value| value != search.function);
+        if search.is_of_places {
+            level.iter_mut().for_each(|value| {
+                *value = module.parent(*value).filter(|&it| it != search.function).unwrap_or(*value)
+            });
+        }
+        for more in (0..self.rule.dependence(search.pattern).depth.max(1)).rev() {
+            level.retain(|&value| seen.insert(value));
+            level.iter().for_each(|&value| answer.set(value, self.matches_at(search, value)));
+            let used = level.iter().filter(|&&value| more > 0 && module.is_instruction(value));
+            level = used.flat_map(|&value| users_at(module, value, 1)).collect();
+        }
+        answer
+    }
+
+    fn matches_at(&mut self, search: &Search, place: Value) -> usize {
+        let module = self.context.module;
+        if module.is_removed(place) || module.home(place) != Some(search.function) {
+            return 0;
+        }
+        if search.is_of_places {
+            let edges = module.edge_numbers(place).map(Some);
+            return [None]
+                .into_iter()
+                .chain(edges)
+                .filter(|&edge| self.test(search.pattern, place, edge))
+                .count();
+        }
+        let Some(found) = module.operation(place).filter(|_| module.is_instruction(place)) else {
+            return usize::from(search.needs_no_test || self.is_anchor(search, place));
+        };
+        let has_head =
+            |&head: &NodeId| self.rule[head].operation().is_none_or(|it| same_head(module, it, found));
+        usize::from(
+            search.needs_no_test
+                || search.heads.iter().any(has_head) && self.test(search.pattern, place, None),
+        )
+    }
+
+    /// Whether the pattern is a name, and this is the parameter that it is bound to.
+    fn is_anchor(&mut self, search: &Search, place: Value) -> bool {
+        search.heads.iter().any(|&head| self.bound(head) == Some(place))
+            && self.test(search.pattern, place, None)
+    }
+
+    /// The edges at which `edge(^from, ^to)` may match, if either block is bound. Between two blocks, the edges
+    /// into the second are gone through unless the first has far fewer: there, those that were split come last.
+    fn edges_at_bound_block(&self, search: &Search) -> Option<Box<dyn Iterator<Item = (Value, usize)> + 'a>> {
+        let module = self.context.module;
+        let &[head] = &search.heads[..] else { return None };
+        let NodeKind::Edge { from, to, .. } = self.rule[head].kind else { return None };
+        let edges = move |block| module.edge_numbers(block).map(move |edge| (block, edge));
+        Some(match (self.bound(from), self.bound(to)) {
+            (Some(from), Some(to)) if module.edge(from, module.use_count(to) / 2).is_none() => {
+                Box::new(edges(from))
+            }
+            (_, Some(to)) => Box::new(module.incoming(to)),
+            (from, None) => Box::new(edges(from?)),
+        })
+    }
+
+    fn bound(&self, node: NodeId) -> Option<Value> {
+        match &self.rule[node].kind {
+            NodeKind::All(parts) => parts.iter().find_map(|&part| self.bound(part)),
+            _ => self.bindings.value(node),
+        }
+    }
+
+    /// The nearest value that the match has bound and that every match of `head` uses. Failing that, the
+    /// constants that hold a number which it has bound.
+    fn anchors(&self, head: NodeId) -> Option<Anchors> {
+        let module = self.context.module;
+        let (mut level, mut seen, mut number) = (vec![head], FxHashSet::default(), None);
+        let mut depth = 0;
+        while !level.is_empty() {
+            let bound = level.iter().filter_map(|&node| self.bound(node));
+            if let Some(value) = bound.min_by_key(|&value| module.use_count(value)) {
+                return Some([Anchor { value, depth }][..].into());
+            }
+            let known = |&node: &NodeId| match self.rule[node].kind {
+                NodeKind::Number(Expr::Var(variable)) => Some((self.bindings.variable(variable)?, depth)),
+                _ => None,
+            };
+            number = number.or(level.iter().find_map(known));
+            let certain = level.iter().filter_map(|&node| match self.rule.heads(node)[..] {
+                [head] if seen.insert(head) => Some(self.rule[head].children()),
+                _ => None,
+            });
+            (level, depth) = (certain.flatten().collect(), depth + 1);
+        }
+        let (number, depth) = number?;
+        Some(module.constants_of(number).map(|value| Anchor { value, depth }).collect())
+    }
+}
+
+/// It takes as long as the shorter one.
+fn is_shorter(mut first: impl Iterator, mut second: impl Iterator) -> bool {
+    first.all(|_| second.next().is_some())
 }
 
 /// The instructions that use `value` by way of so many operations.

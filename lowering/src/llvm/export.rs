@@ -1,46 +1,82 @@
 //! Brings LLVM's module to the engine's state.
 //!
-//! New instructions are made while their roots still exist, to take their places, locations and
-//! attributes. Then uses move, and only then does anything go.
+//! New instructions are made while their roots still exist, to take their places and locations. Then uses
+//! move, and only then does anything go.
+
+use std::ffi::CString;
 
 use engine::ir::{Changes, Module, Origin, Value};
 use inkwell::llvm_sys::core::*;
 
 use super::Llvm;
+use super::annotations::Listed;
 use super::shim::{self, Handle};
 
 impl Llvm<'_> {
     pub(super) fn export_changes(&mut self, module: &mut Module) -> Result<(), String> {
-        let mut doomed = Vec::new();
-        for (function, changes) in module.take_changes() {
+        let (changed, mut doomed) = (module.take_changes(), Vec::new());
+        for &(function, _) in &changed {
+            if self.handle(function).is_null() && !module.is_removed(function) {
+                self.declare(module, function)?;
+            }
+        }
+        for (function, changes) in changed {
             let handle = self.handle(function);
             self.printer.forget();
             self.inlinable.get_mut().remove(&function);
-            if unsafe { LLVMIsDeclaration(handle) } != 0 {
+            if !module.is_removed(function) {
+                self.export_function(module, function, changes)?;
+                self.changed.extend(module.is_defined(function).then_some((function, handle)));
+            } else if handle.is_null() {
+                continue;
+            // SAFETY: the function is live until it is erased below.
+            } else if unsafe { LLVMIsDeclaration(handle) } != 0 {
                 self.orphans.insert(handle);
-            } else if module.is_removed(function) {
+            } else {
                 self.changed.remove(&function);
                 self.globals.remove(&handle);
                 doomed.push(handle);
-            } else {
-                self.changed.insert(function, handle);
-                self.export_function(module, function, changes)?;
             }
         }
         if !doomed.is_empty() {
             // Another function may come to have the address of one that goes.
             self.operations.clear();
-            unsafe { shim::gpufix_erase(doomed.as_ptr(), doomed.len()) };
+            self.erase(&doomed);
         }
         module.exported();
         Ok(())
     }
 
+    fn declare(&mut self, module: &Module, function: Value) -> Result<(), String> {
+        let name = CString::new(&*module.function(function).name).map_err(|error| error.to_string())?;
+        let ty = self.types.export_signature(module, &module.function(function).signature);
+        // SAFETY: the module and the type are live.
+        let handle = unsafe { LLVMAddFunction(self.raw, name.as_ptr(), ty) };
+        self.globals.insert(handle, function);
+        self.record(function, handle);
+        Ok(())
+    }
+
     pub(super) fn remove_orphans(&mut self) {
         let orphans = std::mem::take(&mut self.orphans).into_iter();
+        // SAFETY: an orphan is live until it is erased here.
         let doomed: Vec<_> = orphans.filter(|&orphan| unsafe { LLVMGetFirstUse(orphan) }.is_null()).collect();
         self.printer.forget();
-        unsafe { shim::gpufix_erase(doomed.as_ptr(), doomed.len()) };
+        self.erase(&doomed);
+    }
+
+    /// The address of a block goes with it, and LLVM then makes anew each constant that held it.
+    fn erase(&mut self, doomed: &[Handle]) {
+        // SAFETY: these are live, and nothing that stays uses them.
+        let has_address = doomed.iter().any(|&handle| unsafe { shim::gpufix_has_block_address(handle) });
+        let (mut handles, values): (Vec<_>, Vec<_>) =
+            if has_address { self.globals.drain().unzip() } else { Default::default() };
+        // SAFETY: the same.
+        unsafe { shim::gpufix_erase(doomed.as_ptr(), doomed.len(), handles.as_mut_ptr(), handles.len()) };
+        for (handle, value) in handles.into_iter().zip(values) {
+            self.globals.insert(handle, value);
+            self.handles[value.index()] = handle;
+        }
     }
 
     fn export_function(
@@ -65,21 +101,37 @@ impl Llvm<'_> {
             let (operands, _) = self.operands(module, edited);
             unsafe { shim::gpufix_set_operands(self.handle(edited), operands.as_ptr(), operands.len()) };
         }
+        changes.annotated.sort_unstable();
+        changes.annotated.dedup();
+        changes
+            .annotated
+            .into_iter()
+            .filter(|&it| !module.is_removed(it))
+            .for_each(|it| self.annotate(module, it));
         changes.removed.retain(|&removed| !self.handle(removed).is_null());
-        self.move_uses(module, &changes.removed);
         for (instruction, origin) in new {
-            unsafe {
-                shim::gpufix_inherit(self.handle(instruction), self.handle(origin.root), origin.inherits)
-            };
+            // SAFETY: the root is erased only below.
+            unsafe { shim::gpufix_take_location(self.handle(instruction), self.handle(origin.root)) };
             if module.operation(instruction).is_some_and(|operation| operation.is_terminator()) {
+                // SAFETY: it is in its block.
                 unsafe { shim::gpufix_end_block(self.handle(instruction)) };
             }
         }
+        self.move_uses(module, &changes.removed);
         let doomed: Vec<_> =
             changes.removed.iter().map(|it| std::mem::take(&mut self.handles[it.index()])).collect();
-        unsafe { shim::gpufix_erase(doomed.as_ptr(), doomed.len()) };
-        self.weaken_attributes(module, function, changes);
+        self.erase(&doomed);
         Ok(())
+    }
+
+    fn annotate(&self, module: &Module, value: Value) {
+        if let Some(annotations) = module.known_annotations(value) {
+            Listed::new(&self.types, &annotations).write(self.handle(value));
+        }
+        if let Some(operation) = module.operation(value) {
+            // SAFETY: the instruction is live.
+            unsafe { shim::gpufix_set_flags(self.handle(value), operation.flags.bits()) };
+        }
     }
 
     fn create_blocks(&mut self, module: &Module, function: Value) {
@@ -117,13 +169,14 @@ impl Llvm<'_> {
     ) -> Result<bool, String> {
         let Some(operation) = module.operation(instruction) else { return Ok(true) };
         let (operands, is_complete) = self.operands(module, instruction);
-        let like = if origin.inherits { self.handle(origin.root) } else { Handle::default() };
+        let annotations = module.known_annotations(instruction).unwrap_or_default();
+        let annotations = Listed::new(&self.types, &annotations);
         let before = origin.before.map(|before| self.handle(before)).unwrap_or_default();
         let handle = self.create(
             module,
             operation,
             &operands,
-            like,
+            &annotations,
             (self.handle(module.block_of(instruction)), before),
         );
         if handle.is_null() {
@@ -133,45 +186,33 @@ impl Llvm<'_> {
                 operation.op.name()
             ));
         }
+        annotations.write(handle);
         self.record(instruction, handle);
         Ok(is_complete)
     }
 
     /// Gives the uses of each removed instruction, debug records included, to what took its place.
     fn move_uses(&mut self, module: &mut Module, removed: &[Value]) {
-        let mut heirs = Vec::new();
+        let (mut names, mut abandoned) = (Vec::new(), Vec::new());
         for &old in removed {
             if !module.is_instruction(old) || module.type_of(old).is_void() {
                 continue;
             }
-            let (handle, heir) = (self.handle(old), module.replacement(old));
-            let new = match heir {
-                Some(heir) => self.export_value(module, heir),
-                None => unsafe { LLVMGetPoison(LLVMTypeOf(handle)) },
+            let Some(replacement) = module.replacement(old) else {
+                abandoned.push(self.handle(old));
+                continue;
             };
+            let (handle, new) = (self.handle(old), self.export_value(module, replacement));
+            // SAFETY: both are live, and have one type.
             unsafe { LLVMReplaceAllUsesWith(handle, new) };
-            heirs.extend(
-                heir.and_then(|heir| module.origin(heir)).map(|origin| (origin.root != old, new, handle)),
-            );
+            names.extend(module.origin(replacement).map(|origin| (origin.root != old, new, handle)));
         }
         // A new instruction takes its own root's name before any other.
-        heirs.sort_by_key(|heir| heir.0);
-        heirs.into_iter().for_each(|(_, new, old)| unsafe { shim::gpufix_take_name(new, old) });
-    }
-
-    fn weaken_attributes(&self, module: &Module, function: Value, mut changes: Changes) {
-        changes.returning.sort_unstable();
-        changes.returning.dedup();
+        names.sort_by_key(|name| name.0);
+        // SAFETY: all are live. Users were removed before their operands, as salvaging needs.
         unsafe {
-            for &block in changes.returning.iter().filter(|&&block| !module.is_removed(block)) {
-                shim::gpufix_block_returns(self.handle(block));
-            }
-            if !changes.returning.is_empty() {
-                shim::gpufix_function_returns(self.handle(function), changes.undefined_result);
-            }
-            if changes.new_effects {
-                shim::gpufix_function_acts(self.handle(function));
-            }
+            names.into_iter().for_each(|(_, new, old)| shim::gpufix_take_name(new, old));
+            abandoned.into_iter().for_each(|instruction| shim::gpufix_abandon(instruction));
         }
     }
 }

@@ -1,15 +1,13 @@
 //! The services that the engine asks of LLVM.
 
-use std::ffi::CString;
 use std::time::Instant;
 
-use dsl::{Datum, Effects, Symbol};
-use engine::ir::{Kind, Module, Signature, TypeId, Value};
-use engine::{Behaviour, Host, Place};
-use inkwell::llvm_sys::core::LLVMAddFunction;
+use dsl::{Datum, Type};
+use engine::ir::{Annotations, Kind, Module, Signature, TypeId, Value};
+use engine::{Declaration, Host, Layout, NoOverload, Overload, Place};
 
-use super::shim::{self, Promises};
-use super::{Llvm, constants, verifier};
+use super::shim::{self, Handle};
+use super::{Llvm, annotations, constants, intrinsics, verifier};
 
 impl Host for Llvm<'_> {
     fn export(&mut self, module: &mut Module) -> Result<(), String> {
@@ -36,11 +34,37 @@ impl Host for Llvm<'_> {
         self.parsed.module.print_to_string().to_string_lossy().into()
     }
 
-    fn can_inline(&self, module: &Module, call: Value) -> bool {
-        module.callee(call).is_some_and(|callee| {
-            let mut known = self.inlinable.borrow_mut();
-            *known.entry(callee).or_insert_with(|| unsafe { shim::gpufix_is_inlinable(self.handle(callee)) })
-        })
+    fn annotations(&self, value: Value) -> Annotations {
+        match self.handle(value) {
+            handle if handle.is_null() => Annotations::default(),
+            handle => annotations::read(&self.types, handle),
+        }
+    }
+
+    fn has_kernel_convention(&self) -> bool {
+        self.has_kernel_convention
+    }
+
+    fn listed_functions(&self, metadata: &str) -> Option<Vec<Value>> {
+        // SAFETY: the module is live.
+        let (exists, addresses) =
+            shim::bytes(|sink| unsafe { shim::gpufix_listed_functions(self.raw, metadata.into(), sink) });
+        let handles = addresses.as_chunks().0.iter().map(|&bytes| usize::from_ne_bytes(bytes) as Handle);
+        exists.then(|| handles.filter_map(|handle| self.globals.get(&handle).copied()).collect())
+    }
+
+    fn inlining_obstacle(&self, caller: Value, callee: Value) -> Option<&'static str> {
+        let (mut known, handle) = (self.inlinable.borrow_mut(), self.handle(callee));
+        // SAFETY: both are live definitions.
+        unsafe {
+            if !*known.entry(callee).or_insert_with(|| shim::gpufix_is_inlinable(handle)) {
+                Some("the body of the callee cannot be moved to another function")
+            } else if !shim::gpufix_are_compatible(self.handle(caller), handle) {
+                Some("the attributes of the callee are not compatible with the caller's")
+            } else {
+                None
+            }
+        }
     }
 
     fn inline(&mut self, module: &mut Module, calls: &[Value], kept: &mut [Value]) -> Result<(), String> {
@@ -48,6 +72,7 @@ impl Host for Llvm<'_> {
         self.export_changes(module)?;
         self.printer.forget();
         self.changed.insert(function, self.handle(function));
+        self.inlinable.get_mut().remove(&function);
         // Inlining moves the rest of the block, so the last call goes first.
         let is_call = rustc_hash::FxHashSet::from_iter(calls);
         let calls: Vec<_> = module.instructions(function).filter(|call| is_call.contains(call)).collect();
@@ -65,32 +90,36 @@ impl Host for Llvm<'_> {
         Ok(())
     }
 
-    fn declare(&mut self, module: &mut Module, name: &str, signature: &Signature) -> Result<Value, String> {
-        let invalid = |_| format!("`@{}` is no name for a function", name.escape_debug());
-        let (name, ty) =
-            (CString::new(name).map_err(invalid)?, self.types.export_signature(module, signature));
-        Ok(self.import_function(module, unsafe { LLVMAddFunction(self.raw, name.as_ptr(), ty) }))
+    fn declaration(&self, module: &Module, name: &str, signature: &Signature) -> Result<Declaration, String> {
+        if name.contains('\0') || name.is_empty() {
+            return Err(format!("`@{}` is no name for a function", name.escape_debug()));
+        }
+        let ty = self.types.export_signature(module, signature);
+        // SAFETY: the module and the type are live, and an intrinsic's signature is one of its overloads.
+        unsafe {
+            let annotations =
+                annotations::collect(&self.types, |it| shim::gpufix_read_declaration(name.into(), ty, it));
+            let intrinsic = intrinsics::base_name(name).map(Into::into);
+            Ok(Declaration { ty: Type::ptr(shim::gpufix_code_space(self.raw)), intrinsic, annotations })
+        }
     }
 
-    fn intrinsic(
+    fn is_intrinsic(&self, name: &str) -> bool {
+        name.starts_with("llvm.")
+    }
+
+    fn overload(
         &mut self,
         module: &mut Module,
         name: &str,
-        result: Option<TypeId>,
-        parameters: &[Option<TypeId>],
-    ) -> Option<Result<(Symbol, Signature), String>> {
-        name.starts_with("llvm.").then(|| self.overload(module, name, &[&[result], parameters].concat()))
-    }
-
-    fn behaviour(&self, _: &Module, function_or_call: Value) -> Option<Behaviour> {
-        let mut promises = Promises::default();
-        unsafe { shim::gpufix_promises(self.handle(function_or_call), &mut promises) }.then(|| {
-            let writes = (0..u64::BITS).filter(|bit| promises.writes >> bit & 1 == 1).collect();
-            Behaviour {
-                effects: Effects { allocates: promises.allocates, writes, aliases: None },
-                movable: promises.movable,
-            }
-        })
+        known: &[Option<TypeId>],
+    ) -> Result<Overload, NoOverload> {
+        let key = (name.into(), known.into());
+        if let Some(found) = self.overloads.get(&key) {
+            return found.clone();
+        }
+        let found = self.find_overload(module, name, known);
+        self.overloads.entry(key).or_insert(found).clone()
     }
 
     fn string(&self, pointer: Value) -> Option<String> {
@@ -112,14 +141,17 @@ impl Host for Llvm<'_> {
         unsafe { shim::gpufix_stack_space(self.raw) }
     }
 
-    fn alignment(&mut self, module: &Module, ty: TypeId) -> Option<u64> {
-        Some(unsafe { shim::gpufix_alignment(self.raw, self.types.export(&module[ty])) })
-            .filter(|&bytes| bytes > 0)
+    fn layout(&self, ty: &Type) -> Option<Layout> {
+        let (mut stored, mut is_scalable) = (0, false);
+        // SAFETY: the module and the type are live.
+        let alignment =
+            unsafe { shim::gpufix_layout(self.raw, self.types.export(ty), &mut stored, &mut is_scalable) };
+        (alignment > 0).then(|| Layout { stored: (!is_scalable).then_some(stored), alignment })
     }
 
-    fn offset(&mut self, module: &Module, ty: TypeId, part: u64) -> Option<u64> {
+    fn offset(&self, ty: &Type, part: u64) -> Option<u64> {
         let mut offset = 0;
-        unsafe { shim::gpufix_offset(self.raw, self.types.export(&module[ty]), part, &mut offset) }
-            .then_some(offset)
+        // SAFETY: the same, and the engine asks only for a part that the type has.
+        unsafe { shim::gpufix_offset(self.raw, self.types.export(ty), part, &mut offset) }.then_some(offset)
     }
 }

@@ -53,7 +53,6 @@ impl Llvm<'_> {
         let mut part =
             Module::new(Level::Llvm, triple.as_str().to_string_lossy().split('-').next().unwrap_or_default());
         let module = &mut part;
-        module.has_kernel_convention = self.groups.has_kernels;
         let variables = unsafe {
             list(LLVMGetFirstGlobal(raw), LLVMGetNextGlobal)
                 .chain(list(LLVMGetFirstGlobalAlias(raw), LLVMGetNextGlobalAlias))
@@ -73,11 +72,11 @@ impl Llvm<'_> {
 
     pub(super) fn import_function(&mut self, module: &mut Module, handle: Handle) -> Value {
         let name = name(handle);
-        let base = unsafe { shim::gpufix_intrinsic_base(name.as_str().into()) }.read();
+        let base = super::intrinsics::base_name(&name);
         let signature = self.types.import_signature(module, unsafe { LLVMGlobalGetValueType(handle) });
         let linkage = Linkage::from_bits_retain(unsafe { shim::gpufix_linkage(handle) });
         let mut function = Function::new(name.into(), signature, linkage);
-        function.intrinsic = (!base.is_empty()).then(|| base.into());
+        function.intrinsic = base.map(Into::into);
         let ty = self.types.import(module, unsafe { LLVMTypeOf(handle) });
         let value = module.add_function(function, ty);
         self.globals.insert(handle, value);

@@ -6,6 +6,7 @@
 
 #![allow(unsafe_code)]
 
+mod annotations;
 mod constants;
 mod export;
 mod host;
@@ -43,6 +44,7 @@ struct Llvm<'c> {
     context: LLVMContextRef,
     raw: LLVMModuleRef,
     groups: parts::Groups,
+    has_kernel_convention: bool,
     /// Whether the functions that changed in earlier parts are valid; `None` if the module must be
     /// verified as a whole to tell.
     verdict: Option<Result<(), String>>,
@@ -63,6 +65,7 @@ struct Llvm<'c> {
     /// The functions that have changed.
     changed: BTreeMap<Value, Handle>,
     inlinable: RefCell<FxHashMap<Value, bool>>,
+    overloads: intrinsics::Overloads,
 }
 
 pub(crate) fn open<T>(
@@ -78,6 +81,9 @@ pub(crate) fn open<T>(
         context: context.raw(),
         raw,
         groups: parts::Groups::new(import::functions(raw, true).collect(), is_named),
+        // SAFETY: the module is live.
+        has_kernel_convention: unsafe { shim::gpufix_has_kernel_convention(raw) },
+        overloads: Default::default(),
         verdict: parsed.is_valid.then_some(Ok(())),
         orphans,
         printer: printer::Printer::new(raw),
@@ -117,8 +123,10 @@ impl Llvm<'_> {
     /// The verdict once the present part is counted in.
     fn verify_changes(&self) -> Option<Result<(), String>> {
         let has_debug_info = self.parsed.module.get_global_metadata_size("llvm.dbg.cu") > 0;
-        let earlier =
-            self.verdict.clone().filter(|_| self.changed.len() <= MAX_VERIFIED_ALONE || !has_debug_info)?;
+        if has_debug_info && self.changed.len() > MAX_VERIFIED_ALONE {
+            return None;
+        }
+        let earlier = self.verdict.clone()?;
         Some(
             earlier
                 .and_then(|()| self.changed.values().try_for_each(|&function| verifier::function(function))),
@@ -135,7 +143,8 @@ impl Document for Llvm<'_> {
         let start = Instant::now();
         self.verdict = self.verify_changes();
         self.timings.verify += start.elapsed();
-        (self.handles, self.globals, self.operations, self.changed, self.inlinable) = Default::default();
+        (self.handles, self.globals, self.operations, self.changed, self.inlinable, self.overloads) =
+            Default::default();
         self.types = types::Types::new(self.context);
         *module = self.import_part();
         true

@@ -6,6 +6,7 @@ use dsl::{Datum, FLOAT_PREDICATES, Flags, INT_PREDICATES, Op, Property, Traits, 
 use engine::ir::{Callee, Module, Operation, OperationId};
 use inkwell::llvm_sys::core::*;
 
+use super::annotations::Listed;
 use super::shim::{self, Details, Extras, Handle};
 use super::{Llvm, constants};
 
@@ -44,7 +45,7 @@ impl Llvm<'_> {
             }
         }
         for &property in op.info().properties {
-            operation.set(property, self.property(module, property, &details, user));
+            operation.set(property, self.property(property, &details, user));
         }
         let id = module.intern_operation(&operation);
         if op.info().properties.iter().all(|property| property.sort() != dsl::Sort::List) {
@@ -53,13 +54,7 @@ impl Llvm<'_> {
         Some(id)
     }
 
-    fn property(
-        &mut self,
-        module: &mut Module,
-        property: Property,
-        details: &Details,
-        user: Handle,
-    ) -> Datum {
+    fn property(&self, property: Property, details: &Details, user: Handle) -> Datum {
         let list =
             |count: u32, element: &dyn Fn(u32) -> Datum| Datum::List((0..count).map(element).collect());
         unsafe {
@@ -73,10 +68,7 @@ impl Llvm<'_> {
                 Property::Volatile => details.is_volatile.into(),
                 Property::Weak => details.is_weak.into(),
                 Property::Align => Datum::int(details.align),
-                Property::Type => {
-                    let subject = self.types.import(module, details.subject);
-                    module[subject].clone().into()
-                }
+                Property::Type => self.types.read(details.subject).into(),
                 Property::Indices => {
                     list(LLVMGetNumIndices(user), &|at| Datum::int(*LLVMGetIndices(user).add(at as usize)))
                 }
@@ -97,7 +89,7 @@ impl Llvm<'_> {
         module: &Module,
         operation: &Operation,
         operands: &[Handle],
-        like: Handle,
+        annotations: &Listed<'_>,
         (block, before): (Handle, Handle),
     ) -> Handle {
         let Some(details) = self.details(module, operation) else { return Handle::default() };
@@ -119,7 +111,9 @@ impl Llvm<'_> {
             has_side_effects: operation.stated(Property::SideEffect).is_some(),
             assembly: text(Property::Template).into(),
             constraints: text(Property::Constraints).into(),
-            like,
+            manner: annotations.manner,
+            annotations: annotations.all.as_ptr(),
+            annotation_count: annotations.all.len(),
         };
         unsafe { shim::gpufix_create(&details, operands.as_ptr(), operands.len(), &extras, block, before) }
     }

@@ -1,10 +1,9 @@
 //! Divides a large library into parts that the engine takes one after another, so that its copy stays
 //! small and in the cache.
 //!
-//! Functions that refer to each other are in one part. A rule sees one function and those that it
-//! calls, so the result is that of a run on the whole.
+//! Functions that refer to each other, or may call each other, are in one part. A rewrite reaches no
+//! further, so the result is that of a run on the whole.
 
-use engine::ir::Linkage;
 use inkwell::llvm_sys::core::*;
 use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
@@ -19,8 +18,6 @@ const MAX_UNDIVIDED: usize = 256;
 pub(super) struct Groups {
     /// The functions that are still to be imported, the next group last.
     pub(super) waiting: Vec<Vec<Handle>>,
-    /// Whether the module has a kernel calling convention that a part may lack.
-    pub(super) has_kernels: bool,
 }
 
 impl Groups {
@@ -28,7 +25,7 @@ impl Groups {
         // A rule that calls a function by name could tie any other to it.
         let is_apart = |is_named: IsNamed<'_>| !definitions.iter().any(|&function| is_named(&name(function)));
         if definitions.len() <= MAX_UNDIVIDED || !is_named.is_some_and(is_apart) {
-            return Groups { waiting: vec![definitions], has_kernels: false };
+            return Groups { waiting: vec![definitions] };
         }
         let numbers: FxHashMap<_, usize> = definitions.iter().copied().zip(0..).collect();
         let mut sets = UnionFind::new(definitions.len());
@@ -43,6 +40,8 @@ impl Groups {
                 }
             }
         }
+        let tied = tied_by_pointers(&definitions);
+        tied.iter().for_each(|function| _ = sets.union(numbers[&tied[0]], numbers[function]));
         let (mut waiting, mut places) = (Vec::<Vec<Handle>>::new(), FxHashMap::default());
         for (&function, set) in definitions.iter().zip(sets.into_labeling()) {
             let place = *places.entry(set).or_insert(waiting.len());
@@ -50,9 +49,17 @@ impl Groups {
             waiting[place].push(function);
         }
         waiting.reverse();
-        let is_kernel = |&it: &Handle| {
-            Linkage::from_bits_retain(unsafe { shim::gpufix_linkage(it) }).contains(Linkage::KERNEL)
-        };
-        Groups { waiting, has_kernels: definitions.iter().any(is_kernel) }
+        Groups { waiting }
     }
+}
+
+/// The functions that call through a pointer, and those that they may call.
+fn tied_by_pointers(definitions: &[Handle]) -> Vec<Handle> {
+    let those = |test: unsafe extern "C" fn(Handle) -> bool| {
+        // SAFETY: each is a live function.
+        Vec::from_iter(definitions.iter().copied().filter(|&function| unsafe { test(function) }))
+    };
+    let callees = those(shim::gpufix_has_address_taken);
+    let callers = if callees.is_empty() { Vec::new() } else { those(shim::gpufix_calls_indirectly) };
+    if callers.is_empty() { callers } else { [callers, callees].concat() }
 }

@@ -34,18 +34,56 @@ pub(super) struct Extras<'a> {
     pub(super) has_side_effects: bool,
     pub(super) assembly: Text<'a>,
     pub(super) constraints: Text<'a>,
-    pub(super) like: Handle,
+    pub(super) manner: Manner,
+    pub(super) annotations: *const Annotation<'a>,
+    pub(super) annotation_count: usize,
 }
 
 #[repr(C)]
-#[derive(Default)]
-pub(super) struct Promises {
-    pub(super) movable: bool,
-    pub(super) allocates: bool,
-    pub(super) writes: u64,
+pub(super) struct Annotation<'a> {
+    pub(super) place: u32,
+    pub(super) kind: AnnotationKind,
+    pub(super) name: Text<'a>,
+    pub(super) text: Text<'a>,
+    pub(super) number: u64,
+    pub(super) pointer: *mut c_void,
+}
+
+impl Annotation<'_> {
+    pub(super) const ON_FUNCTION: u32 = 0;
+    pub(super) const ON_RESULT: u32 = 1;
+    pub(super) const IN_METADATA: u32 = 2;
+    pub(super) const IN_BUNDLES: u32 = 3;
+    pub(super) const ON_OPERAND: u32 = 4;
+}
+
+#[repr(u32)]
+#[derive(Clone, Copy)]
+pub(super) enum AnnotationKind {
+    Present,
+    Number,
+    OfType,
+    String,
+    Foreign,
 }
 
 #[repr(C)]
+pub(super) struct AnnotationSink(
+    pub(super) *mut c_void,
+    pub(super) unsafe extern "C" fn(*mut c_void, &Annotation<'_>),
+);
+
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub(super) struct Manner {
+    pub(super) convention: u32,
+    pub(super) fixed_operands: i32,
+    pub(super) tail: u8,
+    pub(super) marks: u8,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy)]
 pub(super) struct Text<'a>(*const u8, usize, PhantomData<&'a [u8]>);
 
 impl<'a, T: AsRef<[u8]> + ?Sized> From<&'a T> for Text<'a> {
@@ -110,18 +148,39 @@ unsafe extern "C" {
         before: Handle,
     ) -> Handle;
     pub(super) fn gpufix_end_block(terminator: Handle);
-    pub(super) fn gpufix_erase(values: *const Handle, count: usize);
+    pub(super) fn gpufix_set_flags(instruction: Handle, flags: u32);
+    pub(super) fn gpufix_take_location(instruction: Handle, root: Handle);
+    pub(super) fn gpufix_abandon(instruction: Handle);
+    pub(super) fn gpufix_has_block_address(value: Handle) -> bool;
+    pub(super) fn gpufix_erase(
+        values: *const Handle,
+        count: usize,
+        followed: *mut Handle,
+        followed_count: usize,
+    );
     pub(super) fn gpufix_take_name(value: Handle, from: Handle);
 
-    pub(super) fn gpufix_inherit(instruction: Handle, root: Handle, inherits: bool);
-    pub(super) fn gpufix_block_returns(block: Handle);
-    pub(super) fn gpufix_function_returns(function: Handle, undefined_result: bool);
-    pub(super) fn gpufix_function_acts(function: Handle);
-    pub(super) fn gpufix_promises(function_or_call: Handle, out: &mut Promises) -> bool;
+    pub(super) fn gpufix_read_annotations(value: Handle, manner: &mut Manner, out: AnnotationSink);
+    pub(super) fn gpufix_write_annotations(
+        value: Handle,
+        manner: &Manner,
+        first: *const Annotation<'_>,
+        count: usize,
+    );
+    pub(super) fn gpufix_read_declaration(name: Text<'_>, ty: LLVMTypeRef, out: AnnotationSink);
+
+    pub(super) fn gpufix_has_kernel_convention(module: LLVMModuleRef) -> bool;
     pub(super) fn gpufix_linkage(function: Handle) -> u8;
+    pub(super) fn gpufix_has_address_taken(function: Handle) -> bool;
+    pub(super) fn gpufix_calls_indirectly(function: Handle) -> bool;
+    pub(super) fn gpufix_listed_functions(module: LLVMModuleRef, name: Text<'_>, addresses: Sink) -> bool;
+    pub(super) fn gpufix_is_inlinable(callee: Handle) -> bool;
+    pub(super) fn gpufix_are_compatible(caller: Handle, callee: Handle) -> bool;
+    pub(super) fn gpufix_inline(call: Handle, complaint: Sink) -> bool;
 
     pub(super) fn gpufix_intrinsic_base(name: Text<'_>) -> Text<'static>;
     pub(super) fn gpufix_intrinsic_type(module: LLVMModuleRef, name: Text<'_>) -> LLVMTypeRef;
+    pub(super) fn gpufix_overloaded_types(name: Text<'_>, places: *mut u32, room: usize);
     pub(super) fn gpufix_overload(
         module: LLVMModuleRef,
         name: Text<'_>,
@@ -133,13 +192,17 @@ unsafe extern "C" {
     pub(super) fn gpufix_inspect_bitcode(bitcode: Text<'_>, producer: Sink) -> bool;
     pub(super) fn gpufix_write_bitcode(module: LLVMModuleRef, out: Sink);
     pub(super) fn gpufix_verify_function(function: Handle, complaint: Sink) -> bool;
-    pub(super) fn gpufix_is_inlinable(callee: Handle) -> bool;
-    pub(super) fn gpufix_inline(call: Handle, complaint: Sink) -> bool;
     pub(super) fn gpufix_string(module: LLVMModuleRef, pointer: Handle, text: Sink) -> bool;
     pub(super) fn gpufix_module_flag(module: LLVMModuleRef, name: Text<'_>) -> Handle;
     pub(super) fn gpufix_index_bits(module: LLVMModuleRef, address_space: u32) -> u32;
     pub(super) fn gpufix_stack_space(module: LLVMModuleRef) -> u32;
-    pub(super) fn gpufix_alignment(module: LLVMModuleRef, ty: LLVMTypeRef) -> u64;
+    pub(super) fn gpufix_code_space(module: LLVMModuleRef) -> u32;
+    pub(super) fn gpufix_layout(
+        module: LLVMModuleRef,
+        ty: LLVMTypeRef,
+        stored: &mut u64,
+        is_scalable: &mut bool,
+    ) -> u64;
     pub(super) fn gpufix_offset(
         module: LLVMModuleRef,
         whole: LLVMTypeRef,

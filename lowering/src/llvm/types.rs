@@ -1,5 +1,6 @@
 //! Types, from LLVM and back.
 
+use std::cell::RefCell;
 use std::ffi::CStr;
 
 use dsl::{Float, Type, TypeKind};
@@ -11,32 +12,43 @@ use rustc_hash::FxHashMap;
 
 pub(super) struct Types {
     context: LLVMContextRef,
+    read: RefCell<FxHashMap<LLVMTypeRef, Type>>,
+    exported: RefCell<FxHashMap<Type, LLVMTypeRef>>,
     imported: FxHashMap<LLVMTypeRef, TypeId>,
-    exported: FxHashMap<Type, LLVMTypeRef>,
 }
 
 impl Types {
     pub(super) fn new(context: LLVMContextRef) -> Self {
-        Types { context, imported: FxHashMap::default(), exported: FxHashMap::default() }
+        Types {
+            context,
+            read: RefCell::default(),
+            exported: RefCell::default(),
+            imported: FxHashMap::default(),
+        }
     }
 
     pub(super) fn import(&mut self, module: &mut Module, raw: LLVMTypeRef) -> TypeId {
         if let Some(&known) = self.imported.get(&raw) {
             return known;
         }
-        let ty = Type::from(unsafe { self.kind(module, raw) });
-        let id = module.intern_type(&ty);
+        let id = module.intern_type(&self.read(raw));
         self.imported.insert(raw, id);
-        self.exported.insert(ty, raw);
         id
     }
 
-    unsafe fn kind(&mut self, module: &mut Module, raw: LLVMTypeRef) -> TypeKind {
-        let serial = self.imported.len();
-        let mut part = |raw| {
-            let id = self.import(module, raw);
-            module[id].clone()
-        };
+    pub(super) fn read(&self, raw: LLVMTypeRef) -> Type {
+        if let Some(known) = self.read.borrow().get(&raw) {
+            return known.clone();
+        }
+        let ty = Type::from(self.kind(raw));
+        self.read.borrow_mut().insert(raw, ty.clone());
+        self.exported.borrow_mut().insert(ty.clone(), raw);
+        ty
+    }
+
+    fn kind(&self, raw: LLVMTypeRef) -> TypeKind {
+        let (serial, part) = (self.read.borrow().len(), |raw| self.read(raw));
+        // SAFETY: a type lives as long as its context, and each accessor is used on its own kind.
         unsafe {
             match LLVMGetTypeKind(raw) {
                 LLVMVoidTypeKind => TypeKind::Void,
@@ -90,8 +102,8 @@ impl Types {
         }
     }
 
-    pub(super) fn export(&mut self, ty: &Type) -> LLVMTypeRef {
-        if let Some(&known) = self.exported.get(ty) {
+    pub(super) fn export(&self, ty: &Type) -> LLVMTypeRef {
+        if let Some(&known) = self.exported.borrow().get(ty) {
             return known;
         }
         let context = self.context;
@@ -132,11 +144,11 @@ impl Types {
                 },
             }
         };
-        self.exported.insert(ty.clone(), raw);
+        self.exported.borrow_mut().insert(ty.clone(), raw);
         raw
     }
 
-    pub(super) fn export_signature(&mut self, module: &Module, signature: &Signature) -> LLVMTypeRef {
+    pub(super) fn export_signature(&self, module: &Module, signature: &Signature) -> LLVMTypeRef {
         let mut parameters: Vec<_> =
             signature.parameters.iter().map(|&ty| self.export(&module[ty])).collect();
         let result = self.export(&module[signature.result]);

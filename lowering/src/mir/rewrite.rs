@@ -35,6 +35,10 @@ impl Machine for Mir<'_> {
         self.table.opcode(opcode).typing
     }
 
+    fn accesses_memory(&self, opcode: &str) -> bool {
+        self.table.opcode(opcode).accesses_memory
+    }
+
     fn operand(&mut self, module: &mut Module, spelling: &str) -> Option<Value> {
         let operand = Operand::parse(spelling).ok().filter(|it| it.name == spelling && !it.is_virtual())?;
         let is_one = super::instruction::items(spelling).is_ok_and(|items| items == [spelling]);
@@ -98,18 +102,18 @@ impl Machine for Mir<'_> {
         let (mut written, mut inherited) = (Vec::new(), 1);
         for (step, &operation) in draft.steps.iter().enumerate() {
             let (opcode, ty) = (self.opcode_of(&module[operation]), &module[module[operation].ty]);
-            let (is_heir, name) = (draft.heir == Some(step), &opcode.name);
-            let results = self.result_count(&opcode, is_heir.then_some(root), ty.is_void());
-            inherited = if is_heir { results } else { inherited };
-            if results > if is_heir { root.syntax.results.len() } else { 1 } {
+            let (replaces, name) = (draft.replacing == Some(step), &opcode.name);
+            let results = self.result_count(&opcode, replaces.then_some(root), ty.is_void());
+            inherited = if replaces { results } else { inherited };
+            if results > if replaces { root.syntax.results.len() } else { 1 } {
                 return Err(format!(
                     "`{name}` has {results} results, so it can only replace a root that has as many"
                 ));
-            } else if !is_heir && results == 1 && is_allocated {
+            } else if !replaces && results == 1 && is_allocated {
                 return Err(format!(
                     "registers have been allocated, so there is none for the result of `{name}`"
                 ));
-            } else if !is_heir
+            } else if !replaces
                 && matches!(ty.kind(), TypeKind::Other(it) if ["physical", "subregister", "operand"].contains(&&**it))
             {
                 return Err(format!(
@@ -118,11 +122,11 @@ impl Machine for Mir<'_> {
             } else if opcode.is_generic && opcode.accesses_memory && self.memory(draft).is_empty() {
                 return Err(format!("`{name}` needs a memory operand, and nothing in the match has one"));
             }
-            for (operand, _) in self.implicit(module, &opcode, is_heir.then_some(draft.root)) {
+            for (operand, _) in self.implicit(module, &opcode, replaces.then_some(draft.root)) {
                 // What an instruction with a result writes besides is a side effect that nobody asked for.
                 let is_clobbered = results > 0
-                    && (is_heir && self.is_needed_after(module, draft, &operand.name)
-                        || !is_heir && self.is_needed_around(module, draft, &operand.name));
+                    && (replaces && self.is_needed_after(module, draft, &operand.name)
+                        || !replaces && self.is_needed_around(module, draft, &operand.name));
                 if operand.roles.contains(Roles::DEF) && is_clobbered {
                     return Ok(false);
                 }
@@ -157,11 +161,11 @@ impl Machine for Mir<'_> {
             self.records.entry(instruction).and_modify(|it| (it.line, it.is_bundled) = (line, is_bundled));
             self.mark_dead(module, draft, &new[step..]);
         }
-        if let Some(heir) = draft.heir.map(|step| new[step]) {
-            let count = self.records[&heir].syntax.results.len().saturating_sub(1);
+        if let Some(replacing) = draft.replacing.map(|step| new[step]) {
+            let count = self.records[&replacing].syntax.results.len().saturating_sub(1);
             let others = module.other_results(draft.root)[..count].to_vec();
             if !others.is_empty() {
-                module.set_other_results(heir, others);
+                module.set_other_results(replacing, others);
             }
         }
         self.prolong(module, draft, new);
@@ -215,7 +219,7 @@ impl<'a> Mir<'a> {
             && self.is_live_after(module, draft.root, register)
     }
 
-    /// The same, or whether the root's heir does.
+    /// The same, or whether what replaces the root does.
     fn is_needed_around(&self, module: &Module, draft: &Draft, register: &str) -> bool {
         self.is_needed_after(module, draft, register)
             || !draft.keeps_root && needs(&self.records[&draft.root].syntax, register) == Some(true)
@@ -229,7 +233,7 @@ impl<'a> Mir<'a> {
 
     fn record(&mut self, module: &Module, draft: &Draft, step: usize, instruction: Value) -> Record<'a> {
         let operation = &module[draft.steps[step]];
-        let (opcode, is_heir) = (self.opcode_of(operation), draft.heir == Some(step));
+        let (opcode, replaces) = (self.opcode_of(operation), draft.replacing == Some(step));
         let root = self
             .records
             .get(&draft.root)
@@ -238,12 +242,12 @@ impl<'a> Mir<'a> {
         let is_same = root.opcode == *opcode.name;
         let count = self.result_count(
             &opcode,
-            self.records.get(&draft.root).filter(|_| is_heir),
+            self.records.get(&draft.root).filter(|_| replaces),
             operation.ty == Module::VOID,
         );
         let results = match count {
             0 => Vec::new(),
-            _ if is_heir => {
+            _ if replaces => {
                 self.registers.insert(instruction, self.registers[&draft.root].clone());
                 root.results[..count].to_vec()
             }
@@ -256,17 +260,18 @@ impl<'a> Mir<'a> {
             "inbounds" => vec!["nusw", "inbounds"],
             _ => vec![word],
         });
-        let mut operands = self.explicit(module, draft, &root, instruction, is_heir && is_same);
-        operands
-            .extend(self.implicit(module, &opcode, is_heir.then_some(draft.root)).into_iter().map(|it| it.0));
+        let mut operands = self.explicit(module, draft, &root, instruction, replaces && is_same);
+        operands.extend(
+            self.implicit(module, &opcode, replaces.then_some(draft.root)).into_iter().map(|it| it.0),
+        );
         // An operand that was a last use still is only in the last instruction.
         if step + 1 < draft.steps.len() || draft.keeps_root {
             operands.iter_mut().for_each(|operand| operand.roles -= Roles::KILLED);
         }
         let is_kept = |note: &&str| match note.split(' ').next() {
             Some("debug-location") => true,
-            Some("debug-instr-number") => is_heir && count == root.results.len(),
-            _ => is_heir,
+            Some("debug-instr-number") => replaces && count == root.results.len(),
+            _ => replaces,
         };
         let syntax = Instruction {
             results,
@@ -284,7 +289,7 @@ impl<'a> Mir<'a> {
         };
         let values = module.operands(instruction).collect();
         let identity =
-            self.records.get(&draft.root).filter(|_| is_heir && is_same).and_then(|root| root.identity);
+            self.records.get(&draft.root).filter(|_| replaces && is_same).and_then(|root| root.identity);
         Record { syntax, values, line: 0, identity, is_new: true, is_edited: true, is_bundled: false }
     }
 
@@ -382,8 +387,8 @@ impl<'a> Mir<'a> {
                 root.is_edited = true;
             }
         }
-        if draft.heir.is_some_and(|_| self.prolonged.contains(&draft.root)) {
-            self.prolonged.extend(draft.heir.map(|step| new[step]));
+        if draft.replacing.is_some_and(|_| self.prolonged.contains(&draft.root)) {
+            self.prolonged.extend(draft.replacing.map(|step| new[step]));
         }
     }
 }

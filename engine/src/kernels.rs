@@ -1,0 +1,27 @@
+//! Which functions are entry points.
+
+use dsl::Glob;
+use rustc_hash::FxHashSet;
+
+use crate::ir::{Linkage, Value};
+use crate::program::Context;
+
+/// Those that are named; else those that the module marks; else, if it marks none, those that nothing uses.
+pub(crate) fn find(context: Context<'_>, names: &[Glob]) -> Vec<Value> {
+    let (module, program) = (context.module, context.program);
+    let lists = program.rules.kernel_lists.iter().filter(|list| program.includes(list.span.file));
+    let lists: Vec<_> = lists.filter_map(|list| context.host.listed_functions(&list.name)).collect();
+    let marks_kernels = !lists.is_empty() || context.host.has_kernel_convention();
+    let listed: FxHashSet<Value> = lists.into_iter().flatten().collect();
+    let is_kernel = |&value: &Value| {
+        let function = module.function(value);
+        if !names.is_empty() {
+            names.iter().any(|name| !name.pattern_chars().is_empty() && name.matches(&function.name))
+        } else if marks_kernels {
+            function.linkage.contains(Linkage::KERNEL) || listed.contains(&value)
+        } else {
+            module.use_count(value) == 0 && !function.linkage.contains(Linkage::ADDRESS_TAKEN)
+        }
+    };
+    module.definitions().filter(is_kernel).collect()
+}

@@ -1,0 +1,190 @@
+//! New code takes from its function, and from all that call it, the attributes that it falsifies.
+
+use dsl::{Class, Op};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{OF_MEMORY, Revisions};
+use crate::build::Builder;
+use crate::effects::{DENIALS, POINTER_DENIALS, footprint};
+use crate::ir::{
+    Access, Annotations, Footprint, Hazards, Kind, Linkage, Memory, Module, Note, Setting, Value,
+};
+use crate::plan::{Edit, Kinship, Preview, Ref, Refs};
+
+/// How many values are looked at to find what a pointer points into.
+const MAX_VISITS: usize = 64;
+
+pub(super) fn admit_steps(builder: &mut Builder<'_>, revisions: &mut Revisions) {
+    let gained = gained(builder);
+    if gained == Footprint::default() {
+        return;
+    }
+    let (context, module) = (builder.context(), builder.module());
+    // `None` is whatever an indirect call calls.
+    let mut admitted = FxHashMap::<Option<Value>, Footprint>::default();
+    let mut stack = vec![(Some(builder.function), gained)];
+    while let Some((callee, gained)) = stack.pop() {
+        let mut all = admitted.get(&callee).or(module.admitted(callee)).cloned().unwrap_or_default();
+        if !all.add(&gained) {
+            continue;
+        }
+        admitted.insert(callee, all);
+        let calls: Vec<_> = match callee {
+            Some(function) => module.calls_of(function).collect(),
+            None => module.indirect_calls().collect(),
+        };
+        if let Some(function) = callee {
+            revisions.revise(context, function, |annotations| admit(annotations, &gained, true));
+            let is_held = module.function(function).linkage.contains(Linkage::ADDRESS_TAKEN);
+            if is_held || calls.len() < module.use_count(function) {
+                stack.push((None, gained.clone()));
+            }
+        }
+        for call in calls {
+            revisions.revise(context, call, |annotations| {
+                admit(annotations, &gained, callee.is_none());
+                if !gained.all_memory().is_empty() {
+                    annotations.metadata.remove(&OF_MEMORY);
+                }
+            });
+            stack.push((module.home(call), of_caller(module, call, &gained)));
+        }
+    }
+    let notes = admitted.into_iter().map(|(callee, all)| Edit::Note(Note::Admitted(callee, all)));
+    builder.plan.edits.extend(notes);
+}
+
+/// The footprint of a callee, as that of the function that calls it.
+fn of_caller(module: &Module, call: Value, callee: &Footprint) -> Footprint {
+    let (caller, preview) = (module.function_of(call), Preview::of(module));
+    let mut footprint = Footprint { pointers: Default::default(), ..*callee };
+    for (operand, &access) in preview.operands(Ref::Old(call)).into_iter().zip(&callee.pointers) {
+        if !access.is_empty() {
+            objects(preview, operand)
+                .into_iter()
+                .for_each(|it| charge(&mut footprint, preview, caller, it, access));
+        }
+    }
+    footprint
+}
+
+/// What the steps may do and the match did not, as the footprint of their function.
+fn gained(builder: &Builder<'_>) -> Footprint {
+    let (context, preview) = (builder.context(), builder.preview());
+    let mut gained = Footprint::default();
+    let mut before = None;
+    for (value, step) in builder.plan.steps() {
+        let mut new = footprint(context, preview, value);
+        if new == Footprint::default() {
+            continue;
+        }
+        let before = before.get_or_insert_with(|| matched_accesses(builder));
+        let operands = preview.operands(value);
+        // What the function says of itself allowed for the root, be that an opaque call.
+        if step.kinship != Kinship::Unrelated {
+            let old = footprint(context, preview, Ref::Old(builder.root));
+            (new.memory, new.hazards) = (new.memory - old.memory, new.hazards - old.hazards);
+            for (index, own) in builder.root_operands().into_iter().enumerate() {
+                if let Some(access) = new.pointers.get_mut(index).filter(|_| operands[index] == own) {
+                    *access -= old.through(index);
+                }
+            }
+        }
+        gained.memory |= new.memory;
+        gained.hazards |= new.hazards;
+        for (&operand, &access) in operands.iter().zip(&new.pointers).filter(|it| !it.1.is_empty()) {
+            for object in objects(preview, operand) {
+                let access = access - before.get(&object).copied().unwrap_or_default();
+                charge(&mut gained, preview, builder.function, object, access);
+            }
+        }
+    }
+    gained
+}
+
+/// What the matched instructions are known to do to each object. An opaque call may do less than it could.
+fn matched_accesses(builder: &Builder<'_>) -> FxHashMap<Ref, Access> {
+    let (preview, mut accesses) = (builder.preview(), FxHashMap::<Ref, Access>::default());
+    for value in builder.matched.iter().map(|it| it.instruction).chain([builder.root]).map(Ref::Old) {
+        let operation = preview.operation(value);
+        if operation.is_none_or(|it| it.is_call() && builder.module().intrinsic(it).is_none()) {
+            continue;
+        }
+        let pointers = footprint(builder.context(), preview, value).pointers;
+        for (operand, access) in
+            preview.operands(value).into_iter().zip(pointers).filter(|it| !it.1.is_empty())
+        {
+            objects(preview, operand).into_iter().for_each(|it| *accesses.entry(it).or_default() |= access);
+        }
+    }
+    accesses
+}
+
+/// The values that a pointer is made from and that are not themselves made from others, as far as is seen.
+fn objects(preview: Preview<'_>, pointer: Ref) -> Refs {
+    let (mut stack, mut seen, mut found) = (vec![pointer], FxHashSet::default(), Refs::new());
+    while let Some(value) = stack.pop() {
+        if !Class::PTRS.admits(preview.type_of(value)) || !seen.insert(value) {
+            continue;
+        }
+        let is_derived = preview.operation(value).is_some_and(|operation| match operation.op {
+            Op::GetElementPtr | Op::BitCast | Op::AddrSpaceCast | Op::Freeze | Op::Select | Op::Phi => true,
+            _ => preview.module.intrinsic(operation) == Some("llvm.ptrmask"),
+        });
+        let operands =
+            if is_derived && seen.len() <= MAX_VISITS { preview.operands(value) } else { Refs::new() };
+        if operands.is_empty() || operands.len() > MAX_VISITS {
+            found.push(value);
+        } else {
+            stack.extend(operands);
+        }
+    }
+    found
+}
+
+/// Adds an access to an object to the footprint of a function.
+fn charge(footprint: &mut Footprint, preview: Preview<'_>, function: Value, object: Ref, access: Access) {
+    let module = preview.module;
+    if preview.operation(object).is_some_and(|it| it.op == Op::Alloca) {
+        return;
+    }
+    let arguments = module.function(function).arguments.iter().enumerate();
+    let is_argument = matches!(object, Ref::Old(value) if module.kind(value) == Kind::Argument);
+    let is_constant = matches!(object, Ref::Old(value) if module.is_constant(value));
+    if !is_argument {
+        footprint.memory |= access.to(Memory::OTHER);
+    }
+    // A pointer from anywhere else may be any of the parameters.
+    for (index, &argument) in arguments.filter(|(_, it)| Class::PTRS.admits(module.type_of(**it))) {
+        if object == Ref::Old(argument) || !is_argument && !is_constant {
+            footprint.add_access(index, access);
+        }
+    }
+    if !is_argument && !is_constant {
+        footprint.memory |= access.to(Memory::ARGUMENTS);
+    }
+}
+
+/// Takes from a function or a call all that denies a footprint. A direct call needs no `convergent` of its own.
+fn admit(annotations: &mut Annotations, footprint: &Footprint, may_converge: bool) {
+    let attributes = &mut annotations.function;
+    attributes.retain(|name| !DENIALS.iter().any(|it| it.1 == name && footprint.hazards.contains(it.0)));
+    if may_converge && footprint.hazards.contains(Hazards::CONVERGES) {
+        attributes.set("convergent", Setting::Present);
+    }
+    if let Some(stated) = attributes.number("memory") {
+        match Memory::from_bits_retain(stated as u32) | footprint.all_memory() {
+            memory if memory.is_all() => attributes.remove(&["memory"]),
+            memory => attributes.set("memory", Setting::Number(memory.bits().into())),
+        }
+    }
+    for (attributes, &access) in annotations.operands.iter_mut().zip(&footprint.pointers) {
+        POINTER_DENIALS.iter().filter(|it| access.contains(it.0)).for_each(|it| attributes.remove(it.1));
+        if access.contains(Access::READ) {
+            attributes.remove(&["initializes"]);
+        }
+        if access.contains(Access::CAPTURE) {
+            attributes.remove(&["captures"]);
+        }
+    }
+}

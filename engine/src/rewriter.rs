@@ -1,0 +1,109 @@
+//! Makes rewrites: the ledger counts each, the editor applies it, and cleanup follows.
+
+use dsl::RuleId;
+use rustc_hash::FxHashSet;
+
+use crate::cleanup::Cleanup;
+use crate::editor::{Editor, Listener};
+use crate::host::Place;
+use crate::ir::{Module, Value};
+use crate::ledger::Ledger;
+use crate::outcome::{Error, Options};
+use crate::plan::Plan;
+use crate::program::{Context, Unit};
+
+pub(crate) struct Rewriter<'a> {
+    pub(crate) editor: Editor<'a>,
+    pub(crate) cleanup: Cleanup,
+    pub(crate) ledger: Ledger<'a>,
+}
+
+impl<'a> Rewriter<'a> {
+    pub(crate) fn new(unit: Unit<'a>, options: &'a Options) -> Self {
+        let ledger = Ledger::new(options, unit.program.rules.rules.len());
+        Rewriter { editor: Editor::new(unit), cleanup: Cleanup::default(), ledger }
+    }
+
+    pub(crate) fn module(&self) -> &Module {
+        self.editor.module()
+    }
+
+    pub(crate) fn context(&self) -> Context<'_> {
+        self.editor.context()
+    }
+
+    pub(crate) fn unit(&mut self) -> Unit<'_> {
+        self.editor.unit.reborrow()
+    }
+
+    pub(crate) fn export(&mut self) -> Result<(), Error> {
+        let unit = self.unit();
+        unit.host.export(unit.module).map_err(Error::Host)
+    }
+
+    /// Makes one rewrite if there is fuel for it, and verifies the result if that was asked for.
+    pub(crate) fn commit(&mut self, rules: &[RuleId], root: Value, plan: Plan) -> Result<(), Error> {
+        if !self.ledger.admit(self.editor.context(), rules, root) {
+            return Ok(());
+        }
+        let place = self.ledger.verifies().then(|| self.context().place(root));
+        let function = self.module().function_of(root);
+        self.cleanup.expect(self.editor.context(), &plan);
+        self.editor.apply(plan);
+        self.cleanup.tidy(&mut self.editor);
+        place.map_or(Ok(()), |place| self.verify(rules, function, place))
+    }
+
+    /// Tells listeners all that has happened since they were last told.
+    pub(crate) fn tell(&mut self, listeners: &mut [&mut dyn Listener]) {
+        for event in self.cleanup.take_events() {
+            listeners.iter_mut().for_each(|listener| listener.notice(self.module(), event));
+        }
+    }
+
+    /// Takes one step of the cleanup that waits for the rules to run dry. Returns whether it removed anything.
+    pub(crate) fn sweep(&mut self, function: Value) -> bool {
+        self.cleanup.sweep(&mut self.editor, function)
+    }
+
+    /// Finishes the cleanup of a function, for those who will look at all of it anew.
+    pub(crate) fn settle(&mut self, function: Value) {
+        self.cleanup.tidy(&mut self.editor);
+        while self.sweep(function) {}
+        self.tell(&mut []);
+    }
+
+    pub(crate) fn remove_functions(&mut self, is_over: bool) {
+        self.cleanup.remove_functions(&mut self.editor, is_over);
+    }
+
+    /// Inlines calls of one function, which the ledger has admitted. Its values are all new ones afterwards.
+    pub(crate) fn inline(&mut self, rules: &[RuleId], calls: &[Value]) -> Result<(), Error> {
+        let place = self.ledger.verifies().then(|| self.context().place(calls[0]));
+        let Unit { module, host, .. } = self.editor.unit.reborrow();
+        let (function, is_inlined) = (module.function_of(calls[0]), FxHashSet::from_iter(calls));
+        let mut kept: Vec<_> = module.children(function).filter(|&it| !module.is_reachable(it)).collect();
+        let dead_blocks = kept.len();
+        kept.extend(
+            calls.iter().flat_map(|&call| module.operands(call)).filter(|it| !is_inlined.contains(it)),
+        );
+        host.inline(module, calls, &mut kept).map_err(Error::Host)?;
+
+        // What follows a callee that never returns is cut off. Code that was dead before stays.
+        let was_dead = module.reached_from(kept[..dead_blocks].iter().copied());
+        for block in module.children(function).collect::<Vec<_>>() {
+            module.set_reachable(block, module.is_reachable(block) || !was_dead.contains(&block));
+        }
+        self.editor.forget_body(function);
+        self.cleanup.doubt_reachability();
+        kept[dead_blocks..].iter().for_each(|&operand| self.cleanup.discard(operand));
+        self.settle(function);
+        place.map_or(Ok(()), |place| self.verify(rules, function, place))
+    }
+
+    fn verify(&mut self, rules: &[RuleId], function: Value, place: Place) -> Result<(), Error> {
+        let Unit { module, host, .. } = self.unit();
+        let verified = host.export(module).and_then(|()| host.verify(module, function));
+        verified.map_err(|why| Error::Invalid { rules: rules.into(), why, place: place.into() })
+    }
+}

@@ -1,0 +1,118 @@
+//! Attributes and metadata, from LLVM and back.
+
+use std::ffi::c_void;
+use std::ptr::{null_mut, with_exposed_provenance_mut};
+
+use engine::ir::{Annotations, Attributes, Bundle, Setting, Tail};
+
+use super::shim::{self, Annotation, AnnotationKind, AnnotationSink, Handle, Manner};
+use super::types::Types;
+
+/// By the numbers of LLVM's `TailCallKind`.
+const TAILS: [Tail; 4] = [Tail::Unmarked, Tail::May, Tail::Must, Tail::Never];
+
+struct Reader<'a> {
+    types: &'a Types,
+    annotations: Annotations,
+}
+
+/// Collects what a function of the shim reports.
+pub(super) fn collect(types: &Types, report: impl FnOnce(AnnotationSink)) -> Annotations {
+    unsafe extern "C" fn add(target: *mut c_void, annotation: &Annotation<'_>) {
+        // SAFETY: the target is the reader below, which outlives the call that is given the sink.
+        unsafe { (*target.cast::<Reader<'_>>()).add(annotation) }
+    }
+    let mut reader = Reader { types, annotations: Annotations::default() };
+    report(AnnotationSink((&raw mut reader).cast(), add));
+    reader.annotations
+}
+
+pub(super) fn read(types: &Types, value: Handle) -> Annotations {
+    let mut manner = Manner::default();
+    // SAFETY: the value is live.
+    let annotations =
+        collect(types, |sink| unsafe { shim::gpufix_read_annotations(value, &mut manner, sink) });
+    let (fixed_operands, tail) = (manner.fixed_operands.try_into().ok(), TAILS[usize::from(manner.tail)]);
+    Annotations { convention: manner.convention, fixed_operands, tail, marks: manner.marks, ..annotations }
+}
+
+impl Reader<'_> {
+    fn add(&mut self, annotation: &Annotation<'_>) {
+        let mut name = annotation.name.read();
+        let setting = match annotation.kind {
+            AnnotationKind::Present => Setting::Present,
+            AnnotationKind::Number => Setting::Number(annotation.number),
+            AnnotationKind::OfType => Setting::Type(self.types.read(annotation.pointer.cast())),
+            AnnotationKind::Foreign => Setting::Foreign(annotation.pointer.expose_provenance()),
+            AnnotationKind::String => {
+                name = format!("\"{name}\"");
+                Setting::Text(annotation.text.read().into())
+            }
+        };
+        let all = &mut self.annotations;
+        match annotation.place {
+            Annotation::ON_FUNCTION => all.function.set(&name, setting),
+            Annotation::ON_RESULT => all.result.set(&name, setting),
+            Annotation::IN_METADATA => all.metadata.set(&name, setting),
+            Annotation::IN_BUNDLES => {
+                all.bundles.push(Bundle { tag: name.into(), length: annotation.number as usize })
+            }
+            place => all.operand_mut((place - Annotation::ON_OPERAND) as usize).set(&name, setting),
+        }
+    }
+}
+
+/// Annotations as the shim takes them.
+pub(super) struct Listed<'a> {
+    pub(super) manner: Manner,
+    pub(super) all: Vec<Annotation<'a>>,
+}
+
+impl<'a> Listed<'a> {
+    pub(super) fn new(types: &Types, annotations: &'a Annotations) -> Self {
+        let own = [&annotations.function, &annotations.result, &annotations.metadata].into_iter();
+        let places =
+            (Annotation::ON_FUNCTION..).zip(own).chain((Annotation::ON_OPERAND..).zip(&annotations.operands));
+        let each = |(place, attributes): (u32, &'a Attributes)| {
+            attributes.iter().map(move |(name, setting)| annotation(types, place, name, setting))
+        };
+        let bundles = annotations.bundles.iter().map(|Bundle { tag, length }| Annotation {
+            number: *length as u64,
+            ..annotation(types, Annotation::IN_BUNDLES, tag, &Setting::Present)
+        });
+        let manner = Manner {
+            convention: annotations.convention,
+            fixed_operands: annotations.fixed_operands.map_or(-1, |count| count as i32),
+            tail: TAILS.iter().position(|&tail| tail == annotations.tail).unwrap_or(0) as u8,
+            marks: annotations.marks,
+        };
+        Listed { manner, all: places.flat_map(each).chain(bundles).collect() }
+    }
+
+    pub(super) fn write(&self, value: Handle) {
+        // SAFETY: the value is a live instruction or function, and each foreign setting came from its context.
+        unsafe { shim::gpufix_write_annotations(value, &self.manner, self.all.as_ptr(), self.all.len()) }
+    }
+}
+
+fn annotation<'a>(types: &Types, place: u32, name: &'a str, setting: &'a Setting) -> Annotation<'a> {
+    let kind = AnnotationKind::Present;
+    let plain =
+        Annotation { place, kind, name: name.into(), text: "".into(), number: 0, pointer: null_mut() };
+    match setting {
+        Setting::Present => plain,
+        Setting::Number(number) => Annotation { kind: AnnotationKind::Number, number: *number, ..plain },
+        Setting::Type(ty) => {
+            Annotation { kind: AnnotationKind::OfType, pointer: types.export(ty).cast(), ..plain }
+        }
+        Setting::Foreign(address) => Annotation {
+            kind: AnnotationKind::Foreign,
+            pointer: with_exposed_provenance_mut(*address),
+            ..plain
+        },
+        Setting::Text(text) => {
+            let name = name[1..name.len() - 1].into();
+            Annotation { kind: AnnotationKind::String, name, text: (&**text).into(), ..plain }
+        }
+    }
+}
