@@ -152,7 +152,7 @@ impl Datum {
         }
     }
 
-    fn to_f64(&self) -> Option<f64> {
+    pub(crate) fn to_f64(&self) -> Option<f64> {
         match self {
             Datum::Int(value) => Some(value.to_f64().value()),
             Datum::Decimal(text) => text.parse().ok(),

@@ -2,7 +2,10 @@
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
-use crate::source::{Source, Span};
+use crate::source::{FileId, Source, Span};
+
+/// Labels that lie further apart get an excerpt each, since the renderer reads all the lines between two.
+const MAX_EXCERPT_BYTES: u32 = 16 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Severity {
@@ -49,14 +52,33 @@ impl Diagnostic {
         self
     }
 
-    /// The message with its source lines. `sources` is indexed by [`crate::FileId`].
+    /// The message with its source lines. `sources` is indexed by [`FileId`].
     pub fn render(&self, sources: &[Source], colour: bool) -> String {
+        self.render_with(sources, colour, &|file, offset| sources[file.index()].line_of(offset))
+    }
+
+    /// [`Self::render`] for many messages, which counts the lines of each file only once.
+    pub fn render_each(messages: &[Diagnostic], sources: &[Source], colour: bool) -> Vec<String> {
+        let line_ends =
+            |source: &Source| source.text.match_indices('\n').map(|(end, _)| end as u32).collect();
+        let ends: Vec<Vec<u32>> = sources.iter().map(line_ends).collect();
+        let line_of = |file: FileId, offset| 1 + ends[file.index()].partition_point(|&end| end < offset);
+        messages.iter().map(|message| message.render_with(sources, colour, &line_of)).collect()
+    }
+
+    fn render_with(
+        &self,
+        sources: &[Source],
+        colour: bool,
+        line_of: &dyn Fn(FileId, u32) -> usize,
+    ) -> String {
         let level = match self.severity {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,
         };
         let mut group = Group::with_title(level.primary_title(&self.message));
-        for labels in self.labels.chunk_by(|a, b| a.0.file == b.0.file) {
+        let are_near = |a: Span, b: Span| a.file == b.file && a.start.abs_diff(b.start) <= MAX_EXCERPT_BYTES;
+        for labels in self.labels.chunk_by(|a, b| are_near(a.0, b.0)) {
             let source = &sources[labels[0].0.file.index()];
             // The renderer reads all that it is given, so it is given only the lines with labels.
             let (start, end) = labels.iter().fold((usize::MAX, 0), |(start, end), (span, _)| {
@@ -70,7 +92,8 @@ impl Diagnostic {
                 kind.span(label.0.range().start - start..label.0.range().end - start)
                     .label((!label.1.is_empty()).then_some(label.1.as_str()))
             });
-            let lines = Snippet::source(&source.text[start..end]).line_start(source.line_of(start as u32));
+            let lines =
+                Snippet::source(&source.text[start..end]).line_start(line_of(labels[0].0.file, start as u32));
             group = group.element(lines.path(&source.name).annotations(annotations));
         }
         let group = group.elements(self.help.iter().map(|help| Level::HELP.message(help)));

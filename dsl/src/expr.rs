@@ -125,6 +125,20 @@ impl Expr {
         if let Expr::Const(datum) = self { Some(datum) } else { None }
     }
 
+    /// Whether its value follows from the variables that are bound, with no question to the world.
+    pub(crate) fn is_decided_by(&self, is_bound: impl Fn(VarId) -> bool) -> bool {
+        let mut is_decided = true;
+        self.walk(&mut |part| match part {
+            Expr::Var(variable) => is_decided &= is_bound(*variable),
+            Expr::Any | Expr::OneOf(_) => is_decided = false,
+            Expr::Fact(_) | Expr::Number(_) | Expr::Identical(..) | Expr::Query(..) | Expr::Search(..) => {
+                is_decided = false
+            }
+            _ => {}
+        });
+        is_decided
+    }
+
     pub fn operands(&self) -> &[Expr] {
         match self {
             Expr::OneOf(parts)
@@ -313,6 +327,17 @@ impl Shape {
 impl Operator {
     pub fn is_comparison(self) -> bool {
         matches!(self, Self::Eq | Self::Ne | Self::Lt | Self::Le | Self::Gt | Self::Ge)
+    }
+
+    /// The comparison that means the same when its sides change places.
+    pub(crate) fn mirrored(self) -> Self {
+        match self {
+            Self::Lt => Self::Gt,
+            Self::Le => Self::Ge,
+            Self::Gt => Self::Lt,
+            Self::Ge => Self::Le,
+            other => other,
+        }
     }
 
     pub fn apply(self, left: &Datum, right: &Datum) -> Datum {

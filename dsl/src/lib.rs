@@ -94,9 +94,7 @@ pub struct Errors {
 
 impl Errors {
     pub fn render(&self, colour: bool) -> String {
-        let rendered: Vec<_> =
-            self.diagnostics.iter().map(|error| error.render(&self.sources, colour)).collect();
-        rendered.join("\n\n")
+        Diagnostic::render_each(&self.diagnostics, &self.sources, colour).join("\n\n")
     }
 }
 
@@ -106,6 +104,9 @@ pub fn compile(files: Vec<Source>, loader: &mut dyn Loader) -> Result<RuleSet, E
     let (mut rules, mut diagnostics) = (RuleSet::default(), Vec::new());
     let program = load::load(files, loader, &texts, &mut rules, &mut diagnostics);
     elaborate::elaborate(&program, &mut rules, &mut diagnostics);
+    if diagnostics.is_empty() {
+        diagnostics = lint::conflicting_models(&rules);
+    }
     if diagnostics.is_empty() {
         return Ok(rules);
     }

@@ -68,6 +68,11 @@ impl Name {
     }
 }
 
+/// The text before the first `*`.
+pub(crate) fn fixed_start(outline: &str) -> &str {
+    outline.split('*').next().unwrap_or(outline)
+}
+
 /// Whether every name that `name` stands for is one that `pattern` does.
 pub(crate) fn covers_name(pattern: &str, name: &str) -> bool {
     pattern == name

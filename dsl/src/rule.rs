@@ -197,7 +197,7 @@ pub enum RuleKind {
     },
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Specificity {
     pub operations: u32,
     /// Flags, properties, literals and types.
@@ -370,6 +370,14 @@ impl Operation {
         }
     }
 
+    /// How a message refers to it: by its callee's name, or else by its opcode.
+    pub(crate) fn title(&self) -> String {
+        match &self.callee {
+            Callee::Named(callee) => format!("@{}", callee.name.outline()),
+            _ => self.op.map_or("_", Op::name).into(),
+        }
+    }
+
     /// Whether its first two operands can change places. A comparison then changes its predicate.
     pub fn is_commutative(&self) -> bool {
         match self.intrinsic() {
@@ -496,6 +504,17 @@ impl Rule {
     pub fn dependence(&self, pattern: NodeId) -> &Dependence {
         let search = self.searches.iter().find(|(node, _)| *node == pattern);
         &search.expect("each search has its dependence noted").1
+    }
+
+    /// What a directed rule ends with.
+    pub fn last_action(&self) -> Option<ActionKind> {
+        let RuleKind::Directed(actions) = &self.kind else { return None };
+        actions.last().map(|action| action.kind)
+    }
+
+    /// Whether it builds copies of its root, one for each lane or field.
+    pub fn repeats_root(&self) -> bool {
+        matches!(self.last_action(), Some(ActionKind::Lanewise | ActionKind::Fieldwise))
     }
 
     /// Whether it changes IR: a directed rule or an equality.

@@ -150,9 +150,7 @@ fn check_access(op: Op, property: &dyn Fn(Property) -> Datum, accessed: &Type) -
     }
     let bits = accessed.bits().map(|bits| u64::from(bits) * u64::from(accessed.lanes().unwrap_or(1)));
     if bits.is_some_and(|bits| bits < 8 || !bits.is_power_of_two()) {
-        return Err(format!(
-            "the size of an atomic access is a power of two in bytes, and `{accessed}` has none such"
-        ));
+        return Err(format!("`{accessed}` cannot be atomic, since its size in bytes is no power of two"));
     }
     Ok(())
 }
@@ -163,7 +161,7 @@ fn check_indices(stepped: &Datum, result: &Type, operands: &[Operand<'_>]) -> Ch
     let has_other_lanes =
         |ty: &&Type| Class::VECTOR.admits(ty) && ty.with_scalar(result.scalar().clone()) != *result;
     if let Some(odd) = operands.iter().map(|operand| operand.ty).find(has_other_lanes) {
-        return Err(format!("`{odd}` has not the lanes of `{result}`"));
+        return Err(format!("`{odd}` and `{result}` differ in their lanes"));
     }
     let Some(mut ty) = stepped.as_type() else { return Ok(()) };
     if matches!(ty.kind(), TypeKind::Struct { fields, .. } if fields.iter().any(Type::is_scalable))

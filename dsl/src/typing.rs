@@ -177,6 +177,17 @@ impl<'r> Typing<'r> {
         Ok(())
     }
 
+    /// The constants among `matched` that bind the variable which the term `number` is, as the `N` of
+    /// `@f(N) => @g(N)`. Where nothing else types the term, it has their type.
+    pub fn constants_behind(&self, number: NodeId, matched: &[NodeId]) -> Vec<NodeId> {
+        let variable = |node: NodeId| match self.nodes[node.index()].kind {
+            NodeKind::Number(Expr::Var(variable)) => Some(variable),
+            _ => None,
+        };
+        let Some(wanted) = variable(number) else { return Vec::new() };
+        matched.iter().copied().filter(|&node| variable(node) == Some(wanted)).collect()
+    }
+
     /// The signature of an operation, or of the intrinsic that it calls.
     fn signature(&self, node: NodeId) -> Option<Signature> {
         self.nodes[node.index()].operation()?.signature()
@@ -406,7 +417,7 @@ impl<'r> Typing<'r> {
             }
             (Splat, &[value]) if self.type_of(value) == self.type_of(id) => Ok(()),
             (Splat, &[value]) if self.type_of(value).is_some() => self.derive(value, id, scalar),
-            (Reduce(class, _), &[.., vector]) => {
+            (Reduce(class, _), &[.., vector]) if operands.len() == signature.arity().0 => {
                 self.restrict(vector, class)?;
                 self.derive(id, vector, scalar)?;
                 operands[..operands.len() - 1].iter().try_for_each(|&start| self.same(id, start))

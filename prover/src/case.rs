@@ -107,6 +107,14 @@ pub(crate) fn cases<'f>(form: &'f Form<'f>) -> Result<Vec<Case<'f>>, Gap> {
     unmodelled("it leaves too many types open; write some of them")
 }
 
+/// A matched constant in a term that nothing else types, and the type that it was matched at.
+fn kept_constant(typing: &Typing<'_>, matched: &[NodeId], built: &[NodeId]) -> Option<(NodeId, Type)> {
+    built.iter().filter(|&&node| typing.type_of(node).is_none()).find_map(|&node| {
+        let constant = *typing.constants_behind(node, matched).first()?;
+        Some((node, typing.type_of(constant)?.clone()))
+    })
+}
+
 fn property_of(operation: &Operation) -> Option<Property> {
     operation.op?.info().properties.first().copied()
 }
@@ -162,9 +170,11 @@ impl<'f> Case<'f> {
         match operation.property(property_of(operation)?) {
             _ if self.form.matched[node.index()] => chosen(node),
             Some(written) => self.known.evaluate(written).filter(|value| *value != Datum::Absent),
-            None => chosen(root).filter(|_| {
-                self.form.nodes[root.index()].operation().unwrap_or(operation).op == operation.op
-            }),
+            // No call has a property, so it does not matter whose callee is whose.
+            None if operation.is_like(self.form.nodes[root.index()].operation()?.op?, || false) => {
+                chosen(root)
+            }
+            None => None,
         }
     }
 
@@ -215,19 +225,25 @@ impl<'f> Case<'f> {
             typing.link(form.rule.root.node, term);
         }
         let active = form.active();
-        let built: Vec<_> = active.iter().copied().filter(|node| !form.matched[node.index()]).collect();
+        let (matched, built): (Vec<_>, Vec<_>) = active.iter().partition(|node| form.matched[node.index()]);
         let mut agree = self.assigned.iter().all(|(node, ty)| typing.assign(*node, ty).is_ok());
-        let mut defaults = last;
+        let mut has_default_indices = false;
         while agree {
             agree = patterns.iter().all(|(written, value)| written.unify(value, &mut self.known) != Fit::No)
                 && typing.solve(&active, &mut self.known).is_ok();
             let types: Vec<_> =
                 (0..nodes.len()).map(|node| typing.type_of(NodeId::new(node)).cloned()).collect();
-            if std::mem::replace(&mut self.known.types, types) == self.known.types {
-                if !std::mem::take(&mut defaults) {
-                    break;
-                }
+            if types != self.known.types {
+                self.known.types = types;
+            } else if !last {
+                break;
+            } else if !has_default_indices {
+                has_default_indices = true;
                 agree &= typing.default_indices(&built).is_ok();
+            } else if let Some((number, ty)) = kept_constant(&typing, &matched, &built) {
+                agree &= typing.assign(number, &ty).is_ok();
+            } else {
+                break;
             }
         }
         agree && self.matched().all(|(id, node)| self.is_instruction(id, node))

@@ -199,8 +199,8 @@ impl<'e, 't> Encoder<'e, 't> {
         let types: Vec<_> = it.operands.iter().map(|operand| operand.ty.clone()).collect();
         let mut named = false;
         for model in &set.rules {
-            let RuleKind::Model { meaning, callee, .. } = &model.kind else { continue };
-            if callee.matches(&it.name) {
+            let RuleKind::Model { meaning, .. } = &model.kind else { continue };
+            if model.can_spell(&it.name) {
                 named = true;
                 let form = Form::of_model(set, model)?;
                 if let Some(case) = Case::of_call(&form, &it.name, (&types, &it.ty), self.machine.layout) {

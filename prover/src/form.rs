@@ -240,11 +240,9 @@ impl<'r> Form<'r> {
             (None, _) => Err("its root can be any instruction".into()),
             (Some(Op::Call), Callee::Named(callee)) => {
                 let outline = callee.name.outline();
-                let is_model = |rule: &Rule| match &rule.kind {
-                    RuleKind::Model { callee: model, .. } => {
-                        model.matches(&outline) || callee.name.admits(&model.pattern())
-                    }
-                    _ => false,
+                let is_model = |rule: &Rule| {
+                    rule.modelled()
+                        .is_some_and(|own| rule.can_spell(&outline) || callee.name.admits(&own.outline()))
                 };
                 let known = callee.intrinsic.is_some() || self.set.rules.iter().any(is_model);
                 if known && !callee.name.has_wildcard() {
@@ -270,13 +268,8 @@ impl<'r> Form<'r> {
         }
         let Callee::Named(callee) = &operation.callee else { return None };
         let outline = callee.name.outline();
-        let of_model = |rule: &Rule| match &rule.kind {
-            RuleKind::Model { callee, .. } if callee.matches(&outline) => {
-                Some(rule[rule.root.node].children().len())
-            }
-            _ => None,
-        };
-        self.set.rules.iter().find_map(of_model)
+        let model = self.set.rules.iter().find(|rule| rule.can_spell(&outline))?;
+        Some(model[model.root.node].children().len())
     }
 
     /// Turns the `..` of a matched operation into inputs. The `Rest` node keeps them as its parts.
@@ -319,6 +312,11 @@ impl<'r> Form<'r> {
         let Some(root) = self.nodes[self.root().index()].operation() else { return Ok(()) };
         if operation.op.is_none() {
             (operation.op, operation.callee) = (root.op, root.callee.clone());
+        }
+        if let (Callee::Matched(glob), Callee::Named(own)) = (&operation.callee, &root.callee)
+            && glob.matches(&own.name.outline())
+        {
+            operation.callee = root.callee.clone();
         }
         self.models(&operation).map_err(Gap::Value)?;
         let mut operands = Vec::new();

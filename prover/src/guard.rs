@@ -108,6 +108,15 @@ fn compare<'t>(operator: Operator, a: Term<'t>, b: Term<'t>) -> Term<'t> {
     }
 }
 
+/// Whether a signed integer fits in `width` bits, as signed or as unsigned.
+fn fits(value: Term<'_>, width: u32) -> Term<'_> {
+    if value.width() <= width {
+        return value.terms().bool(true);
+    }
+    let survives = |signed| value.resize(width, true).resize(value.width(), signed).equals(value);
+    survives(true) | survives(false)
+}
+
 impl<'t> Encoder<'_, 't> {
     /// Takes a clause of the guard as given.
     pub(crate) fn assume(&mut self, clause: &Expr, span: Span) -> Result<(), Stop> {
@@ -140,10 +149,8 @@ impl<'t> Encoder<'_, 't> {
         let (form, terms) = (self.case.form, self.machine.terms);
         let (width, matched) = (ty.bits().ok_or(Stop::Impossible)?, form.matched[node.index()]);
         if let Some(known) = self.case.known.evaluate(number) {
-            // A computed integer wraps. Where there is no such constant, the rule cannot fire.
-            let wrapped = known.as_int().filter(|_| Class::INTS.admits(ty)).cloned();
-            let bits = wrapped.or_else(|| literal::encode(&known, ty).map(IBig::from));
-            return Ok(terms.bits(bits.ok_or(Stop::Impossible)?, width));
+            // Where there is no such constant, the rule matches nothing or builds nothing.
+            return Ok(terms.bits(literal::encode(&known, ty).ok_or(Stop::Impossible)?, width));
         }
         let free = terms.variable(Sort::Bits(width));
         if let Expr::Var(variable) = number {
@@ -162,7 +169,7 @@ impl<'t> Encoder<'_, 't> {
         let symbolic = if *number == Expr::Any && matched { return Ok(free) } else { self.symbolic(number)? };
         let (bits, present) = match (symbolic.int(terms), symbolic) {
             (Some(Int { value, present }), _) if Class::INTS.admits(ty) => {
-                (value.resize(width, true), present)
+                (value.resize(width, true), present & fits(value, width))
             }
             (_, Symbolic::Bool(holds)) if width == 1 => (holds.to_bit(), terms.bool(true)),
             _ => (self.opaque(free), terms.bool(true)),

@@ -73,6 +73,28 @@ fn integers() {
     );
 }
 
+#[test]
+fn constants_keep_their_type_and_never_wrap() {
+    check(
+        "proved  icmp[eq](zext(%x: i8): i32, C) where C >= 0 => icmp[eq](%x, C)
+         refuted icmp[eq](zext(%x: i8): i32, C) => icmp[eq](%x, C)
+         proved  @llvm.umin(%x: i8, C) where C > 0 => select(icmp[ult](%x, C), %x, {C * 257})
+         refuted @llvm.umin(%x: i8, C) where C > 0 => select(icmp[ult](%x, C), %x, {C * 2})
+         proved  icmp[eq](add(%x: i16, C), %x) => icmp[eq](C, 0)
+         refuted icmp[eq](add(%x: i16, C), %x) => icmp[eq](trunc(C): i8, 0)",
+    );
+}
+
+#[test]
+fn a_model_is_of_the_names_that_it_spells() {
+    check(
+        "model @v.{T}(%a: T, %b: T) = add(%a, %b)
+         proved  @v.i8(%x: i8, 0) => %x
+         proved  @v.i8(%x: i8, %y) => @v.*(%y, %x)
+         unknown @v.max.i8(%x: i8, 0) => %x",
+    );
+}
+
 /// Each flag makes poison under its condition, and under no other.
 #[test]
 fn flags() {
@@ -244,8 +266,8 @@ fn guards_and_computed_constants() {
          refuted shl(%x: i16, C) where C >= 0 && C < 16 => mul(%x, {2 * C})
          proved  and(%x: i8, %c) where one_of(%c, (1, 3)) => and(and(%x, 3), %c)
          refuted add(%x: i8, %c) where !(%c != 0) => %x
-         refuted and(%x: T, 0) => and(%x, {(1 << bits(T)) + 1})
-         proved  and(%x: T, 0) => and(%x, {1 << bits(T)})
+         refuted and(%x: T, 0) => and(%x, {(1 << bits(T)) - 1})
+         unknown and(%x: T, 0) => and(%x, {1 << bits(T)})
          refuted add(%x: i8, %c) where constant(%c) => %x
          proved  sub(%a: i8, %b) where %a == %b => 0
          refuted icmp[eq](%a: i8, %b) where %a != %b => false

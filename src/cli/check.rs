@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use dsl::Diagnostic;
+
 use super::{Status, say};
 use crate::message::Message;
 use crate::{Builder, Error};
@@ -30,7 +32,7 @@ pub(super) fn run(args: &Check) -> Status {
         match builder.clone().patterns(file).build() {
             Ok(rewriter) => {
                 let rules = &rewriter.rules;
-                messages.extend(dsl::lint(rules).iter().map(|warning| warning.render(&rules.sources, true)));
+                messages.extend(Diagnostic::render_each(&dsl::lint(rules), &rules.sources, true));
             }
             Err(Error(errors)) => {
                 messages.extend(errors.into_iter().map(|error| error.0));

@@ -54,11 +54,10 @@ fn built_in() -> Result<Vec<Section>, Error> {
 }
 
 fn contents(set: &RuleSet) -> Vec<Section> {
-    let items: Vec<&[Rule]> = set.items().collect();
     let mut stages: Vec<Section> =
         set.stages.iter().map(|stage| (format!("Stage {}", stage.name), Vec::new())).collect();
     let mut at_the_end = Vec::new();
-    for instances in items {
+    for instances in set.items() {
         match (instances[0].header.stage.map(StageId::index), &instances[0].kind) {
             (Some(stage), _) => stages[stage].1.push(rule(set, instances)),
             (None, RuleKind::Illegal { .. }) => at_the_end.push(rule(set, instances)),

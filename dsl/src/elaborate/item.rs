@@ -15,7 +15,7 @@ use crate::diagnostic::Diagnostic;
 use crate::expr::Expr;
 use crate::inheritance::Likeness;
 use crate::load::Placed;
-use crate::name::Glob;
+use crate::name::Name;
 use crate::op::{Op, Traits};
 use crate::root::Root;
 use crate::rule::*;
@@ -103,7 +103,7 @@ pub(super) struct Output<'o> {
     header: &'o Arc<Header>,
     instance: &'o str,
     set: &'o mut RuleSet,
-    models: &'o mut Vec<(Glob, Arc<CallTypes>)>,
+    models: &'o mut Vec<(Name, Arc<CallTypes>)>,
 }
 
 /// The left side of a rule.
@@ -264,9 +264,12 @@ impl<'a, 's> Elaborator<'a, 's> {
         }
         self.decide_likeness(&left.root, &terms);
         let typing = self.check_types(&left.root, &terms)?;
-        if let RuleKind::Model { callee, .. } = &kind {
-            let positions = [self.nodes[left.root.node.index()].children(), vec![left.root.node]].concat();
-            out.models.push((callee.clone(), Arc::new(typing.model_types(&positions))));
+        let call = &self.nodes[left.root.node.index()];
+        if let RuleKind::Model { .. } = kind
+            && let Some(Callee::Named(callee)) = call.operation().map(|it| &it.callee)
+        {
+            let positions = [call.children(), vec![left.root.node]].concat();
+            out.models.push((callee.name.clone(), Arc::new(typing.model_types(&positions))));
         }
         let unused = self.frames[RULE.index()].bindings.iter().filter(|binding| !self.is_used(binding));
         out.set.rules.push(Rule {

@@ -5,6 +5,7 @@ mod attribute;
 mod bindings;
 mod convention;
 mod declarations;
+mod each_root;
 mod effects;
 mod expression;
 mod from_root;

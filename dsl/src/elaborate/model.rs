@@ -10,30 +10,30 @@ use super::names::Closure;
 use super::type_check::Terms;
 use super::{Elaborated, Elaborator, Mode};
 use crate::diagnostic::Diagnostic;
-use crate::name::Glob;
+use crate::model::spells;
+use crate::name::{Glob, Name, fixed_start};
 use crate::rule::{Callee, Node, NodeId, NodeKind, RuleKind, heads};
 use crate::typing::CallTypes;
 
 /// The types of the calls that have a model, by the text before the first `*` of their name.
 #[derive(Default)]
 pub(super) struct Models {
-    by_start: FxHashMap<String, Vec<(Glob, Arc<CallTypes>)>>,
+    by_start: FxHashMap<String, Vec<(Name, Arc<CallTypes>)>>,
     start_lengths: BTreeSet<usize>,
 }
 
 impl Models {
-    pub(super) fn add(&mut self, callee: Glob, types: Arc<CallTypes>) {
-        let start: String =
-            callee.pattern_chars().iter().take_while(|&&character| character != '*').collect();
+    pub(super) fn add(&mut self, callee: Name, types: Arc<CallTypes>) {
+        let start = fixed_start(&callee.outline()).to_owned();
         self.start_lengths.insert(start.len());
         self.by_start.entry(start).or_default().push((callee, types));
     }
 
-    /// The types that the models of a name agree on. `name` has `*` for each computed part.
+    /// The types on which the models that spell a name agree. `name` has `*` for each computed part.
     pub(super) fn types(&self, name: &str) -> Option<Arc<CallTypes>> {
         let starts = self.start_lengths.iter().filter_map(|&length| name.get(..length));
         let candidates = starts.filter_map(|start| self.by_start.get(start)).flatten();
-        let mut found = candidates.filter(|(glob, _)| glob.matches(name)).map(|(_, types)| types);
+        let mut found = candidates.filter(|(model, _)| spells(model, name)).map(|(_, types)| types);
         let first = found.next()?;
         found.all(|other| other == first).then(|| first.clone())
     }
@@ -47,6 +47,13 @@ impl<'a, 's> Elaborator<'a, 's> {
         out: &mut Output<'_>,
     ) -> Elaborated<()> {
         let left = self.left(call, None, None)?;
+        // Another model of this name may be for other types.
+        if let NodeKind::Operation(operation) = &mut self.nodes[left.root.node.index()].kind
+            && let Callee::Named(callee) = &mut operation.callee
+            && callee.intrinsic.is_none()
+        {
+            callee.types = None;
+        }
         let value_of = |node: NodeId| {
             heads(&self.nodes, node).pop().filter(|&head| matches!(self.kind(head), NodeKind::Any))
         };

@@ -208,6 +208,16 @@ impl<'a, 's> Elaborator<'a, 's> {
         Ok(node)
     }
 
+    /// A name among the operands of an `op` says what the operand is, so it need not come again.
+    fn excuse_name(&mut self, operand: Closure<'a, 's>) {
+        let (operand, _) = self.resolve(operand);
+        match operand.form() {
+            Form::Value(name) => _ = self.lookup(name, operand.frame),
+            Form::Typed(value, _) => self.excuse_name(operand.with(value)),
+            _ => {}
+        }
+    }
+
     /// A use of a source operation: its spellings as alternatives over one set of operands.
     pub(super) fn source_op(
         &mut self,
@@ -218,6 +228,9 @@ impl<'a, 's> Elaborator<'a, 's> {
     ) -> Elaborated<NodeId> {
         let usage = (Usage::Node(mode), span);
         let values = self.arguments(items[0], arguments, usage.0, span)?;
+        if mode == Mode::Match {
+            arguments.into_iter().flatten().for_each(|&argument| self.excuse_name(argument));
+        }
         let mut spellings = Vec::new();
         for &item in items {
             for row in self.rows(item)? {

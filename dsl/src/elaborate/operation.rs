@@ -339,7 +339,7 @@ impl<'a, 's> Elaborator<'a, 's> {
         let intrinsic = Intrinsic::named(stem);
         let types = match intrinsic {
             Some(known) => known.suffix_types(stem).map(Arc::new),
-            None if outline.starts_with("llvm.") => None,
+            None if outline.starts_with("llvm.") || name.has_wildcard() => None,
             None => self.declarations.models.types(&outline),
         };
         Ok(Callee::Named(Box::new(NamedCallee { name, intrinsic, types })))
@@ -409,14 +409,11 @@ impl<'a, 's> Elaborator<'a, 's> {
             return Err(Diagnostic::error(it.span, format!("`{}` has no successors", op.name()))
                 .help("write `invoke` or `callbr` before a call that ends a block"));
         }
-        let (callee, signature) = match &operation.callee {
-            Callee::Named(callee) if let Some(known) = callee.intrinsic => (Some(callee), known.signature),
-            _ => (None, op.info().signature),
-        };
+        let signature = operation.signature().unwrap_or(Signature::Call);
         let ((least, most), given) =
             (signature.arity(), operation.operands.iter().filter(|node| !is_rest(node)).count());
         if given > most || given < least && !open && signature != Signature::Alloca {
-            let name = callee.map_or(op.name().into(), |callee| format!("@{}", callee.name.outline()));
+            let name = operation.title();
             let error = Diagnostic::error(it.span, wrong_count(&name, given.clamp(least, most), given));
             return Err(match op.info().properties {
                 [property] if given > most => {

@@ -3,13 +3,16 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::{Elaborated, Elaborator};
+use crate::datum::Datum;
 use crate::diagnostic::Diagnostic;
 use crate::expr::Variables;
+use crate::inheritance::Likeness;
 use crate::name::{Glob, Name};
 use crate::op::{Op, Signature, Traits};
 use crate::property::Property;
 use crate::root::{Root, RootKind};
 use crate::rule::{Callee, Level, NodeId, NodeKind, Operation};
+use crate::signature::{Operand, check_property, check_signature};
 use crate::types::Class;
 use crate::typing::{Conflict, Typing};
 
@@ -64,9 +67,19 @@ impl Elaborator<'_, '_> {
             let promised = (0..self.variables.len()).filter(|&index| self.promised_variables.contains(index));
             promised.for_each(|index| typing.promise_variable(index));
             built.iter().for_each(|&node| self.promise_from_context(node, root, &mut typing));
+            let in_any_alternative = self.reachable(&[root.node], 0, true);
+            for &node in &built {
+                if !typing.constants_behind(node, &in_any_alternative).is_empty() {
+                    typing.promise(node);
+                }
+            }
             terms.all.iter().filter(|&&term| self.is_literal(term)).for_each(|&term| typing.promise(term));
             typing.solve(&active, &mut world).map_err(in_term)?;
         }
+        if !terms.all.is_empty() {
+            self.check_at_each_root(root, terms).map_err(in_term)?;
+        }
+        built.iter().try_for_each(|&node| self.check_instruction(node, &typing)).map_err(report)?;
 
         if let Some(bits) =
             self.hexadecimals.iter().find(|&&node| Class::FLOATS.contains(typing.class_of(node)))
@@ -102,6 +115,45 @@ impl Elaborator<'_, '_> {
         (first..reached.len()).filter(|&index| reached[index]).map(NodeId::new).collect()
     }
 
+    /// Checks a term as LLVM would, if nothing about it is left to the match.
+    fn check_instruction(&self, id: NodeId, typing: &Typing<'_>) -> Result<(), Conflict> {
+        let Some(term @ Operation { op: Some(op), likeness: Likeness::Never, .. }) =
+            self.nodes[id.index()].operation()
+        else {
+            return Ok(());
+        };
+        let property = |wanted: Property| match term.property(wanted) {
+            // A plain access is built without its scope.
+            Some(value) if wanted != Property::Scope => value.evaluate(&mut Variables(Vec::new())),
+            _ => wanted.default(),
+        };
+        let is_known = |&own: &Property| {
+            term.property(own).is_none_or(|it| it.is_decided_by(|_| false))
+                && check_property(*op, own, &property(own)).is_ok()
+        };
+        // The solver has said all that there is to say of the others.
+        let asks_more = !op.info().properties.is_empty() && op.info().properties.iter().all(is_known);
+        let operand = |(place, &node): (usize, &NodeId)| {
+            let constant = match self.kind(node) {
+                NodeKind::Number(number) => number.constant().and_then(Datum::to),
+                _ => None,
+            };
+            let may_pick_field = *op == Op::GetElementPtr && place >= 2;
+            if may_pick_field && constant.is_none() {
+                return None;
+            }
+            Some(Operand { ty: typing.type_of(node)?, constant })
+        };
+        let operands: Option<SmallVec<[_; 4]>> = term.operands.iter().enumerate().map(operand).collect();
+        match (operands, typing.type_of(id)) {
+            (Some(operands), Some(result)) if asks_more && *op != Op::Alloca => {
+                check_signature(*op, &property, result, &operands)
+                    .map_err(|message| Conflict { node: id, message })
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn is_literal(&self, node: NodeId) -> bool {
         matches!(self.kind(node), NodeKind::Number(_) | NodeKind::Special(_))
     }
@@ -122,9 +174,9 @@ impl Elaborator<'_, '_> {
             }
             return;
         };
-        // A computed suffix gives types that are not known yet.
+        // A suffix gives types even where the operands are left to the root, or the suffix to the match.
         let known_callee = matches!(&operation.callee, Callee::Named(callee)
-            if callee.intrinsic.is_some() && matches!(callee.name, Name::Exact(_)));
+            if callee.intrinsic.is_some() && callee.types.is_none() && matches!(callee.name, Name::Exact(_)));
         let signature = operation.op.map_or(Signature::Call, |op| op.info().signature);
         let is_call = signature == Signature::Call && !known_callee;
         let inherits = root.kinds.contains(&RootKind::Instruction(operation.op)) && !known_callee;
@@ -154,7 +206,7 @@ impl Elaborator<'_, '_> {
         let required = |property: &&Property| match property {
             Property::Align => false,
             Property::Ordering => !matches!(op, Op::Load | Op::Store),
-            _ => property.default() == crate::Datum::Absent,
+            _ => property.default() == Datum::Absent,
         };
         if let Some(missing) =
             op.info().properties.iter().filter(required).find(|&&it| operation.property(it).is_none())

@@ -2,41 +2,89 @@
 
 use std::cmp::Reverse;
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::condition::Condition;
 use super::example::{Example, Match};
-use super::rivals::Rivals;
+use super::index::Relation;
+use super::rivals::{Groups, Rival, Rivals};
 use super::samples::Samples;
 use super::value::{Instruction, Kind, Value, ValueId};
 use super::{place, warning, with_instance};
 use crate::datum::Datum;
 use crate::diagnostic::Diagnostic;
 use crate::expr::Expr;
-use crate::name::Name;
-use crate::rule::{ActionKind, Callee, NodeId, NodeKind, Operation, Rule, RuleId, RuleKind, RuleSet};
+use crate::name::{Name, covers_name};
+use crate::rule::{
+    ActionKind, Callee, Level, NodeId, NodeKind, Operation, Rule, RuleId, RuleKind, RuleSet, StageId,
+};
 use crate::typing::Typing;
 
 /// A rule that fires this often in one chain of rewrites is taken not to stop.
 const RETURNS: usize = 8;
-/// The rewrites that are followed from one example.
-const MAX_REWRITES: usize = 200;
+/// The rewrites that are followed from one example, for each time that its rule has fired.
+const REWRITES_PER_RETURN: usize = 25;
+/// The steps in which two values are compared.
+const MAX_COMPARISONS: usize = 200;
+/// The rules that are listed as able to match what one rule builds.
+const MAX_FOLLOWERS: usize = 16;
+/// The followers, at any distance, among which a rule is looked for.
+const MAX_REACHED: usize = 256;
 
-pub(super) fn find(set: &RuleSet, rivals: &Rivals<'_>) -> Vec<Diagnostic> {
-    let mut reported: Vec<Vec<RuleId>> = Vec::new();
-    for (id, rule) in rivals.all() {
-        let cycle = |example: &Example<'_>| {
+/// The directed rules by level and stage.
+type Stages<'s> = Groups<'s, (Level, Option<StageId>)>;
+
+pub(super) fn find(rivals: &Rivals<'_>) -> Vec<Diagnostic> {
+    let set = rivals.set;
+    let stages: Stages<'_> = Groups::new(rivals.directed(), |rule| (rule.header.level, rule.header.stage));
+    let followers = Followers::new(rivals, &stages);
+    let (mut warnings, mut reported) = (Vec::new(), FxHashMap::<RuleId, Vec<Vec<RuleId>>>::default());
+    for rival in rivals.directed().filter(|rival| followers.may_return(rival.id)) {
+        let cycle_from = |example: Example<'_>| {
             let mut run =
-                Run { set, rivals, start: id, example: example.clone(), chain: Vec::new(), rewrites: 0 };
-            run.goes_on(example.root()).then(|| run.last_round())
+                Run { set, stages: &stages, start: rival.id, example, chain: Vec::new(), rewrites: 0 };
+            run.goes_on(run.example.root()).then(|| run.last_round())
         };
-        let examples = Example::of(rule).unwrap_or_default();
-        let mut suspects = examples.iter().filter(|example| feeds_a_rule(rivals, example));
+        let mut suspects = rival.examples.iter().flatten().filter(|it| feeds_a_rule(set, &stages, it));
         let found =
-            suspects.find_map(|example| Samples::new(&[rule]).apply(example).find_map(|typed| cycle(&typed)));
-        let is_known =
-            |cycle: &Vec<RuleId>| reported.iter().any(|known| cycle.iter().all(|rule| known.contains(rule)));
-        reported.extend(found.filter(|cycle| !is_known(cycle)));
+            suspects.find_map(|example| Samples::new(&[rival.rule]).apply(example).find_map(cycle_from));
+        let Some(cycle) = found else { continue };
+        let mut known = reported.get(&rival.id).into_iter().flatten();
+        if !known.any(|known| cycle.iter().all(|rule| known.contains(rule))) {
+            warnings.push(report(&cycle.iter().map(|&id| &set[id]).collect::<Vec<_>>()));
+            cycle.iter().for_each(|&rule| reported.entry(rule).or_default().push(cycle.clone()));
+        }
     }
-    reported.iter().map(|cycle| report(&cycle.iter().map(|&id| &set[id]).collect::<Vec<_>>())).collect()
+    warnings
+}
+
+/// For each rule, those that may match what it builds. `None` if they are too many to list.
+struct Followers(Vec<Option<Vec<RuleId>>>);
+
+impl Followers {
+    fn new(rivals: &Rivals<'_>, stages: &Stages<'_>) -> Self {
+        let of = |rival: &Rival<'_>| {
+            let found = stages.find(rival.rule, &rival.built, Relation::Meets);
+            let followers: Vec<_> = found.take(MAX_FOLLOWERS + 1).collect();
+            (followers.len() <= MAX_FOLLOWERS).then_some(followers)
+        };
+        Followers(rivals.all().iter().map(of).collect())
+    }
+
+    /// Whether a rule may follow itself as soon as a run needs it to. Most cannot, and need no run.
+    fn may_return(&self, start: RuleId) -> bool {
+        let (mut seen, mut reached) = (FxHashSet::default(), vec![start]);
+        for _ in 0..2 * REWRITES_PER_RETURN {
+            for rule in std::mem::take(&mut reached) {
+                let Some(followers) = &self.0[rule.index()] else { return true };
+                reached.extend(followers.iter().filter(|&&follower| seen.insert(follower)));
+            }
+            if seen.contains(&start) || seen.len() > MAX_REACHED {
+                return true;
+            }
+        }
+        false
+    }
 }
 
 fn report(cycle: &[&Rule]) -> Diagnostic {
@@ -58,18 +106,19 @@ fn report(cycle: &[&Rule]) -> Diagnostic {
 }
 
 /// Whether, types aside, a rule of the same stage could match what the example's rule builds.
-fn feeds_a_rule<'r>(rivals: &Rivals<'r>, example: &Example<'r>) -> bool {
-    let (mut after, header) = (example.clone(), &example.matches[0].rule.header);
+fn feeds_a_rule<'r>(set: &'r RuleSet, stages: &Stages<'_>, example: &Example<'r>) -> bool {
+    let mut after = example.clone();
     after.rewrite(example.matches[0].clone(), example.root(), false).into_iter().any(|value| {
-        let mut rules = rivals.at(header.level, &after[value].kind);
-        rules.any(|(_, rule)| rule.header.stage == header.stage && after.sure_match(rule, value).is_some())
+        let sketches = after.sketches(set, value);
+        let mut rules = stages.find(example.matches[0].rule, &sketches, Relation::Covers);
+        rules.any(|id| after.sure_match(&set[id], value).is_some())
     })
 }
 
 /// The rules of one stage at work on an example.
 struct Run<'a, 'r> {
     set: &'r RuleSet,
-    rivals: &'a Rivals<'r>,
+    stages: &'a Stages<'a>,
     start: RuleId,
     example: Example<'r>,
     /// The rules that have led to the value in hand, each with what it needs of the facts.
@@ -81,7 +130,7 @@ impl<'r> Run<'_, 'r> {
     fn goes_on(&mut self, value: ValueId) -> bool {
         let Some((id, found, condition)) = self.winner(value) else { return false };
         self.rewrites += 1;
-        if self.rewrites > MAX_REWRITES
+        if self.rewrites > REWRITES_PER_RETURN * (self.returns() + 1)
             || !condition.is_about_facts()
             || self.chain.is_empty() && id != self.start
         {
@@ -89,19 +138,21 @@ impl<'r> Run<'_, 'r> {
         }
         let built = self.example.rewrite(found, value, true);
         self.chain.push((id, condition));
-        let has_returned = self.chain.iter().filter(|(id, _)| *id == self.start).count() > RETURNS;
-        if has_returned || built.into_iter().rev().any(|value| self.goes_on(value)) {
+        if self.returns() > RETURNS || built.into_iter().rev().any(|value| self.goes_on(value)) {
             return true;
         }
         self.chain.pop();
         false
     }
 
+    fn returns(&self) -> usize {
+        self.chain.iter().filter(|(id, _)| *id == self.start).count()
+    }
+
     fn winner(&self, value: ValueId) -> Option<(RuleId, Match<'r>, Condition)> {
-        let header = &self.set[self.start].header;
-        let rules = self.rivals.at(header.level, &self.example[value].kind);
-        let firing = rules.filter(|(_, rule)| rule.header.stage == header.stage).filter_map(|(id, rule)| {
-            let found = self.example.sure_match(rule, value)?;
+        let sketches = self.example.sketches(self.set, value);
+        let firing = self.stages.find(&self.set[self.start], &sketches, Relation::Covers).filter_map(|id| {
+            let found = self.example.sure_match(&self.set[id], value)?;
             let condition = self.example.condition(self.set, &found);
             let so_far = self.chain.iter().map(|(_, condition)| condition).chain([&condition]);
             Condition::All(so_far.cloned().collect()).can_hold().then_some((id, found, condition))
@@ -177,17 +228,21 @@ impl<'r> Example<'r> {
     ) -> Option<Instruction> {
         let mut new = Instruction::of(operation, |_| root);
         let Kind::Instruction(old) = self[root].kind.clone() else { return None };
-        new.operands = match operation.operands[..] {
-            [only] if found.rule[only].is_list() && found.values[only.index()].is_none() => {
-                // A named list that is not followed is not the root's operands.
-                (only > found.rule.root.node).then_some(old.operands)?
+        let old_is_open = old.operands.iter().any(|&operand| self.is_rest(operand));
+        new.operands.clear();
+        for &operand in &operation.operands {
+            match &found.rule[operand].kind {
+                NodeKind::FromRoot(taken) => {
+                    // A `..` of the example is any number of operands, so it can be taken only whole.
+                    let picked = taken.pick(old.op, &old.operands, &[])?;
+                    if old_is_open && !(taken.is_list() && picked.len() == old.operands.len()) {
+                        return None;
+                    }
+                    new.operands.extend(picked);
+                }
+                _ => new.operands.push(self.build(found, operand, root, typed)?),
             }
-            _ => operation
-                .operands
-                .iter()
-                .map(|&it| self.build(found, it, root, typed))
-                .collect::<Option<_>>()?,
-        };
+        }
         if let Callee::Named(callee) = &operation.callee
             && let Name::Computed(spelling, _) = &callee.name
             && let Datum::Text(name) = spelling.evaluate(&mut found.variables)
@@ -199,8 +254,10 @@ impl<'r> Example<'r> {
                 new.flags |= flags;
             }
         }
-        if new.op == old.op {
-            new.properties.retain(|(property, _)| operation.property(*property).is_some());
+        let has_root_callee = || {
+            new.callee.as_deref().zip(old.callee.as_deref()).is_some_and(|(new, old)| covers_name(new, old))
+        };
+        if old.op.is_some_and(|op| operation.is_like(op, has_root_callee)) {
             new.properties
                 .extend(old.properties.into_iter().filter(|(it, _)| operation.property(*it).is_none()));
         }
@@ -209,7 +266,7 @@ impl<'r> Example<'r> {
 
     /// Whether a new value says nothing else than an old one.
     fn is_copy(&self, new: ValueId, old: ValueId) -> bool {
-        let (mut pending, mut steps) = (vec![(new, old)], 0..MAX_REWRITES);
+        let (mut pending, mut steps) = (vec![(new, old)], 0..MAX_COMPARISONS);
         while let Some((new, old)) = pending.pop().filter(|_| steps.next().is_some()) {
             match (&self[new].kind, &self[old].kind) {
                 _ if self.find(new) == self.find(old) => {}

@@ -62,6 +62,23 @@ impl<'r> Example<'r> {
         Example::default().narrowed(rule)
     }
 
+    /// What the terms of a rule say whatever it matches, and the instructions that it may build.
+    pub(super) fn of_terms(rule: &'r Rule) -> (Example<'r>, Vec<ValueId>) {
+        let (mut example, mut found, mut instructions) = (Example::default(), Match::new(rule), Vec::new());
+        for (index, node) in rule.nodes.iter().enumerate() {
+            let kind = Kind::of(node, |part| ValueId::new(part.index()));
+            if (rule.is_term(NodeId::new(index)) || rule.repeats_root())
+                && matches!(kind, Kind::Instruction(_))
+            {
+                instructions.push(ValueId::new(index));
+            }
+            found.values[index] = Some(ValueId::new(index));
+            example.values.push(Value { kind, ty: None });
+        }
+        example.matches.push(found);
+        (example, instructions)
+    }
+
     pub(super) fn find(&self, mut value: ValueId) -> ValueId {
         while let Kind::Same(other) = self.values[value.index()].kind {
             value = other;
@@ -133,17 +150,11 @@ impl<'r> Example<'r> {
         let other = std::mem::replace(&mut self.values[b.index()].kind, Kind::Same(a));
         let (kind, tasks) = match (&self[a].kind, &other) {
             (Kind::Instruction(first), Kind::Instruction(second)) => {
-                // `add(%x, 0)` and `add(%x, 1)` meet only in `add(0, 1)`, which LLVM folds.
-                let is_constant =
-                    |&value: &ValueId| matches!(self[value].kind, Kind::Number(_) | Kind::Special(_));
-                let folds = first
-                    .operands
-                    .iter()
-                    .zip(&second.operands)
-                    .take(2)
-                    .any(|(a, b)| is_constant(a) && is_constant(b));
-                let orders =
-                    [Some(second.clone()), second.swapped().filter(|_| !folds)].into_iter().flatten();
+                let mut orders = vec![second.clone()];
+                if !self.have_constant_in_one_place(first, second) {
+                    orders.extend(second.swapped());
+                }
+                let orders = orders.into_iter().filter(|second| !self.meet_in_constants(first, second));
                 let ways = orders.filter_map(|second| self.merge_instructions(first, &second));
                 return ways.map(|(both, tasks)| (Some((a, Kind::Instruction(both))), tasks)).collect();
             }
@@ -175,6 +186,24 @@ impl<'r> Example<'r> {
             tasks.extend(self.align(a, b)?);
         }
         Some((both, tasks))
+    }
+
+    /// Then the other order of their operands would make both constant.
+    fn have_constant_in_one_place(&self, a: &Instruction, b: &Instruction) -> bool {
+        a.operands.iter().zip(&b.operands).take(2).any(|(&a, &b)| self.is_constant(a) && self.is_constant(b))
+    }
+
+    /// `add(%x, 0)` and `add(1, %y)` meet only in `add(1, 0)`, which LLVM folds.
+    fn meet_in_constants(&self, a: &Instruction, b: &Instruction) -> bool {
+        let (&[a0, a1, ..], &[b0, b1, ..]) = (&a.operands[..], &b.operands[..]) else { return false };
+        let constants = [a0, a1, b0, b1].map(|operand| self.is_constant(operand));
+        a.commutative
+            && b.commutative
+            && matches!(constants, [true, false, false, true] | [false, true, true, false])
+    }
+
+    pub(super) fn is_constant(&self, value: ValueId) -> bool {
+        matches!(self[value].kind, Kind::Number(_) | Kind::Special(_))
     }
 
     pub(super) fn is_rest(&self, value: ValueId) -> bool {

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::condition::{Condition, Unknown};
 use super::example::{Example, Match};
+use super::literals::number_in;
 use super::value::{Kind, ValueId};
 use crate::builtin::{Builtin, Query};
 use crate::datum::{Datum, Sort};
@@ -104,12 +105,10 @@ impl Reader<'_, '_> {
     }
 
     fn comparison(&mut self, operator: Operator, left: &Expr, right: &Expr) -> Condition {
-        use Operator::*;
-        match (self.known(left), operator, self.known(right)) {
-            (_, _, Some(limit)) => self.test(left, operator, limit),
-            (Some(_), Eq | Ne, _) => self.comparison(operator, right, left),
-            (Some(_), Lt | Gt, _) => self.comparison(if operator == Gt { Lt } else { Gt }, right, left),
-            (Some(_), Le | Ge, _) => self.comparison(if operator == Le { Ge } else { Le }, right, left),
+        use Operator::Eq;
+        match (self.known(left), self.known(right)) {
+            (_, Some(limit)) => self.test(left, operator, limit),
+            (Some(limit), _) => self.test(right, operator.mirrored(), limit),
             // Two unknowns compare as their difference does with 0.
             _ => {
                 let (left, right) = (self.hash_expr(left), self.hash_expr(right));
@@ -221,8 +220,9 @@ impl Reader<'_, '_> {
         let is_known = |kind: &&Kind| **kind != Kind::Unknown;
         let kind = |node: &NodeId| value(node).map(|value| &value.kind).filter(is_known);
         match question {
-            Expr::Number(node) if let Kind::Number(number) = kind(node)? => {
-                number.clone().filter(|number| number.sort() != Sort::Bool)
+            Expr::Number(node) => number_in(kind(node)?),
+            Expr::Query(Query::Unsigned, Some(node), _) => {
+                number_in(kind(node)?).filter(|number| number.to::<u128>().is_some())
             }
             Expr::Query(Query::String, Some(node), _) => {
                 matches!(kind(node)?, Kind::Instruction(call) if call.callee.is_some())

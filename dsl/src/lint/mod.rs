@@ -3,15 +3,23 @@
 //! The checks on rules run them on examples. An example is the least IR that a rule matches, with
 //! nothing known of its leaves, taken at each of a set of sample types. What a guard asks beyond that
 //! stays a condition on unknowns, which a small solver decides.
+//!
+//! No check compares all pairs of rules. Each looks up the few that may matter in an index of sketches.
 
+mod bounds;
 mod condition;
 mod cycles;
 mod dead;
 mod example;
 mod guard;
+mod index;
+mod literals;
 mod matcher;
+mod models;
 mod rivals;
 mod samples;
+mod shadows;
+mod sketch;
 mod ties;
 mod unused;
 mod value;
@@ -19,14 +27,15 @@ mod value;
 use crate::diagnostic::Diagnostic;
 use crate::rule::{Rule, RuleSet};
 use crate::source::Span;
+pub(crate) use models::conflicts as conflicting_models;
 use rivals::Rivals;
 
 /// The warnings about a rule set, in file order.
 pub fn lint(set: &RuleSet) -> Vec<Diagnostic> {
     let rivals = Rivals::new(set);
-    let dead = dead::find(set, &rivals);
-    let ties = ties::find(set, &rivals, &dead.rules);
-    let mut warnings = [dead.warnings, ties, cycles::find(set, &rivals), unused::find(set)].concat();
+    let dead = dead::find(&rivals);
+    let ties = ties::find(&rivals, &dead.rules);
+    let mut warnings = [dead.warnings, ties, cycles::find(&rivals), unused::find(set)].concat();
     // The instances of a `for` say the same thing once.
     warnings.sort_by(|a, b| (a.span(), &a.message).cmp(&(b.span(), &b.message)));
     warnings.dedup_by(|a, b| (a.span(), &a.message) == (b.span(), &b.message));

@@ -1,58 +1,97 @@
-//! The directed rules by their root, to find those that may match one instruction.
+//! The examples and sketches of all rules, from which each check makes the indexes that it needs.
+
+use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
-use super::value::{Kind, ValueId};
-use crate::intrinsic::Intrinsic;
-use crate::op::Op;
-use crate::rule::{Level, Rule, RuleId, RuleKind, RuleSet};
-
-/// The opcode and the exact callee of a root, where they are known.
-type Key = (Option<Op>, Option<String>);
+use super::bounds::Bounds;
+use super::example::Example;
+use super::index::{Entry, Index, Relation};
+use super::sketch::{Aspect, Sketch};
+use crate::rule::{Rule, RuleId, RuleKind, RuleSet, StageId};
 
 pub(super) struct Rivals<'r> {
-    set: &'r RuleSet,
-    by_key: FxHashMap<Key, Vec<RuleId>>,
-    by_op: FxHashMap<Option<Op>, Vec<RuleId>>,
+    pub(super) set: &'r RuleSet,
+    rules: Vec<Rival<'r>>,
 }
 
-fn key(root: &Kind) -> Key {
-    let Kind::Instruction(instruction) = root else { return (None, None) };
-    let exact = instruction.callee.as_deref().filter(|name| !name.contains('*'));
-    (instruction.op, exact.map(|name| Intrinsic::base_name(name).into()))
+pub(super) struct Rival<'r> {
+    pub(super) id: RuleId,
+    pub(super) rule: &'r Rule,
+    /// `None` if there are too many.
+    pub(super) examples: Option<Vec<Example<'r>>>,
+    /// Those of its examples.
+    pub(super) sketches: Vec<Sketch>,
+    /// Those of the instructions that its terms build.
+    pub(super) built: Vec<Sketch>,
+}
+
+impl<'r> Rival<'r> {
+    pub(super) fn new(set: &'r RuleSet, id: RuleId) -> Self {
+        let rule = &set[id];
+        let examples = Example::of(rule);
+        let sketches = match &examples {
+            Some(examples) => examples.iter().flat_map(|it| it.sketches(set, it.root())).collect(),
+            None => vec![Sketch { is_partial: true, ..Sketch::default() }],
+        };
+        let (terms, instructions) = Example::of_terms(rule);
+        let mut built: Vec<_> = instructions.into_iter().flat_map(|it| terms.sketches(set, it)).collect();
+        if let Some(stage) = rule.header.stage {
+            built.iter_mut().for_each(|sketch| sketch.add(Aspect::STAGE, stages(stage, stage)));
+        }
+        Rival { id, rule, examples, sketches, built }
+    }
+}
+
+pub(super) fn stages(first: StageId, last: StageId) -> Bounds {
+    Bounds::between(first.index(), last.index())
 }
 
 impl<'r> Rivals<'r> {
     pub(super) fn new(set: &'r RuleSet) -> Self {
-        let mut rivals = Rivals { set, by_key: FxHashMap::default(), by_op: FxHashMap::default() };
-        for (id, rule) in rivals.all() {
-            for &head in &rule.root.heads {
-                let key = key(&Kind::of(&rule[head], |_| ValueId::new(0)));
-                rivals.by_op.entry(key.0).or_default().push(id);
-                rivals.by_key.entry(key).or_default().push(id);
-            }
+        Rivals { set, rules: set.iter().map(|(id, _)| Rival::new(set, id)).collect() }
+    }
+
+    pub(super) fn all(&self) -> &[Rival<'r>] {
+        &self.rules
+    }
+
+    pub(super) fn directed(&self) -> impl Iterator<Item = &Rival<'r>> {
+        self.rules.iter().filter(|rival| matches!(rival.rule.kind, RuleKind::Directed(_)))
+    }
+}
+
+impl<'r> std::ops::Index<RuleId> for Rivals<'r> {
+    type Output = Rival<'r>;
+
+    fn index(&self, id: RuleId) -> &Rival<'r> {
+        &self.rules[id.index()]
+    }
+}
+
+/// An index of matches for each group of rules that can be rivals, such as those of one stage.
+pub(super) struct Groups<'s, Key> {
+    key: fn(&Rule) -> Key,
+    indexes: FxHashMap<Key, Index<'s>>,
+}
+
+impl<'s, Key: Hash + Eq> Groups<'s, Key> {
+    /// `rivals` are in file order.
+    pub(super) fn new<'r: 's>(rivals: impl Iterator<Item = &'s Rival<'r>>, key: fn(&Rule) -> Key) -> Self {
+        let mut groups = FxHashMap::<Key, Vec<Entry<'s>>>::default();
+        for rival in rivals {
+            groups.entry(key(rival.rule)).or_default().extend(rival.sketches.iter().map(|it| (rival.id, it)));
         }
-        rivals
+        Groups { key, indexes: groups.into_iter().map(|(key, entries)| (key, Index::new(entries))).collect() }
     }
 
-    pub(super) fn all(&self) -> impl Iterator<Item = (RuleId, &'r Rule)> + use<'r> {
-        self.set.iter().filter(|(_, rule)| matches!(rule.kind, RuleKind::Directed(_)))
-    }
-
-    /// The rules of any stage that may match `root`, in file order.
-    pub(super) fn at(&self, level: Level, root: &Kind) -> impl Iterator<Item = (RuleId, &'r Rule)> + use<'r> {
-        let lists = match key(root) {
-            (None, _) => self.by_op.values().collect(),
-            (op, None) => [self.by_op.get(&op), self.by_op.get(&None)].into_iter().flatten().collect(),
-            (op, callee) => [(op, callee), (op, None), (None, None)]
-                .iter()
-                .filter_map(|key| self.by_key.get(key))
-                .collect::<Vec<_>>(),
-        };
-        let mut ids: Vec<RuleId> = lists.into_iter().flatten().copied().collect();
-        ids.sort_unstable();
-        ids.dedup();
-        let set = self.set;
-        ids.into_iter().map(move |id| (id, &set[id])).filter(move |(_, rule)| rule.header.level == level)
+    /// The rules in the group of `rule` that are so related to one of `sketches`, in file order.
+    pub(super) fn find<'a>(
+        &'a self,
+        rule: &Rule,
+        sketches: &'a [Sketch],
+        relation: Relation,
+    ) -> impl Iterator<Item = RuleId> + use<'a, 's, Key> {
+        self.indexes.get(&(self.key)(rule)).into_iter().flat_map(move |index| index.find(sketches, relation))
     }
 }

@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use super::example::{Example, Match};
 use super::value::{Kind, Value, ValueId};
 use crate::datum::Datum;
-use crate::expr::Expr;
+use crate::expr::{Expr, World};
+use crate::literal;
 use crate::name::{Name, covers_name};
-use crate::rule::{Callee, NodeId, Rule};
+use crate::rule::{Callee, NodeId, NodeKind, Rule};
 use crate::types::{Class, Float, Type, TypeKind};
 use crate::typing::Typing;
 
@@ -29,6 +30,9 @@ impl Samples {
             let ascriptions = rule.nodes.iter().flat_map(|node| &node.ascriptions);
             let clauses = rule.guard.iter().flat_map(|guard| &guard.clauses);
             ascriptions.chain(clauses).for_each(|(expr, _)| expr.walk(&mut note));
+        }
+        for name in rules.iter().filter_map(|rule| rule.modelled()) {
+            mentioned.extend(name.outline().split(['.', '_']).filter_map(Type::demangle));
         }
         let (int, float) = (Type::int(32), Type::from(TypeKind::Float(Float::Single)));
         let mut types: Vec<Type> = [32, 64, 16, 8, 1, 3, 128, 256].map(Type::int).into();
@@ -134,7 +138,7 @@ impl<'r> Example<'r> {
         {
             (self.values[value.index()].ty.get_or_insert_with(|| ty.clone()) == ty).then_some(())?;
         }
-        Some(())
+        active.into_iter().all(|node| can_hold_number(found, node, typing)).then_some(())
     }
 
     /// Spells the callees that depend on types. `None` if one is not the name that another rule wants.
@@ -152,5 +156,17 @@ impl<'r> Example<'r> {
             }
         }
         Some(self)
+    }
+}
+
+/// A computed integer that does not fit its type matches nothing, and builds nothing.
+fn can_hold_number(found: &mut Match<'_>, node: NodeId, typing: &Typing<'_>) -> bool {
+    let (NodeKind::Number(number), Some(ty)) = (&found.rule[node].kind, typing.type_of(node)) else {
+        return true;
+    };
+    let is_known = number.is_decided_by(|variable| found.variables.variable(variable).is_some());
+    match number.evaluate(&mut found.variables) {
+        value @ Datum::Int(_) if is_known => literal::encode(&value, ty).is_some(),
+        _ => true,
     }
 }

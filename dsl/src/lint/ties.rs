@@ -4,34 +4,36 @@ use rustc_hash::FxHashSet;
 
 use super::condition::Condition;
 use super::example::Example;
-use super::rivals::Rivals;
+use super::index::Relation;
+use super::rivals::{Groups, Rival, Rivals};
 use super::samples::Samples;
 use super::{place, warning, with_instance};
 use crate::diagnostic::Diagnostic;
 use crate::rule::{Rule, RuleId, RuleSet};
 
 /// Each rule that is not `dead` is reported with the first that it ties with.
-pub(super) fn find(set: &RuleSet, rivals: &Rivals<'_>, dead: &FxHashSet<RuleId>) -> Vec<Diagnostic> {
-    let tie = |(id, rule): (RuleId, &Rule)| {
-        let is_equal =
-            |other: &Rule| (other.header.stage, other.specificity) == (rule.header.stage, rule.specificity);
-        Example::of(rule)?.iter().find_map(|example| {
-            let earlier =
-                rivals.at(rule.header.level, &example[example.root()].kind).take_while(|it| it.0 < id);
-            let mut equals = earlier.filter(|(other, rule)| is_equal(rule) && !dead.contains(other));
-            equals.find(|(_, other)| both_fire(set, example, other)).map(|(_, first)| report(first, rule))
-        })
+pub(super) fn find(rivals: &Rivals<'_>, dead: &FxHashSet<RuleId>) -> Vec<Diagnostic> {
+    let living = || rivals.directed().filter(|rival| !dead.contains(&rival.id));
+    let equals = Groups::new(living(), |rule| (rule.header.level, rule.header.stage, rule.specificity));
+    let tie = |rival: &Rival<'_>| {
+        let examples = rival.examples.as_ref()?;
+        let earlier =
+            equals.find(rival.rule, &rival.sketches, Relation::Meets).take_while(|&id| id < rival.id);
+        let mut earlier = earlier.map(|id| &rivals.set[id]);
+        let first =
+            earlier.find(|other| examples.iter().any(|example| both_fire(rivals.set, example, other)))?;
+        Some(report(first, rival.rule))
     };
-    rivals.all().filter(|(id, _)| !dead.contains(id)).filter_map(tie).collect()
+    living().filter_map(tie).collect()
 }
 
 fn both_fire<'r>(set: &RuleSet, example: &Example<'r>, other: &'r Rule) -> bool {
     let can_fire = |both: &Example<'r>| {
         Condition::All(both.matches.iter().map(|found| both.condition(set, found)).collect()).can_hold()
     };
-    example.narrowed(other).unwrap_or_default().iter().any(|both| {
-        can_fire(both)
-            && Samples::new(&[example.matches[0].rule, other]).apply(both).any(|typed| can_fire(&typed))
+    example.narrowed(other).unwrap_or_default().iter().flat_map(Example::with_literals_bound).any(|both| {
+        can_fire(&both)
+            && Samples::new(&[example.matches[0].rule, other]).apply(&both).any(|typed| can_fire(&typed))
     })
 }
 

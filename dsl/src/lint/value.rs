@@ -4,6 +4,7 @@ use crate::datum::Datum;
 use crate::expr::Expr;
 use crate::flags::Flags;
 use crate::id;
+use crate::inheritance::Likeness;
 use crate::name::meet_names;
 use crate::op::Op;
 use crate::property::{Property, swapped_predicate};
@@ -117,14 +118,18 @@ impl Instruction {
 
     /// The same instruction with its first two operands exchanged, if it commutes.
     pub(super) fn swapped(&self) -> Option<Instruction> {
-        let mut swapped = self.commutative.then(|| self.clone())?;
+        self.commutative.then(|| self.with_operands_swapped())
+    }
+
+    pub(super) fn with_operands_swapped(&self) -> Instruction {
+        let mut swapped = self.clone();
         if swapped.operands.len() >= 2 {
             swapped.operands.swap(0, 1);
         }
         for (_, choices) in swapped.properties.iter_mut().filter(|(property, _)| property.is_predicate()) {
             choices.iter_mut().for_each(|predicate| *predicate = swapped_predicate(predicate));
         }
-        Some(swapped)
+        swapped
     }
 
     /// An instruction that is both, with the operands of `self`.
@@ -150,9 +155,11 @@ impl Instruction {
     }
 }
 
-/// The properties that a match leaves out and so requires to be off: a plain `load` is not atomic.
+/// The properties that are off because they are left out: a plain `load` is not atomic, unless it is a term
+/// that is like the root.
 pub(super) fn implied(operation: &Operation) -> impl Iterator<Item = Property> {
-    let is_access = matches!(operation.op, Some(Op::Load | Op::Store));
+    let is_access =
+        matches!(operation.op, Some(Op::Load | Op::Store)) && operation.likeness == Likeness::Never;
     [Property::Ordering, Property::Volatile]
         .into_iter()
         .filter(move |&it| is_access && operation.property(it).is_none())

@@ -79,6 +79,34 @@ fn guards_that_exclude_each_other() {
 }
 
 #[test]
+fn a_literal_against_a_guard() {
+    let pairs = |four: &'static str, eq: &'static str| {
+        [
+            (
+                "@llvm.memcpy(_, _, 4, _)".to_string(),
+                format!("@llvm.memcpy(_, _, N, false) where N >= {four}"),
+            ),
+            ("@f(4, _)".into(), format!("@f(%n, 1) where unsigned(%n) >= {four}")),
+            ("@f(4, _)".into(), format!("@f(N, 1) where mod(N, {four}) == 0")),
+            ("load[align = 4](_)".into(), format!("load[align = A](null) where A >= {four}")),
+            ("icmp[eq | ne](_, _)".into(), format!("icmp[P](_, 0) where P == {eq}")),
+        ]
+    };
+    for (outcome, pairs) in [("", pairs("8", "slt")), (TIE, pairs("4", "ne"))] {
+        pairs.iter().for_each(|(a, b)| matches_give(outcome, &[(a, b)]));
+    }
+    matches_give("", &[("@f(1, 2, _, _)", "@f(C, C, 3, 4)"), ("@f(nothing, _)", "@f(N, 1) where N != 0")]);
+}
+
+#[test]
+fn a_number_that_does_not_fit_builds_nothing() {
+    let shift =
+        |by| format!("rule a: shl(%x: T, 8) => mul(%x, {{1 << {by}}})\nrule b: mul(%x, _) => shl(%x, 8)");
+    assert_eq!(headlines(&shift("bits(T)")), [""; 0]);
+    assert_eq!(headlines(&shift("bits(T) - 1")), [CYCLE]);
+}
+
+#[test]
 fn the_guard_of_an_import_counts() {
     let files = [("a.pat", "freeze => erase"), ("b.pat", "freeze => poison")];
     let warnings = |guard: &str| {
@@ -138,10 +166,17 @@ fn rules_that_stop() {
 }
 
 #[test]
+fn a_name_deeper_than_the_operands_of_an_op_must_be_used() {
+    assert_eq!(headlines("throw(load(%p)) => erase"), ["warning: `%p` is unused"]);
+}
+
+#[test]
 fn names_that_are_used() {
     for text in [
         "sub(%x, %x) => 0",
         "freeze(%_any) => erase",
+        "throw(%x) where !can_throw => throw(nothing)",
+        "throw(%x: ptr) => erase",
         "illegal %v: half \"no half\"",
         "rule a for T in (i8, i16), V in (<2 x T>, <4 x T>): freeze(_: V) => erase",
     ] {

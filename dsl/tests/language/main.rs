@@ -3,12 +3,16 @@
 mod documentation;
 mod editors;
 mod files;
+mod growth;
 mod items;
 mod libraries;
 mod limits;
 mod lints;
 mod matches;
 mod meaning;
+mod models;
+mod normal_form;
+mod signatures;
 mod syntax;
 mod terms;
 mod types;

@@ -37,6 +37,7 @@ fn functions_of_types() {
         "like(<2 x i8>, float) == <2 x float>",
         "addrspace(ptr addrspace(3)) == 3",
         "contains([2 x [3 x i128]], i128) && !contains(i64, i128)",
+        "contains(\"spirv64\", \"spir\") && !contains(\"spir\", \"spirv\")",
         "replace([2 x i128], i128, <2 x i64>) == [2 x <2 x i64>]",
         "field({i8, {half, i1}}, (1, 0)) == half && fields(<{i8, i8}>) == 2",
         "!(bits(ptr) == 64) && !(bits(ptr) != 64)",
