@@ -237,11 +237,11 @@ impl<'f> Case<'f> {
                 self.known.types = types;
             } else if !last {
                 break;
+            } else if let Some((number, ty)) = kept_constant(&typing, &matched, &built) {
+                agree &= typing.assign(number, &ty).is_ok();
             } else if !has_default_indices {
                 has_default_indices = true;
                 agree &= typing.default_indices(&built).is_ok();
-            } else if let Some((number, ty)) = kept_constant(&typing, &matched, &built) {
-                agree &= typing.assign(number, &ty).is_ok();
             } else {
                 break;
             }
