@@ -28,7 +28,7 @@ entry:
 fn run_on(input: &str, rules: &str, options: &str) -> String {
     let sandbox = Sandbox::new();
     sandbox.write("k.ll", input).write("r.pat", rules).write("thaw.pat", "rule r: freeze(%x) => %x");
-    sandbox.shell(&format!("gpufix-rewrite --patterns r.pat k.ll -o out.ll {options}")).to_string()
+    sandbox.rewrite(&format!("--patterns r.pat k.ll -o out.ll {options}")).to_string()
 }
 
 fn run(rules: &str, options: &str) -> String {
@@ -128,6 +128,9 @@ fn invalid_ir_is_blamed_on_its_rule() {
     let rules = "rule thaw: freeze(%x) => %x\nrule bad: mul(%x, 2) => @llvm.abs(%x, icmp[eq](%x, 0))";
     assert_snapshot!(run(rules, ""));
     let hidden = format!("{rules}\nstage later\n@llvm.abs(%x, _) => %x");
-    assert_eq!(run(&hidden, ""), "");
-    assert_eq!(run(&hidden, "--verify-each"), run(rules, ""));
+    let sandbox = Sandbox::new();
+    sandbox.write("k.ll", KERNEL).write("r.pat", hidden);
+    let line = "gpufix-rewrite --patterns r.pat k.ll -o out.ll";
+    assert_eq!(sandbox.shell(line).to_string(), "");
+    assert_eq!(sandbox.shell(&format!("{line} --verify-each")).to_string(), run(rules, ""));
 }

@@ -12,7 +12,7 @@ pub(crate) const MODULE: &str = "define i32 @f(i32 %x) {\n  %y = freeze i32 %x\n
 fn failure(rules: &str, module: impl AsRef<[u8]>, more: &str) -> String {
     let sandbox = Sandbox::new();
     sandbox.write("rules.pat", rules).write("in.ll", module).write("out.ll", "earlier");
-    let done = sandbox.shell(&format!("gpufix-rewrite --patterns rules.pat in.ll -o out.ll {more}"));
+    let done = sandbox.rewrite(&format!("--patterns rules.pat in.ll -o out.ll {more}"));
     assert_eq!(sandbox.read("out.ll"), "earlier", "{done}");
     let (major, _, _) = lowering::llvm_version();
     done.to_string().replace(&format!("LLVM {major}"), "LLVM N")

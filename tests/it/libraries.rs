@@ -27,8 +27,10 @@ fn module(triple: &str, bodies: &[String]) -> String {
 /// Rewrites `in.ll` to `out.ll`, and checks that a second run finds nothing to do.
 fn settled(module: &str, options: &str) -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.write("in.ll", module).succeed(&format!(
-        "gpufix-rewrite {options} in.ll -o out.ll; gpufix-rewrite {options} out.ll -o again.ll
+    let done = sandbox.write("in.ll", module).rewrite(&format!("{options} in.ll -o out.ll"));
+    assert_eq!(done.status, Some(0), "{done}");
+    sandbox.succeed(&format!(
+        "gpufix-rewrite {options} out.ll -o again.ll
         diff <(sed 's/;.*//' out.ll) <(sed 's/;.*//' again.ll)"
     ));
     sandbox

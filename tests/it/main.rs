@@ -6,8 +6,10 @@ mod batch;
 mod catalogue;
 mod check;
 mod command;
+mod compared;
 mod differential;
 mod errors;
+mod execution;
 #[cfg(feature = "llvm22")]
 mod libraries;
 mod machine;

@@ -57,6 +57,20 @@ impl Sandbox {
         Done { status: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
     }
 
+    /// Runs the command on a module. With `--verify-each` it must end in the same way, and write the same
+    /// to standard output and to `out.ll`.
+    #[track_caller]
+    pub(crate) fn rewrite(&self, arguments: &str) -> Done {
+        let written = || std::fs::read(self.path("out.ll")).ok();
+        let plain = self.shell(&format!("gpufix-rewrite {arguments}"));
+        let plain_file = written();
+        let verified = self.shell(&format!("gpufix-rewrite --verify-each {arguments}"));
+        assert_eq!(plain.status, verified.status, "without `--verify-each`:\n{plain}\nwith it:\n{verified}");
+        assert_eq!(plain.stdout, verified.stdout, "`--verify-each` changes the output");
+        assert!(plain_file == written(), "`--verify-each` changes out.ll");
+        plain
+    }
+
     /// Runs a line that must succeed, and returns its standard output.
     #[track_caller]
     pub(crate) fn succeed(&self, line: &str) -> String {

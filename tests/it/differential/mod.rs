@@ -1,13 +1,15 @@
 //! Random functions compute the same before and after, and a second run changes nothing.
 
+mod declarations;
 mod generator;
-mod host;
 
-use gpufix_rewrite::{Builder, Format, Rewriter};
+use gpufix_rewrite::{Builder, Rewriter};
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
+use self::declarations::{builtins, with_declarations};
 use self::generator::Generator;
-use crate::sandbox::Sandbox;
+use crate::compared::{Compared, text};
+use crate::execution::Program;
 
 const FUNCTIONS: usize = 60;
 
@@ -53,23 +55,26 @@ fn check(builder: Builder, fires: &[&str]) {
     let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &seed.to_le_bytes().repeat(4));
     let functions: String =
         (0..FUNCTIONS).map(|number| Generator::function(&mut random, &format!("f{number}"))).collect();
-    let (before, rewriter) = (host::with_declarations(&functions), builder.build().unwrap());
+    let (before, rewriter) = (with_declarations(&functions), Compared::build(&builder).unwrap());
 
-    let once = rewriter.rewrite("random.ll", before.as_bytes(), Format::Text).unwrap();
+    let once = rewriter.rewrite("random.ll", &before).unwrap();
     for rule in fires {
         assert!(once.fired().iter().any(|(name, _)| name == rule), "`{rule}` is not in {:?}", once.fired());
     }
-    let twice = rewriter.rewrite("random.ll", once.bytes(), Format::Text).unwrap();
+    let twice = rewriter.rewrite("random.ll", once.bytes()).unwrap();
     assert_eq!(twice.fired(), []);
 
-    let (sandbox, after) = (Sandbox::new(), String::from_utf8_lossy(once.bytes()));
-    let expected = host::results(&sandbox, &before, FUNCTIONS, 0x1111_1111);
-    let found = host::results(&sandbox, &after, FUNCTIONS, 0x2222_2222);
-    assert!(expected.len() >= FUNCTIONS && expected.len() == found.len());
+    let after = text(&once);
+    let entries: Vec<_> = (0..FUNCTIONS).map(|number| format!("f{number}")).collect();
+    let results = |module: &str, junk| {
+        let program = Program::link(&[module, &builtins(module)], &entries);
+        program.and_then(|program| program.run_sanitized(junk)).unwrap_or_else(|why| panic!("{why}"))
+    };
+    let (expected, found) = (results(&before, 0x11), results(after, 0x22));
     for (expected, found) in expected.iter().zip(&found) {
         let name = format!("@{}(", expected.split(' ').next().unwrap());
         let function = |text: &str| text.split("define ").find(|it| it.contains(&name)).unwrap().to_owned();
-        assert_eq!(expected, found, "before:\n{}\nafter:\n{}", function(&before), function(&after));
+        assert_eq!(expected, found, "before:\n{}\nafter:\n{}", function(&before), function(after));
     }
 }
 
@@ -110,5 +115,5 @@ fn equalities_with_flags() {
 
 #[test]
 fn parts_and_edges() {
-    check(rules(PARTS).verify_each(true), &["lanes", "fields", "edges"]);
+    check(rules(PARTS), &["lanes", "fields", "edges"]);
 }

@@ -1,5 +1,6 @@
 //! What `llc` writes at many points of its pipeline.
 
+use crate::compared::Compared;
 use crate::sandbox::{Sandbox, project};
 
 const PROGRAMS: &str = include_str!("programs.ll");
@@ -46,11 +47,9 @@ fn without_a_branch<'a>(text: &'a str, branch: &'a str) -> impl Iterator<Item = 
 fn check(triple: &str, options: &str, branch: &str, source: &str) {
     let (sandbox, mut repairs) = (Sandbox::new(), 0);
     sandbox.write("in.ll", source);
-    let rewriter = gpufix_rewrite::Rewriter::builder().patterns("machine.pat").build().unwrap();
-    let rewrite = |text: &str| {
-        let rewritten = rewriter.rewrite("in.mir", text.as_bytes(), Default::default()).unwrap();
-        String::from_utf8(rewritten.into_bytes()).unwrap()
-    };
+    let rewriter = Compared::build(&gpufix_rewrite::Rewriter::builder().patterns("machine.pat")).unwrap();
+    let rewrite =
+        |text: &str| String::from_utf8(rewriter.rewrite("in.mir", text).unwrap().into_bytes()).unwrap();
     let global = GLOBAL.map(|pass| format!("-global-isel -global-isel-abort=0 -stop-after={pass}"));
     let simplified =
         ["finalize-isel", "block-placement"].map(|pass| format!("-simplify-mir -stop-after={pass}"));

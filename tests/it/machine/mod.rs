@@ -19,5 +19,5 @@ fn function(header: &str, body: &str) -> String {
 }
 
 fn run(options: &str, input: impl AsRef<[u8]>) -> Done {
-    Sandbox::new().write("in.mir", input).shell(&format!("gpufix-rewrite {options} in.mir"))
+    Sandbox::new().write("in.mir", input).rewrite(&format!("{options} in.mir"))
 }

@@ -9,10 +9,11 @@ use crate::sandbox::Sandbox;
 fn rewrite(header: &str, rules: &str, body: &str) -> String {
     let (sandbox, input) = (Sandbox::new(), function(header, body));
     sandbox.write("in.mir", &input).write("test.pat", format!("level machine\n{rules}\n"));
-    let done = sandbox.shell("gpufix-rewrite --patterns test.pat in.mir | tee out.mir");
+    let done = sandbox.rewrite("--patterns test.pat in.mir");
     if done.status != Some(0) {
         return done.stderr.lines().next().unwrap().into();
     }
+    sandbox.write("out.mir", &done.stdout);
     sandbox.succeed("llc -mcpu=gfx90a -run-pass=none -verify-machineinstrs out.mir -o again.mir");
     let diff = similar::TextDiff::from_lines(&input, &done.stdout);
     let changes = diff.iter_all_changes().filter(|change| change.tag() != similar::ChangeTag::Equal);

@@ -7,20 +7,17 @@ mod matching;
 mod parts;
 mod terms;
 
-use gpufix_rewrite::{Format, Rewriter};
+use gpufix_rewrite::Rewriter;
+
+use crate::compared::Compared;
 
 /// The module after the rules, without comments and intrinsics' declarations, or "unchanged".
-/// Verifying after each rewrite must give the same, and a second run must change nothing.
+/// A second run must change nothing.
 #[track_caller]
 fn run(rules: &str, module: &str) -> String {
-    let builder = Rewriter::builder().pattern_text("rules.pat", rules);
-    let rewrite = |verify, module: &[u8]| {
-        let rewriter = builder.clone().verify_each(verify).build().unwrap();
-        rewriter.rewrite("in.ll", module, Format::Text).unwrap()
-    };
-    let once = rewrite(false, module.as_bytes());
-    assert_eq!(once.fired(), rewrite(true, module.as_bytes()).fired());
-    assert_eq!(rewrite(false, once.bytes()).fired(), []);
+    let rewriter = Compared::build(&Rewriter::builder().pattern_text("rules.pat", rules)).unwrap();
+    let once = rewriter.rewrite("in.ll", module).unwrap();
+    assert_eq!(rewriter.rewrite("in.ll", once.bytes()).unwrap().fired(), []);
     if once.fired().is_empty() {
         return "unchanged".into();
     }
