@@ -10,6 +10,7 @@ mod compared;
 mod differential;
 mod errors;
 mod execution;
+mod generated;
 #[cfg(feature = "llvm22")]
 mod libraries;
 mod machine;
