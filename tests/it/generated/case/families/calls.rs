@@ -126,6 +126,9 @@ fn define_twin(piece: &mut Piece<'_, '_>, signature: &Signature, order: &[usize]
     if !own.is_variadic {
         own.convention = piece.choices.pick(&["", "fastcc ", "coldcc "]);
     }
+    if own.is_variadic {
+        piece.output_has(", ...) @new$(");
+    }
     match piece.choices.below(3) {
         0 => piece.supply(&twin(signature, order, first)),
         1 => piece.define(&twin(&own, order, first)),

@@ -27,6 +27,8 @@ pub(crate) struct Family {
 
 pub(crate) const FAMILIES: &[Family] = &[
     Family { name: "rebuilt", write: operands::rebuilt },
+    Family { name: "everywhere", write: operands::everywhere },
+    Family { name: "bare", write: operands::bare },
     Family { name: "swapped", write: operands::swapped },
     Family { name: "constant", write: constants::passed_on },
     Family { name: "renamed", write: calls::renamed },

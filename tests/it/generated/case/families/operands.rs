@@ -118,6 +118,52 @@ fn operand_lists(piece: &mut Piece<'_, '_>, count: usize, wrapped: usize) -> [St
         .map(|middle| [&before[..], &[middle.into()], &after[..]].concat().join(", "))
 }
 
+/// Every user of a common input is built again, in the other pieces of the case too.
+pub(super) fn everywhere(piece: &mut Piece<'_, '_>) {
+    let (input, equal) = piece.choices.pick(&[
+        ("and(%x: i32, 255)", "urem(%x, 256)"),
+        ("trunc(%x: i32): i8", "extractelement(bitcast(%x): <4 x i8>, 0: i32)"),
+        ("icmp[slt](%x: i32, %y)", "xor(icmp[sge](%x, %y), true)"),
+        ("getelementptr[type = i8](%x, C: i64)", "inttoptr(add(ptrtoint(%x): i64, C)): ptr"),
+    ]);
+    piece.rule(&format!("_(..%before, {input}, ..%after) => _(..%before, {equal}, ..%after)"));
+    piece.code(
+        "store i8 %byte, ptr %cell, align 8
+         %v = load i32, ptr %cell, align 8
+         %r = select i1 %test, i32 %small, i32 %v",
+    );
+    piece.does(Effect::Writes);
+}
+
+/// A term without parentheses takes all of the root's operands.
+pub(super) fn bare(piece: &mut Piece<'_, '_>) {
+    match piece.choices.below(3) {
+        0 => {
+            piece.code("%r = atomicrmw <?volatile ?><?sub|umin?> ptr %cell, i32 %a release, align 8");
+            piece.does(Effect::Any);
+            piece.rule("atomicrmw[release] => atomicrmw[seq_cst]");
+        }
+        1 => {
+            let access = piece.access("%q", 0);
+            piece.code(&format!("store i16 %short, ptr %q, {access}\n%r = load i32, ptr %p, align 1"));
+            piece.does(Effect::Writes);
+            piece.rule("store(_: i16, _) => store[volatile]");
+        }
+        _ => {
+            piece.code("%r = srem i32 %a, %tiny");
+            piece.twin(
+                "define i32 @remainder$(i32 %x, i32 %y) {
+                 %quotient = sdiv i32 %x, %y
+                 %most = mul i32 %quotient, %y
+                 %r = sub i32 %x, %most
+                 ret i32 %r
+                 }",
+            );
+            piece.rule("srem: i32 => @remainder$");
+        }
+    }
+}
+
 /// Operands change places, or an operation becomes another whose flags would not hold.
 pub(super) fn swapped(piece: &mut Piece<'_, '_>) {
     #[rustfmt::skip]
