@@ -11,6 +11,7 @@ mod differential;
 mod errors;
 mod execution;
 mod generated;
+mod guarantees;
 #[cfg(feature = "llvm22")]
 mod libraries;
 mod machine;

@@ -35,12 +35,29 @@ pub(super) fn renamed(piece: &mut Piece<'_, '_>) {
             call(piece, &signature, "%callee");
             piece.rule("call(select(_, %f, %f), ..%all) => call(%f, ..%all)");
         }
+        2 if piece.choices.one_in(2) => beside_a_helper(piece, &signature),
+        2 if signature.result != "i32" => below_the_root(piece, &signature),
         _ => {
             call(piece, &signature, "@old$");
             define_twin(piece, &signature, &signature.positions(), 0);
             piece.rule(&format!("@old${operands} => @new${operands}"));
         }
     }
+}
+
+/// The helper replaces no call, so it has the usual convention whatever the root has.
+fn beside_a_helper(piece: &mut Piece<'_, '_>, signature: &Signature) {
+    call(piece, signature, "@old$");
+    define_twin(piece, signature, &signature.positions(), 0);
+    piece.supply("define void @helper$(i32 %x) noinline {\nret void\n}");
+    piece.rule("@old$(..%all) => @helper$(1: i32); @new$(..%all)");
+}
+
+/// The call that is replaced is an operand of the root.
+fn below_the_root(piece: &mut Piece<'_, '_>, signature: &Signature) {
+    call(piece, signature, "@old$");
+    define_twin(piece, signature, &signature.positions(), 0);
+    piece.rule(&format!("sext(@old$(..%all)) => sext(@new$(..%all): {})", signature.result));
 }
 
 /// The twin takes the arguments in another order, and perhaps not the first, which nothing reads.

@@ -9,8 +9,9 @@ pub(super) fn own_number(piece: &Piece<'_, '_>) -> String {
 
 pub(super) fn added(piece: &mut Piece<'_, '_>) {
     piece.declare("void @tally(i32)");
-    match piece.choices.below(5) {
+    match piece.choices.below(6) {
         0 => beside_arithmetic(piece),
+        4 => through_an_escaped_pointer(piece),
         1 => in_a_twin(piece),
         2 => before_cleanup(piece),
         3 => through_a_parameter(piece),
@@ -64,6 +65,32 @@ fn through_a_parameter(piece: &mut Piece<'_, '_>) {
     ));
     piece.rule("@mark$(%p) => <?store(77: i8, %p)|@llvm.memset(%p, 77, 1: i64, false)|@poke$(%p)?>; 1");
     piece.twin("define void @poke$(ptr %p) {\nstore i8 77, ptr %p\nret void\n}");
+}
+
+/// The new call is given no pointer, but finds one that the function has stored.
+fn through_an_escaped_pointer(piece: &mut Piece<'_, '_>) {
+    let number = own_number(piece);
+    piece.define("@kept$ = global ptr null");
+    piece.define(
+        "define void @poke$() noinline {\n%p = load ptr, ptr @kept$\nstore i8 77, ptr %p\nret void\n}",
+    );
+    piece.define(&format!(
+        "define i32 @keep$(ptr %p, i32 %x) noinline nounwind willreturn memory(write, argmem: none) {{
+         store ptr %p, ptr @kept$
+         {ADDED}call void @poke$()
+         %r = srem i32 %x, {number}
+         ret i32 %r
+         }}"
+    ));
+    piece.code(
+        "%slot = alloca i64
+         store i64 1, ptr %slot
+         %v = call i32 @keep$(ptr %slot, i32 %a)
+         %seen = load i32, ptr %slot
+         %r = xor i32 %v, %seen",
+    );
+    piece.does(Effect::Any);
+    piece.rule(&format!("srem(%x: i32, {number}) => @poke$(); add(%x, mul(sdiv(%x, {number}), -{number}))"));
 }
 
 fn on_a_load(piece: &mut Piece<'_, '_>) {

@@ -159,7 +159,7 @@ pub(super) fn bare(piece: &mut Piece<'_, '_>) {
                  ret i32 %r
                  }",
             );
-            piece.rule("srem: i32 => @remainder$");
+            piece.rule("srem(_: i32, add(_, 1)) => @remainder$");
         }
     }
 }

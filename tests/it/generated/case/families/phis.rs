@@ -36,8 +36,9 @@ fn twice(from: &str, other: &str) -> String {
 }
 
 pub(super) fn entry(piece: &mut Piece<'_, '_>) {
-    match piece.choices.below(5) {
+    match piece.choices.below(6) {
         0 => among_the_rest(piece),
+        4 => beside_poison(piece),
         1 => retyped(piece),
         2 => of_an_invoke(piece),
         3 => with_an_effect(piece),
@@ -49,6 +50,22 @@ fn among_the_rest(piece: &mut Piece<'_, '_>) {
     let entries = edges(piece, "%low = and i8 %byte, 15\n%x1 = zext nneg i8 %low to i32");
     piece.code(&format!("%r = phi i32 {}", entries("%x1", "%b")));
     piece.rule("phi(..%before, zext[nneg](%x): T, ..%after) => phi(..%before, sext(%x): T, ..%after)");
+}
+
+/// The one real entry takes the phi's place, if it is defined on every path there.
+fn beside_poison(piece: &mut Piece<'_, '_>) {
+    let value = piece.choices.pick(&["%b", "%small", "%x1"]);
+    piece.code(&format!(
+        "br i1 %test, label %from, label %join
+         from:
+         %x1 = shl i32 %b, 1
+         br label %join
+         join:
+         %v = phi i32 [ {value}, %from ], [ poison, %body ]
+         %r = select i1 %test, i32 %v, i32 0"
+    ));
+    piece.rule("phi(%x: i32, _, poison, _) => %x");
+    piece.claims.may_not_fire = value == "%x1";
 }
 
 const RETYPE: &str = "phi(%x, ^x, %y, ^y): i64 =>

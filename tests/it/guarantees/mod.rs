@@ -1,0 +1,18 @@
+//! What the engine guarantees of a rule that is right on paper, a file for each guarantee.
+
+mod alignment;
+mod blame;
+mod calls;
+mod cleanup;
+mod constants;
+mod functions;
+mod inlining;
+mod kept;
+mod kernels;
+mod motion;
+mod operands;
+mod options;
+mod outcome;
+mod stages;
+mod types;
+mod values;
