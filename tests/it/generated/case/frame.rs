@@ -1,4 +1,4 @@
-//! The functions around a piece's code: its own, a chain of callers, and the entry. Their attributes are true.
+//! The functions around a piece's code, with true attributes: its own, a chain of callers, and the entry.
 
 use std::fmt::Write;
 
@@ -102,8 +102,9 @@ fn define(piece: &mut Piece<'_, '_>, name: &str, body: &str) {
     let personality = if body.contains("invoke ") { "personality ptr @personality " } else { "" };
     let attributes = function_attributes(piece.effect);
     piece.define(&format!(
-        "define <?internal ?><?noundef ?>i32 @{name}(i32 <?noundef ?>%x, i32 %b, ptr {noalias}{pointer}%p, ptr \
-         {noalias}{pointer}%q) <?noinline |noinline |?><?norecurse ?>{attributes}{personality}{{\n{body}\n}}"
+        "define <?internal ?><?noundef ?>i32 @{name}(i32 <?noundef ?>%x, i32 %b, \
+         ptr {noalias}{pointer}%p, ptr {noalias}{pointer}%q) \
+         <?noinline |noinline |?><?norecurse ?>{attributes}{personality}{{\n{body}\n}}"
     ));
 }
 

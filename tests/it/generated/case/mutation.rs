@@ -13,8 +13,9 @@ const KINDS: &[&str] = &[
     "lanewise fieldwise inline erase split unreachable",
 ];
 
-const CALLEES: &str = "@llvm.smin @llvm.sqrt @llvm.sqrt.f32 @llvm.ctlz @llvm.memcpy @llvm.memset @llvm.ptrmask \
-                       @llvm.abs.i32 @llvm.vector.reduce.add @llvm.masked.load @llvm.trap @tally @absent @* call _";
+const CALLEES: &str = "@llvm.smin @llvm.sqrt @llvm.sqrt.f32 @llvm.ctlz @llvm.memcpy @llvm.memset \
+    @llvm.ptrmask @llvm.abs.i32 @llvm.vector.reduce.add @llvm.masked.load @llvm.trap @tally \
+    @absent @* call _";
 
 const TYPES: &[&str] =
     &["i1", "i64", "float", "ptr", "ptr addrspace(3)", "<2 x i32>", "{i32, i8}", "[2 x i8]"];

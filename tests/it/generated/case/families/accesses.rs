@@ -20,7 +20,8 @@ pub(super) fn narrowed(piece: &mut Piece<'_, '_>) {
         ("<4 x i32>", "%r = extractelement <4 x i32> %v, i32 <?%lane|0|1|2|3?>",
          "extractelement(load(%p): <4 x i32>, %i: i32) => load(getelementptr[type = i32](%p, %i))"),
         ("<4 x i32>", "%r = extractelement <4 x i32> %v, i32 <?%lane|1|2?>",
-         "extractelement(load(%p): <4 x i32>, %i: i32) => load(getelementptr[type = i8](%p, <?mul(%i, 4)|shl(%i, 2)?>))"),
+         "extractelement(load(%p): <4 x i32>, %i: i32) => \
+          load(getelementptr[type = i8](%p, <?mul(%i, 4)|shl(%i, 2)?>))"),
         ("<{ i8, i32, i32 }>", "%r = extractvalue <{ i8, i32, i32 }> %v, 2",
          "extractvalue[indices = 2](load(%p): <{i8, i32, i32}>) =>
           load(getelementptr[type = <{i8, i32, i32}>](%p, 0: i32, 2: i32))"),
@@ -90,7 +91,8 @@ pub(super) fn reshaped(piece: &mut Piece<'_, '_>) {
             );
             apart(piece, &inner, "%at", &root);
             piece.rule(
-                "store(insertelement(load(%p): <4 x i32>, %x, %i), %p) => store(%x, getelementptr[type = i32](%p, %i))",
+                "store(insertelement(load(%p): <4 x i32>, %x, %i), %p) => \
+                 store(%x, getelementptr[type = i32](%p, %i))",
             );
         }
         5 => {

@@ -33,7 +33,8 @@ fn to_an_intrinsic(piece: &mut Piece<'_, '_>) {
     piece.declare(&format!("void @llvm.memcpy.p0.p0.{ty}(ptr, ptr, {ty}, i1)"));
     piece.code(&format!(
         "%to = getelementptr i8, ptr %q, i64 32
-         call void @llvm.memcpy.p0.p0.{ty}(ptr <?align {to} ?>%to, ptr <?align {from} ?>%p, {ty} <?1|2|7|32?>, i1 false)
+         call void @llvm.memcpy.p0.p0.{ty}(ptr <?align {to} ?>%to, ptr <?align {from} ?>%p, \
+         {ty} <?1|2|7|32?>, i1 false)
          %r = load i32, ptr %to, align 1"
     ));
     piece.does(Effect::Writes);

@@ -18,7 +18,8 @@ pub(super) fn terminator(piece: &mut Piece<'_, '_>) {
         ),
         (
             "switch[cases = 1](%x: i32) to ^default [^case] => br(icmp[eq](%x, 1), ^case, ^default)",
-            "switch i32 %lane, label %other [ i32 1, label %on ]<?, !prof !{!\"branch_weights\", i32 1, i32 9}?>",
+            "switch i32 %lane, label %other [ i32 1, label %on ]\
+             <?, !prof !{!\"branch_weights\", i32 1, i32 9}?>",
             1,
         ),
     ]);

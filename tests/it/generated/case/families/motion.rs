@@ -41,11 +41,13 @@ const FUSIONS: &[Fusion] = &[
         rule: "add(atomicrmw[add, monotonic](%p, %x), %x) in fn with atomicrmw[align = 8] => @fused$(%p, %x)",
         fused: "%v = atomicrmw add ptr %p, i32 %x monotonic, align 4\n%r = add i32 %v, %x" },
     Fusion { effect: Effect::Any, inner: FETCH_ADD, root: "%r = add i32 %v, %b",
-        rule: "add(atomicrmw[add, monotonic](%p, %x), %x) => add(atomicrmw[sub, monotonic](%p, sub(0, %x)), %x)",
+        rule: "add(atomicrmw[add, monotonic](%p, %x), %x) => \
+            add(atomicrmw[sub, monotonic](%p, sub(0, %x)), %x)",
         fused: "" },
     Fusion { effect: Effect::Writes, inner: LOAD,
         root: "%n = xor i32 %v, %b\nstore i32 %n, ptr %cell, align 8\n%r = shl i32 %b, 1",
-        rule: "store[align = 8](xor(load(%p): i32, %x), %p) => atomicrmw[xor, monotonic](%p, %x); erase", fused: "" },
+        rule: "store[align = 8](xor(load(%p): i32, %x), %p) => atomicrmw[xor, monotonic](%p, %x); erase",
+        fused: "" },
     Fusion { effect: Effect::Writes, inner: LOAD, root: "store i32 %v, ptr %q, align 1\n%r = shl i32 %b, 1",
         rule: "store(load(%s): i32, %d) => @llvm.memmove(%d, %s, 4: i64, false)", fused: "" },
 ];

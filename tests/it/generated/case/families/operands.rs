@@ -1,4 +1,4 @@
-//! An instruction of any kind is built again with one operand unwrapped, in each way that a term can be written.
+//! An instruction of any kind is built again, in each way that a term can be written.
 
 use super::{Effect, Piece};
 
@@ -32,11 +32,16 @@ const SHAPES: &[Shape] = &[
     pure("or", &["i32 %small", "i32 256"], "%r = or <?disjoint ?>i32 #0, #1"),
     pure("icmp", INTEGERS, "%v = icmp <?20:samesign ?><?ult|sge|eq?> i32 #0, #1\n%r = zext i1 %v to i32"),
     pure("fcmp", FLOATS, "%v = fcmp <?nnan ?><?olt|uge?> float #0, #1\n%r = zext i1 %v to i32"),
-    pure("fdiv", FLOATS, "%v = fdiv <?nnan ninf ?>float #0, #1<?, !fpmath !{float 2.5}?>\n%r = fptosi float %v to i32"),
-    pure("trunc", &["i32 %small"], "%v = trunc <?19:nuw nsw ?>i32 #0 to i16\n%r = zext <?nneg ?>i16 %v to i32"),
+    pure("fdiv", FLOATS,
+        "%v = fdiv <?nnan ninf ?>float #0, #1<?, !fpmath !{float 2.5}?>
+         %r = fptosi float %v to i32"),
+    pure("trunc", &["i32 %small"],
+        "%v = trunc <?19:nuw nsw ?>i32 #0 to i16
+         %r = zext <?nneg ?>i16 %v to i32"),
     pure("sext", &["i8 %byte"], "%r = sext i8 #0 to i32"),
     pure("select", &["i1 %test", "i32 %a", "i32 %b"],
-        "%r = select i1 #0, i32 #1, i32 #2<?, !prof !{!\"branch_weights\", i32 1, i32 9}?><?, !unpredictable !{}?>"),
+        "%r = select i1 #0, i32 #1, i32 #2<?, !prof !{!\"branch_weights\", i32 1, i32 9}?>\
+         <?, !unpredictable !{}?>"),
     pure("extractelement", &["<4 x i32> %vector", "i32 %lane"], "%r = extractelement <4 x i32> #0, i32 #1"),
     pure("insertelement", &["<4 x i32> %vector", "i32 %small", "i32 %lane"],
         "%v = insertelement <4 x i32> #0, i32 #1, i32 #2\n%r = extractelement <4 x i32> %v, i32 1"),
@@ -46,7 +51,8 @@ const SHAPES: &[Shape] = &[
     pure("insertvalue", &["[2 x i32] [i32 5, i32 6]", "i32 %a"],
         "%v = insertvalue [2 x i32] #0, i32 #1, <?0|1?>\n%r = extractvalue [2 x i32] %v, 1"),
     pure("@llvm.umin", INTEGERS,
-        "%r = <?tail ?>call <?noundef ?><?19:range(i32 0, 9) ?>i32 @llvm.umin.i32(i32 <?noundef ?>#0, i32 #1)"),
+        "%r = <?tail ?>call <?noundef ?><?19:range(i32 0, 9) ?>i32 \
+         @llvm.umin.i32(i32 <?noundef ?>#0, i32 #1)"),
     pure("switch", &["i32 %lane"],
         "switch i32 #0, label %other [ i32 1, label %on i32 2, label %on ]
          other:\nbr label %on\non:\n%r = phi i32 [ %a, %body ], [ %a, %body ], [ %b, %other ]"),
@@ -54,15 +60,19 @@ const SHAPES: &[Shape] = &[
         "br i1 #0, label %other, label %on<?, !prof !{!\"branch_weights\", i32 1, i32 9}?>
          other:\nbr label %on\non:\n%r = phi i32 [ %a, %body ], [ %b, %other ]"),
     acting("getelementptr", &["ptr %p", "i32 %lane", "i32 1"],
-        "%v = getelementptr <?inbounds |19:nusw nuw |?>[3 x i16], ptr #0, i32 #1, i32 #2\n%r = load i32, ptr %v, align 1"),
+        "%v = getelementptr <?inbounds |19:nusw nuw |?>[3 x i16], ptr #0, i32 #1, i32 #2
+         %r = load i32, ptr %v, align 1"),
     acting("alloca", &["i32 %tiny"],
-        "%v = alloca i64, i32 #0, align 32\nstore i64 %long, ptr %v, align 32\n%r = load volatile i32, ptr %v, align 32"),
+        "%v = alloca i64, i32 #0, align 32\nstore i64 %long, ptr %v, align 32
+         %r = load volatile i32, ptr %v, align 32"),
     acting("load[volatile = _, ordering = _]", &["ptr %cell"],
-        "%r = load <?i32, ptr #0|volatile i32, ptr #0|atomic i32, ptr #0 acquire?>, align 8<?, !noundef !{}?>"),
+        "%r = load <?i32, ptr #0|volatile i32, ptr #0|atomic i32, ptr #0 acquire?>, align 8\
+         <?, !noundef !{}?>"),
     acting("store", &["i32 %a", "ptr %cell"],
         "store i32 #0, ptr #1, align <?1|8?><?, !nontemporal !{i32 1}?>\n%r = shl i32 %b, 1"),
     acting("atomicrmw", &["ptr %cell", "i32 %a"],
-        "%r = atomicrmw <?volatile ?><?sub|xchg|umax?> ptr #0, i32 #1 <?syncscope(\"singlethread\") ?>release, align 8"),
+        "%r = atomicrmw <?volatile ?><?sub|xchg|umax?> ptr #0, i32 #1 \
+         <?syncscope(\"singlethread\") ?>release, align 8"),
     acting("cmpxchg", &["ptr %cell", "i32 %a", "i32 %b"],
         "store i32 %small, ptr %cell\n%v = cmpxchg ptr #0, i32 #1, i32 #2 acq_rel monotonic, align 4
          %r = extractvalue { i32, i1 } %v, 0"),
@@ -176,7 +186,8 @@ pub(super) fn swapped(piece: &mut Piece<'_, '_>) {
         ("br(xor(%c, true), ^yes, ^no) => br(%c, ^no, ^yes)",
          "%not = xor i1 %test, true\nbr i1 %not, label %other, label %on
           other:\nbr label %on\non:\n%r = phi i32 [ %a, %body ], [ %b, %other ]"),
-        ("add(%x: i32, sub(0, %y)) => sub(%x, %y)", "%v = sub <?nsw ?>i32 0, %tiny\n%r = add <?nuw ?>i32 0, %v"),
+        ("add(%x: i32, sub(0, %y)) => sub(%x, %y)",
+         "%v = sub <?nsw ?>i32 0, %tiny\n%r = add <?nuw ?>i32 0, %v"),
         ("add(add(%x, %y = and(_, 255)), -255) => add(add(%x, -255), %y)",
          "%high = or i32 %b, -2147483648\n%v = add <?nsw ?>i32 %high, %small\n%r = add i32 %v, -255"),
         ("zext(xor(%x: i8, -1)): i32 => xor(zext(%x): i32, 255)",

@@ -11,10 +11,12 @@ pub(super) fn lanewise(piece: &mut Piece<'_, '_>) {
         ("select", "%v = select i1 %test, <4 x i32> %vector, <4 x i32> %low"),
         ("(icmp | zext)", "%less = icmp slt <4 x i32> %vector, %low\n%v = zext <4 x i1> %less to <4 x i32>"),
         ("@llvm.ctlz",
-         "%v = call <?noundef ?><?19:range(i32 24, 33) ?><4 x i32> @llvm.ctlz.v4i32(<4 x i32> %low, i1 false)"),
+         "%v = call <?noundef ?><?19:range(i32 24, 33) ?><4 x i32> \
+          @llvm.ctlz.v4i32(<4 x i32> %low, i1 false)"),
         ("(fdiv | uitofp)",
          "%real = uitofp <4 x i32> %low to <4 x float>
-          %half = fdiv <?nnan ?><4 x float> %real, <float 2.0, float 2.0, float 1.0, float 4.0><?, !fpmath !{float 2.5}?>
+          %half = fdiv <?nnan ?><4 x float> %real, <float 2.0, float 2.0, float 1.0, float 4.0>\
+          <?, !fpmath !{float 2.5}?>
           %v = bitcast <4 x float> %half to <4 x i32>"),
         ("phi", "br i1 %test, label %other, label %on\nother:\nbr i1 %test, label %on, label %on\non:
                  %v = phi <4 x i32> [ %low, %body ], [ %vector, %other ], [ %vector, %other ]"),

@@ -39,8 +39,8 @@ const PARAMETERS: &[Parameter] = &[
     value("<4 x i32>", "", "%vector", "%X.n = extractelement <4 x i32> %X, i32 2"),
     value("ptr", "", "%maybe", "%X.null = icmp eq ptr %X, null\n%X.n = zext i1 %X.null to i32"),
     Parameter {
-        ty: "ptr", promises: "<?nonnull dereferenceable(8) ?><?align 8 ?><?nocapture readonly ?>", argument: "%cell",
-        read: "%X.n = load i32, ptr %X, align 8", effect: Effect::Reads,
+        ty: "ptr", promises: "<?nonnull dereferenceable(8) ?><?align 8 ?><?nocapture readonly ?>",
+        argument: "%cell", read: "%X.n = load i32, ptr %X, align 8", effect: Effect::Reads,
     },
     Parameter {
         ty: "ptr byval([3 x i64]) align 8", promises: "<?noundef ?>", argument: "%cell",
