@@ -104,3 +104,34 @@ impl Answers {
         self.0.borrow_mut().remove(&function);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use dsl::Op;
+
+    use super::*;
+    use crate::ir::sketch::Sketch;
+
+    #[test]
+    fn an_answer_is_kept_while_mending_it_is_cheaper_than_asking_again() {
+        let (mut sketch, answers) = (Sketch::new(&[&[]]), Answers::default());
+        let sum = sketch.add(0, Op::Add, &[sketch.x, sketch.x]);
+        let question =
+            Question { rule: RuleId::new(0), pattern: NodeId::new(0), values: vec![], variables: vec![] };
+        let touched_after = |edits| {
+            answers.keep(sketch.function, question.clone(), Answer { cost: 2, ..Answer::default() }, false);
+            (0..edits).for_each(|_| answers.touch(&sketch.module, sum));
+            answers.take(sketch.function, &question).map(|kept| kept.touched)
+        };
+        assert_eq!([1, 0, 3].map(touched_after), [Some(vec![sum]), Some(vec![]), None]);
+    }
+
+    #[test]
+    fn a_place_counts_once_however_often_it_is_set() {
+        let mut answer = Answer::default();
+        for (place, count) in [(0, 2), (1, 1), (0, 3), (1, 0)] {
+            answer.set(Value::new(place), count);
+        }
+        assert_eq!(answer.total, 3);
+    }
+}

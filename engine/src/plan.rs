@@ -235,3 +235,40 @@ impl<'a> Preview<'a> {
         u64::try_from(dsl::literal::wrap(number.as_int()?, u64::BITS)).ok().map(u64::cast_signed)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use dsl::Op;
+
+    use super::*;
+    use crate::ir::sketch::Sketch;
+
+    /// A step with the operation of an instruction.
+    fn like(module: &Module, source: Value, operands: &[Ref]) -> Edit {
+        Edit::Build(Step {
+            operation: module.operation_id(source).unwrap(),
+            operands: operands.into(),
+            at: Position::Before(source),
+            source,
+            annotations: None,
+            kinship: Kinship::Unrelated,
+            passed: Vec::new(),
+        })
+    }
+
+    #[test]
+    fn only_the_very_same_tree_is_a_rebuilding() {
+        let mut sketch = Sketch::new(&[&[]]);
+        let product = sketch.add(0, Op::Mul, &[sketch.x, sketch.x]);
+        let root = sketch.add(0, Op::Sub, &[product, sketch.x]);
+        let (module, x, first) = (&sketch.module, Ref::Old(sketch.x), Ref::New(0));
+        let rebuilds = |inner, operands: [Ref; 2]| {
+            Plan { edits: vec![like(module, inner, &[x, x]), like(module, root, &operands)] }
+                .rebuilds(module, root)
+        };
+        assert!(rebuilds(product, [first, x]));
+        assert!(!rebuilds(product, [x, first]));
+        assert!(!rebuilds(root, [first, x]));
+        assert!(!rebuilds(product, [Ref::Old(product), x]), "a step is left over");
+    }
+}

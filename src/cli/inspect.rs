@@ -42,6 +42,10 @@ pub(super) fn messages(rewriter: &Rewriter, wanted: &Inspection, input: &str, ru
             "{}{BOLD}{total:>8}  in all, in {input}{BOLD:#}",
             rows.collect::<String>()
         )));
+        messages.extend(run.outcome.exhausted.iter().map(|(budget, roots)| {
+            let note = format_args!("a budget of the equalities ran out at {roots} of the roots: {budget}");
+            Message::new(Level::Note, note)
+        }));
     }
     if wanted.timings {
         messages.push(timings(&run.phases));

@@ -125,9 +125,9 @@ fn unknown_names() {
 
 #[test]
 fn invalid_ir_is_blamed_on_its_rule() {
-    let rules = "rule thaw: freeze(%x) => %x\nrule bad: mul(%x, 2) => @llvm.abs(%x, icmp[eq](%x, 0))";
+    let rules = "rule thaw: freeze(%x) => %x\nrule bad: mul(%x, 2) => @llvm.smul.fix(%x, %x, 99)";
     assert_snapshot!(run(rules, ""));
-    let hidden = format!("{rules}\nstage later\n@llvm.abs(%x, _) => %x");
+    let hidden = format!("{rules}\nstage later\n@llvm.smul.fix(%x, ..) => %x");
     let sandbox = Sandbox::new();
     sandbox.write("k.ll", KERNEL).write("r.pat", hidden);
     let line = "gpufix-rewrite --patterns r.pat k.ll -o out.ll";

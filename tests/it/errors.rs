@@ -248,12 +248,12 @@ fn an_action_that_cannot_be_done() {
 
 #[test]
 fn a_rewrite_that_makes_invalid_ir() {
-    let rules = "rule fine: freeze(%x) => %x\nrule broken: load(%p) => load[release](%p)";
+    let rules = "rule fine: freeze(%x) => %x\nrule broken: load(%p): i32 => zext(@llvm.bswap(load(%p): i8))";
     let body = "%a = load i32, ptr %p, align 4\n%b = freeze i32 %a\n%d = freeze i32 %b\nret i32 %d";
     assert_snapshot!(rule(rules, body), @r"
     error: rule `broken` (rules.pat:2) made invalid IR
-       | in @f: Load cannot have Release ordering
-       |   %a = load atomic i32, ptr %p release, align 4
+       | in @f: bswap must be an even number of bytes
+       |   %1 = call i8 @llvm.bswap.i8(i8 %0)
      --> in.ll: @f, block %entry
        | %a = load i32, ptr %p, align 4
     [exit 1]

@@ -94,7 +94,7 @@ fn a_pattern_file_runs_only_the_tests_that_load_it() {
 #[test]
 fn broken_tests_cannot_be_blessed() {
     let sandbox = Sandbox::new();
-    sandbox.write("mine.pat", RULES).write("bad.pat", "add(%x, 0) => @llvm.abs(%x, icmp[eq](%x, 0))");
+    sandbox.write("mine.pat", RULES).write("bad.pat", "add(%x, 0) => @llvm.smul.fix(%x, %x, 99)");
     sandbox.write("invalid.ll", TEST.replace("mine", "bad"));
     sandbox.write("missing.ll", TEST.replace("mine", "metl"));
     sandbox.write("option.ll", TEST.replace("--patterns", "--pattern"));

@@ -7,7 +7,7 @@ mod site;
 use std::rc::Rc;
 
 use dashu_int::{IBig, UBig};
-use dsl::{Class, Datum, Flags, Op, Property, Traits, Type, literal};
+use dsl::{Class, Datum, Flags, Op, Property, Type, literal};
 
 pub(crate) use self::site::Site;
 use crate::ir::{Annotations, Constant, Module, Operation, TypeId, Value};
@@ -240,8 +240,7 @@ impl<'a> Builder<'a> {
         if !matches!(operation.op, Op::FCmp | Op::Machine) && ty.field(0).unwrap_or(&ty).float().is_none() {
             operation.flags -= Flags::FAST;
         }
-        let is_phi = operation.op == Op::Phi || operation.traits.contains(Traits::PHI);
-        let position = if is_phi { Position::Before(self.root) } else { self.cursor };
+        let position = if operation.is_phi() { Position::Before(self.root) } else { self.cursor };
         self.at(position, |this| this.step(&operation, operands, kinship))
     }
 

@@ -72,3 +72,23 @@ impl Listener for Worklist {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use dsl::Op;
+
+    use super::*;
+    use crate::ir::sketch::Sketch;
+
+    #[test]
+    fn a_change_is_tried_from_as_far_up_as_a_pattern_reaches() {
+        let mut sketch = Sketch::new(&[&[]]);
+        let mut chain = vec![sketch.x];
+        (0..4).for_each(|index| chain.push(sketch.add(0, Op::Add, &[chain[index], chain[index]])));
+        let mut worklist = Worklist::default();
+        worklist.notice(&sketch.module, Event::Released(chain[4]));
+        worklist.notice(&sketch.module, Event::Changed(chain[1]));
+        worklist.spread(&sketch.module, 3);
+        assert_eq!(Vec::from_iter(std::iter::from_fn(|| worklist.pop())), [chain[2], chain[1], chain[4]]);
+    }
+}

@@ -10,11 +10,14 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::DfsPostOrder;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Kind, Module, Value};
+use super::{Kind, Module, Operation, Value};
 
 /// The iterative dominator algorithm walks up the tree once for each predecessor. A block with more
 /// than this many is taken to be entered from the entry, which can only lose dominators.
 const MAX_PREDECESSORS: usize = 64;
+
+/// How many blocks are walked to tell whether one dominates another.
+const MAX_BLOCKS: usize = 4096;
 
 impl Module {
     pub fn terminator(&self, block: Value) -> Option<Value> {
@@ -71,7 +74,7 @@ impl Module {
     }
 
     pub(crate) fn is_phi(&self, value: Value) -> bool {
-        self.operation(value).is_some_and(|it| it.op == Op::Phi || it.traits.contains(Traits::PHI))
+        self.operation(value).is_some_and(Operation::is_phi)
     }
 
     /// The first place after a phi where another kind of instruction can go.
@@ -130,6 +133,26 @@ impl Module {
                 stack.extend(self.successors(block));
             }
         }
+    }
+
+    /// Whether every path to the block `later` passes through `earlier`; `None` if that is too far to tell.
+    pub(crate) fn dominates(&self, earlier: Value, later: Value) -> Option<bool> {
+        if self.is_entry(earlier) {
+            return Some(true);
+        }
+        let (mut stack, mut seen) = (vec![later], FxHashSet::from_iter([earlier]));
+        while let Some(block) = stack.pop() {
+            if seen.len() > MAX_BLOCKS {
+                return None;
+            }
+            if seen.insert(block) {
+                if self.is_entry(block) {
+                    return Some(false);
+                }
+                stack.extend(self.predecessors(block));
+            }
+        }
+        Some(true)
     }
 
     pub(crate) fn reached_from(&self, starts: impl IntoIterator<Item = Value>) -> FxHashSet<Value> {
@@ -241,5 +264,46 @@ impl Cfg {
             }
         }
         spans
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::Cfg;
+    use crate::ir::sketch::{Sketch, seeded};
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn the_walk_and_the_tree_agree_on_dominance(
+            edges in prop::collection::vec(prop::collection::vec(1..7_usize, 0..3), 7),
+        ) {
+            let Sketch { module, function, blocks, .. } = Sketch::new(&Vec::from_iter(edges.iter().map(Vec::as_slice)));
+            let cfg = Cfg::new(&module, function);
+            let reachable = || blocks.iter().copied().filter(|&block| module.is_reachable(block));
+            for (a, b) in reachable().flat_map(|a| reachable().map(move |b| (a, b))) {
+                prop_assert_eq!(module.dominates(a, b), Some(cfg.dominates(a, b)));
+            }
+        }
+    }
+
+    #[test]
+    fn two_edges_to_one_block_are_told_apart() {
+        let Sketch { module, blocks, .. } = Sketch::new(&[&[1, 1], &[]]);
+        let mut incoming: Vec<_> = module.incoming(blocks[1]).collect();
+        incoming.sort_unstable();
+        assert_eq!(incoming, [(blocks[0], 0), (blocks[0], 1)]);
+    }
+
+    #[test]
+    fn nested_loops_are_one_cycle() {
+        let Sketch { module, function, blocks, .. } = Sketch::new(&[&[1], &[2], &[2, 3], &[1, 4], &[]]);
+        let cfg = Cfg::new(&module, function);
+        let inner = cfg.cycle(blocks[2]);
+        assert!(inner.is_some());
+        assert_eq!(Vec::from_iter(blocks.iter().map(|&it| cfg.cycle(it))), [None, inner, inner, inner, None]);
     }
 }

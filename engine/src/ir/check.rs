@@ -84,3 +84,56 @@ impl Module {
         dsl::check_signature(operation.op, &|it| operation.property(it), &self[operation.ty], &operands)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use dsl::Op;
+
+    use crate::ir::sketch::Sketch;
+
+    const DIAMOND: &[&[usize]] = &[&[1, 2], &[3], &[3], &[]];
+
+    fn fault(edit: impl FnOnce(&mut Sketch)) -> String {
+        let mut sketch = Sketch::new(DIAMOND);
+        assert_eq!(sketch.module.check(), Ok(()));
+        edit(&mut sketch);
+        sketch.module.check().unwrap_err()
+    }
+
+    #[test]
+    fn a_block_needs_a_terminator() {
+        let found = fault(|it| it.module.detach(it.module.terminator(it.blocks[3]).unwrap()));
+        assert_eq!(found, "in @f: a block has no terminator");
+    }
+
+    #[test]
+    fn a_phi_needs_an_entry_for_each_edge() {
+        let found = fault(|it| _ = it.add(3, Op::Phi, &[it.x, it.blocks[1]]));
+        assert_eq!(found, "in @f: a phi lacks one entry for each edge");
+    }
+
+    #[test]
+    fn phis_come_first() {
+        let found = fault(|it| {
+            it.add(1, Op::Add, &[it.x, it.x]);
+            it.add(1, Op::Phi, &[it.x, it.blocks[0]]);
+        });
+        assert_eq!(found, "in @f: a phi is not first");
+    }
+
+    #[test]
+    fn a_removed_value_has_no_users() {
+        let found = fault(|it| {
+            let sum = it.add(0, Op::Add, &[it.x, it.x]);
+            it.add(3, Op::Add, &[sum, sum]);
+            it.module.detach(sum);
+        });
+        assert_eq!(found, "in @f: an operand has been removed");
+    }
+
+    #[test]
+    fn operands_fit_the_signature() {
+        let found = fault(|it| _ = it.add(0, Op::FAdd, &[it.x, it.x]));
+        assert!(found.contains("fadd"), "{found}");
+    }
+}

@@ -14,6 +14,8 @@ mod layout;
 mod machine;
 mod notes;
 mod operation;
+#[cfg(test)]
+pub(crate) mod sketch;
 mod uses;
 
 use std::cell::{Cell, RefCell};

@@ -14,6 +14,7 @@ pub(crate) struct Notes {
     pub(crate) returning: FxHashSet<Value>,
     /// Nothing claims that its result is defined.
     pub(crate) has_undefined_result: bool,
+    pub(crate) has_no_tail_calls: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -23,6 +24,7 @@ pub(crate) enum Note<Block> {
     Admitted(Option<Value>, Footprint),
     Returning(Value),
     UndefinedResult(Value),
+    NoTailCalls(Value),
 }
 
 impl Module {
@@ -43,6 +45,7 @@ impl Module {
             Note::Admitted(callee, footprint) => self.notes_mut(callee).admitted = footprint,
             Note::Returning(block) => _ = self.notes_mut(self.home(block)).returning.insert(block),
             Note::UndefinedResult(function) => self.notes_mut(Some(function)).has_undefined_result = true,
+            Note::NoTailCalls(function) => self.notes_mut(Some(function)).has_no_tail_calls = true,
         }
     }
 

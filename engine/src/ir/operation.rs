@@ -79,6 +79,10 @@ impl Operation {
         matches!(self.op, Op::Call | Op::Asm | Op::Invoke | Op::CallBr)
     }
 
+    pub(crate) fn is_phi(&self) -> bool {
+        self.op == Op::Phi || self.traits.contains(Traits::PHI)
+    }
+
     pub fn is_terminator(&self) -> bool {
         self.traits.contains(Traits::TERMINATOR)
     }

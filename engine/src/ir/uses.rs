@@ -121,3 +121,49 @@ impl Module {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use dsl::Op;
+    use proptest::prelude::*;
+
+    use crate::ir::sketch::{Sketch, seeded};
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn use_lists_follow_every_edit(edits in prop::collection::vec((0..4, 0..6_usize, 0..6_usize), 0..60)) {
+            let mut sketch = Sketch::new(&[&[]]);
+            let values = [(); 6].map(|()| sketch.add(0, Op::Add, &[]));
+            let (module, mut expected) = (&mut sketch.module, vec![Vec::new(); 6]);
+            for (edit, a, b) in edits {
+                match edit {
+                    0 if b < expected[a].len() => {
+                        module.set_operand(values[a], b, values[a]);
+                        expected[a][b] = values[a];
+                    }
+                    1 if b < expected[a].len() => {
+                        module.truncate_operands(values[a], b);
+                        expected[a].truncate(b);
+                    }
+                    2 if a != b => {
+                        module.move_uses(values[a], values[b]);
+                        expected.iter_mut().flatten().filter(|it| **it == values[a]).for_each(|it| *it = values[b]);
+                    }
+                    _ => {
+                        module.push_operand(values[a], values[b]);
+                        expected[a].push(values[b]);
+                    }
+                }
+            }
+            let mut count = 0;
+            for (&value, operands) in values.iter().zip(&expected) {
+                prop_assert_eq!(&module.operands(value).collect::<Vec<_>>(), operands);
+                prop_assert!(module.uses(value).all(|(user, index)| module.operand(user, index) == value));
+                count += module.uses(value).collect::<std::collections::BTreeSet<_>>().len();
+            }
+            prop_assert_eq!(count, expected.iter().flatten().count());
+        }
+    }
+}

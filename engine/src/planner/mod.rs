@@ -5,6 +5,7 @@ mod ending;
 mod exit;
 mod inline;
 mod phis;
+mod reach;
 mod terms;
 
 use dsl::{Action, ActionKind, NodeId, RuleId};
@@ -42,6 +43,7 @@ pub(crate) fn plan(
             let mut planner = Planner::new(builder, rule, bindings);
             let ending = planner.actions(actions)?;
             builder = planner.site.builder;
+            reach::check(&builder, &ending).map_err(at(last.span))?;
             ending
         }
     };

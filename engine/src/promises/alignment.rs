@@ -339,3 +339,45 @@ impl<'a> Addresses<'a> {
         (address, total)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::Residue;
+    use crate::ir::sketch::seeded;
+
+    fn holds(residue: Residue, number: u64) -> bool {
+        (residue.rest ^ number).trailing_zeros() >= residue.bits
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn what_is_derived_is_true(
+            (a, b) in (0..4096_u64, 0..4096_u64),
+            bits in (0..12_u32, 0..12_u32),
+            noise: (u64, u64),
+        ) {
+            let of_a = Residue { bits: bits.0, rest: a ^ noise.0 << bits.0 };
+            let of_b = Residue { bits: bits.1, rest: b ^ noise.1 << bits.1 };
+            prop_assert!(holds(of_a.plus(of_b), a + b));
+            prop_assert!(holds(of_a.minus(of_b), a.wrapping_sub(b)));
+            prop_assert!(holds(of_a.times(of_b), a * b));
+            prop_assert!(holds(of_a.either(of_b), a) && holds(of_a.either(of_b), b));
+        }
+    }
+
+    #[test]
+    fn an_offset_can_restore_an_alignment() {
+        let base = Residue::aligned(8).minus(Residue::exactly(4));
+        assert_eq!(1 << base.trailing_zeros(), 4);
+        assert_eq!(1 << base.plus(Residue::exactly(12)).trailing_zeros(), 8);
+    }
+
+    #[test]
+    fn a_stride_aligns_any_index() {
+        assert_eq!(1 << Residue::UNKNOWN.times(Residue::exactly(24)).trailing_zeros(), 8);
+    }
+}

@@ -75,6 +75,11 @@ fn gained(builder: &Builder<'_>) -> Footprint {
     let mut before = None;
     for (value, step) in builder.plan.steps() {
         let mut new = footprint(context, preview, value);
+        // A callee that did not recurse may be among the callers, and then it does now.
+        let callee = builder.module()[step.operation].function();
+        if callee.is_some_and(|it| builder.module().is_defined(it)) && step.kinship == Kinship::Unrelated {
+            gained.hazards |= Hazards::RECURSES;
+        }
         if new == Footprint::default() {
             continue;
         }
@@ -90,7 +95,8 @@ fn gained(builder: &Builder<'_>) -> Footprint {
                 }
             }
         }
-        gained.memory |= new.memory;
+        // Other memory may hold a pointer to whatever the parameters point to.
+        gained.memory |= new.memory | Access::of(new.memory & Memory::OTHER).to(Memory::ARGUMENTS);
         gained.hazards |= new.hazards;
         for (&operand, &access) in operands.iter().zip(&new.pointers).filter(|it| !it.1.is_empty()) {
             for object in objects(preview, operand) {
@@ -121,7 +127,7 @@ fn matched_accesses(builder: &Builder<'_>) -> FxHashMap<Ref, Access> {
 }
 
 /// The values that a pointer is made from and that are not themselves made from others, as far as is seen.
-fn objects(preview: Preview<'_>, pointer: Ref) -> Refs {
+pub(super) fn objects(preview: Preview<'_>, pointer: Ref) -> Refs {
     let (mut stack, mut seen, mut found) = (vec![pointer], FxHashSet::default(), Refs::new());
     while let Some(value) = stack.pop() {
         if !Class::PTRS.admits(preview.type_of(value)) || !seen.insert(value) {
@@ -172,13 +178,22 @@ fn admit(annotations: &mut Annotations, footprint: &Footprint, may_converge: boo
     if may_converge && footprint.hazards.contains(Hazards::CONVERGES) {
         attributes.set("convergent", Setting::Present);
     }
-    if let Some(stated) = attributes.number("memory") {
-        match Memory::from_bits_retain(stated as u32) | footprint.all_memory() {
-            memory if memory.is_all() => attributes.remove(&["memory"]),
-            memory => attributes.set("memory", Setting::Number(memory.bits().into())),
-        }
+    let stated = attributes.number("memory").map_or(Memory::all(), |it| Memory::from_bits_retain(it as u32));
+    let memory = stated | footprint.all_memory();
+    if memory.is_all() {
+        attributes.remove(&["memory"]);
+    } else {
+        attributes.set("memory", Setting::Number(memory.bits().into()));
     }
-    for (attributes, &access) in annotations.operands.iter_mut().zip(&footprint.pointers) {
+    for (index, attributes) in annotations.operands.iter_mut().enumerate() {
+        let mut access = footprint.through(index);
+        // Any code may use a copy of the pointer.
+        if access.contains(Access::CAPTURE) {
+            access |= Access::of(memory & Memory::OTHER);
+        }
+        if attributes.number("captures") != Some(0) {
+            access |= Access::of(footprint.memory & Memory::ARGUMENTS);
+        }
         POINTER_DENIALS.iter().filter(|it| access.contains(it.0)).for_each(|it| attributes.remove(it.1));
         if access.contains(Access::READ) {
             attributes.remove(&["initializes"]);
@@ -186,5 +201,48 @@ fn admit(annotations: &mut Annotations, footprint: &Footprint, may_converge: boo
         if access.contains(Access::CAPTURE) {
             attributes.remove(&["captures"]);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn claims(function: &[&str], parameters: &[&[&str]]) -> Annotations {
+        let mut annotations = Annotations::default();
+        let setting =
+            |name| if matches!(name, "memory" | "captures") { Setting::Number(0) } else { Setting::Present };
+        function.iter().for_each(|&name| annotations.function.set(name, setting(name)));
+        for (index, names) in parameters.iter().enumerate() {
+            names.iter().for_each(|&name| annotations.operand_mut(index).set(name, setting(name)));
+        }
+        annotations
+    }
+
+    #[test]
+    fn a_write_falsifies_the_claims_on_its_own_pointer_alone() {
+        let mut annotations = claims(&["memory", "nosync"], &[&["readonly"], &["readonly", "nonnull"]]);
+        let mut write = Footprint::default();
+        write.add_access(1, Access::WRITE);
+        admit(&mut annotations, &write, true);
+
+        let mut expected = claims(&["nosync"], &[&["readonly"], &["nonnull"]]);
+        expected.function.set("memory", Setting::Number(0b10));
+        assert_eq!(annotations, expected);
+    }
+
+    #[test]
+    fn unknown_code_reaches_the_pointers_that_may_be_captured() {
+        let mut annotations = claims(&["memory"], &[&["readonly"], &["readonly", "captures"]]);
+        admit(&mut annotations, &Footprint { memory: Memory::all(), ..Footprint::default() }, true);
+        assert_eq!(annotations, claims(&[], &[&[], &["readonly", "captures"]]));
+    }
+
+    #[test]
+    fn a_barrier_makes_its_function_convergent() {
+        let mut annotations = claims(&["nosync", "nounwind"], &[]);
+        let hazards = Hazards::SYNCS | Hazards::CONVERGES;
+        admit(&mut annotations, &Footprint { hazards, ..Footprint::default() }, true);
+        assert_eq!(annotations, claims(&["convergent", "nounwind"], &[]));
     }
 }

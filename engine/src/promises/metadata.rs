@@ -1,17 +1,16 @@
 //! The metadata that a new instruction takes from the root.
 
 use dsl::{Op, Property};
-use rustc_hash::FxHashSet;
 
 use super::alignment::is_within_root;
 use super::{OF_MEMORY, OF_OPERANDS, OF_RESULT};
 use crate::build::{Builder, Ending};
 use crate::effects::footprint;
-use crate::ir::{Annotations, Attributes, Module, Value};
+use crate::ir::{Annotations, Attributes};
 use crate::plan::{Kinship, Ref, Step};
 
-/// How many blocks are walked to tell that an edge is no back edge.
-const MAX_BLOCKS: usize = 4096;
+/// What says nothing of the bytes that an access touches. A kind that is not known here may.
+const HINTS: [&str; 5] = ["annotation", "mmra", "nontemporal", "nosanitize", "pcsections"];
 
 pub(super) fn annotate(builder: &mut Builder<'_>, ending: &Ending) {
     let (mut found, mut has_written) = (Vec::new(), false);
@@ -64,6 +63,9 @@ fn inherited(builder: &Builder<'_>, step: &Step, all: &Attributes) -> Attributes
         metadata.remove(&OF_RESULT);
         if !is_within_root(builder, step) {
             metadata.remove(&OF_MEMORY);
+            if operation.op.pointer_operand().is_some() {
+                metadata = metadata.only(&HINTS);
+            }
         }
     }
     metadata
@@ -85,21 +87,6 @@ fn is_latch(builder: &Builder<'_>, step: &Step) -> bool {
     let module = builder.module();
     let targets = step.successors(module);
     let block = module.block_of(step.source);
-    targets.iter().any(|&target| matches!(target, Ref::Old(header) if may_dominate(module, header, block)))
-}
-
-fn may_dominate(module: &Module, header: Value, block: Value) -> bool {
-    let (mut stack, mut seen) = (vec![block], FxHashSet::from_iter([header]));
-    while let Some(block) = stack.pop() {
-        if seen.len() > MAX_BLOCKS {
-            break;
-        }
-        if seen.insert(block) {
-            if module.is_entry(block) {
-                return false;
-            }
-            stack.extend(module.predecessors(block));
-        }
-    }
-    true
+    let is_header = |&target| matches!(target, Ref::Old(it) if module.dominates(it, block) != Some(false));
+    targets.iter().any(is_header)
 }

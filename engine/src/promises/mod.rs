@@ -10,6 +10,7 @@ mod functions;
 mod metadata;
 mod returns;
 mod reuse;
+mod slots;
 
 use std::rc::Rc;
 
@@ -19,6 +20,7 @@ use rustc_hash::FxBuildHasher;
 pub(crate) use self::alignment::alignment;
 pub(crate) use self::calls::must_tail_before;
 pub(crate) use self::reuse::used_by_terms;
+pub(crate) use self::slots::expected_alignment;
 use crate::build::{Builder, Ending};
 use crate::fault::Decided;
 use crate::ir::{Annotations, Value};
@@ -66,6 +68,7 @@ pub(crate) fn settle(builder: &mut Builder<'_>, ending: &Ending) -> Decided<()> 
     metadata::annotate(builder, ending);
     reuse::strip(builder, ending, &mut revisions);
     functions::admit_steps(builder, &mut revisions);
+    slots::admit_slot(builder, ending, &mut revisions);
     returns::admit_return(builder, ending, &mut revisions);
     let edits = revisions.0.into_iter().map(|(value, annotations)| Edit::Annotate(value, annotations));
     builder.plan.edits.extend(edits);

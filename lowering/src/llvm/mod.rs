@@ -18,6 +18,8 @@ mod printer;
 pub mod process;
 mod reader;
 mod shim;
+#[cfg(test)]
+mod tests;
 mod types;
 mod verifier;
 
@@ -72,6 +74,14 @@ pub(crate) fn open<T>(
     input: &Input<'_>,
     is_named: Option<IsNamed<'_>>,
     work: impl FnOnce(&mut Module, &mut dyn Document) -> T,
+) -> Result<T, Error> {
+    with_host(input, is_named, |module, host| work(module, host))
+}
+
+fn with_host<T>(
+    input: &Input<'_>,
+    is_named: Option<IsNamed<'_>>,
+    work: impl FnOnce(&mut Module, &mut Llvm<'_>) -> T,
 ) -> Result<T, Error> {
     let context = Context::create();
     let parsed = reader::read(&context, input)?;

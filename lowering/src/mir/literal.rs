@@ -85,3 +85,32 @@ pub(super) fn print_number(bits: &UBig, ty: &Type, typing: Typing, result: &Type
         (None, _) => number.to_string(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_type_is_printed_as_it_was_read() {
+        for text in ["s1", "s128", "p3", "<4 x s32>", "<vscale x 2 x p0>"] {
+            assert_eq!(parse_type(text).and_then(|ty| print_type(&ty)).as_deref(), Some(text));
+        }
+        assert_eq!(["", "s", "vgpr_32", "<4 x s32", "<x s32>"].map(parse_type), [const { None }; 5]);
+    }
+
+    #[test]
+    fn a_number_is_printed_in_llvms_own_form() {
+        let reprint =
+            |text| parse_number(text).map(|(ty, bits)| print_number(&bits, &ty, Typing::Integer, &ty));
+        for (text, printed) in [
+            ("i8 255", "i8 -1"),
+            ("i1 true", "i1 true"),
+            ("7 /* seven */", "i64 7"),
+            ("half 0xH3C00", "half 0xH3C00"),
+            ("float 1.500000e+00", "float 0x3FF8000000000000"),
+        ] {
+            assert_eq!(reprint(text).as_deref(), Some(printed));
+        }
+        assert_eq!(reprint("i8 256"), None);
+    }
+}

@@ -216,5 +216,9 @@ fn an_alloca_is_as_aligned_as_the_result_that_it_replaces() {
         %p = call align 16 ptr @allocate()
         store i32 1, ptr %p, align 16
         use(ptr %p)";
-    assert_snapshot!(changes(rules, &function("", body)), @"");
+    assert_snapshot!(changes(rules, &function("", body)), @r"
+    - declare ptr @allocate()
+    - %p = call align 16 ptr @allocate()
+    + %p = alloca [16 x i8], align 16
+    ");
 }

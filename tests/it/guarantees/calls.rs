@@ -212,7 +212,14 @@ fn a_helper_beside_the_replacement_takes_nothing() {
     let rules = "@old(%x) => @trace(%x); @new(%x)";
     let body = r#"declare fastcc void @old(i8)
         call fastcc void @old(i8 %x) [ "deopt"() ]"#;
-    assert_snapshot!(changes(rules, &function("i8 %x", body)), @"");
+    assert_snapshot!(changes(rules, &function("i8 %x", body)), @r#"
+    - declare fastcc void @old(i8)
+    - call fastcc void @old(i8 %x) [ "deopt"() ]
+    + call void @trace(i8 %x)
+    + call fastcc void @new(i8 %x) [ "deopt"() ]
+    + declare void @trace(i8)
+    + declare fastcc void @new(i8)
+    "#);
 }
 
 #[test]
@@ -325,20 +332,13 @@ fn a_call_that_replaces_one_below_the_root_is_made_like_it() {
         %v = call fastcc i32 @ballot(i1 zeroext %c)
         %r = zext i32 %v to i64
         use(i64 %r)";
-    assert_snapshot!(changes(rules, &function("i1 %c", body)), @"");
-}
-
-#[test]
-fn a_new_call_in_a_funclet_names_its_pad() {
-    let rules = "fence => @barrier()";
-    let body = "declare void @g()
-        invoke void @g() to label %done unwind label %clean
-        clean:
-        %pad = cleanuppad within none []
-        fence acquire
-        cleanupret from %pad unwind to caller
-        done:";
-    assert_snapshot!(changes(rules, &function("", body)), @"");
+    assert_snapshot!(changes(rules, &function("i1 %c", body)), @r"
+    - declare fastcc i32 @ballot(i1 zeroext) convergent nounwind willreturn memory(none)
+    - %v = call fastcc i32 @ballot(i1 zeroext %c)
+    - %r = zext i32 %v to i64
+    + %r = call fastcc i64 @ballot64(i1 zeroext %c)
+    + declare fastcc i64 @ballot64(i1 zeroext) convergent
+    ");
 }
 
 #[test]
@@ -348,5 +348,11 @@ fn an_old_tail_call_that_now_gets_an_alloca_is_none() {
         declare void @g(ptr)
         %p = call ptr @allocate()
         tail call void @g(ptr %p)";
-    assert_snapshot!(changes(rules, &function("", body)), @"");
+    assert_snapshot!(changes(rules, &function("", body)), @r"
+    - declare ptr @allocate()
+    - %p = call ptr @allocate()
+    - tail call void @g(ptr %p)
+    + %p = alloca i64, align 4
+    + call void @g(ptr %p)
+    ");
 }

@@ -106,5 +106,5 @@ fn two_models_of_one_name_are_an_error() {
     let rules = "model @mix.{T}(%x: T, %y: T) = add(%x, %y)\n\
         model @mix.{U}(%x: U, %y: U) = sub(%x, %y)";
     let body = "";
-    assert_snapshot!(changes(rules, &function("", body)), @"");
+    assert_snapshot!(changes(rules, &function("", body)), @"error: `@mix.i32` has two models");
 }

@@ -55,7 +55,12 @@ fn the_operand_of_a_cast_keeps_its_type() {
     let rules = "udiv(%x: i8, C) => trunc(udiv(zext(%x): i32, zext(C)))";
     let body = "%r = udiv i8 %x, 200
         use(i8 %r)";
-    assert_snapshot!(changes(rules, &function("i8 %x", body)), @"");
+    assert_snapshot!(changes(rules, &function("i8 %x", body)), @r"
+    - %r = udiv i8 %x, -56
+    + %0 = zext i8 %x to i32
+    + %1 = udiv i32 %0, 200
+    + %r = trunc i32 %1 to i8
+    ");
 }
 
 #[test]
@@ -141,9 +146,12 @@ fn a_lane_that_does_not_fit_is_an_error() {
 }
 
 #[test]
-fn an_exponent_of_no_type_is_an_error() {
+fn an_exponent_is_i32_by_default() {
     let rules = "fmul(%x, 8.0) => @llvm.ldexp(%x, 3)";
     let body = "%r = fmul float %x, 8.0
         use(float %r)";
-    assert_snapshot!(changes(rules, &function("float %x", body)), @"");
+    assert_snapshot!(changes(rules, &function("float %x", body)), @r"
+    - %r = fmul float %x, 8.000000e+00
+    + %r = call float @llvm.ldexp.f32.i32(float %x, i32 3)
+    ");
 }

@@ -26,15 +26,15 @@ fn an_unknown_call_reaches_up_a_chain_and_its_call_sites() {
     - define i32 @leaf(i32 %x) speculatable memory(none) {
     - %r = freeze i32 %x
     - ret i32 %r
-    + define i32 @leaf(i32 %x) memory(readwrite, argmem: none) {
+    + define i32 @leaf(i32 %x) {
     + call void @trace()
     + ret i32 %x
     - define i32 @middle(i32 %x) nofree nosync nounwind willreturn memory(none) {
     - %r = call i32 @leaf(i32 %x) nounwind memory(none)
-    + define i32 @middle(i32 %x) memory(readwrite, argmem: none) {
-    + %r = call i32 @leaf(i32 %x) memory(readwrite, argmem: none)
+    + define i32 @middle(i32 %x) {
+    + %r = call i32 @leaf(i32 %x)
     - define i32 @top(i32 %x) cold memory(read) {
-    + define i32 @top(i32 %x) cold memory(readwrite, argmem: read) {
+    + define i32 @top(i32 %x) cold {
     + declare void @trace()
     ");
 }
@@ -53,11 +53,11 @@ fn it_goes_round_a_cycle_of_callers() {
         }";
     assert_snapshot!(changes(rules, module), @r"
     - define void @even(i32 %x) memory(none) {
-    + define void @even(i32 %x) memory(readwrite, argmem: none) {
+    + define void @even(i32 %x) {
     - define void @odd(i32 %x) memory(none) {
     - %r = freeze i32 %x
     - call void @even(i32 %r)
-    + define void @odd(i32 %x) memory(readwrite, argmem: none) {
+    + define void @odd(i32 %x) {
     + call void @trace()
     + call void @even(i32 %x)
     + declare void @trace()
@@ -84,13 +84,13 @@ fn it_reaches_an_invoke() {
     - define i32 @leaf(i32 %x) memory(none) {
     - %r = freeze i32 %x
     - ret i32 %r
-    + define i32 @leaf(i32 %x) memory(readwrite, argmem: none) {
+    + define i32 @leaf(i32 %x) {
     + call void @trace()
     + ret i32 %x
     - define void @f() memory(none) {
     - %r = invoke i32 @leaf(i32 1) memory(none)
-    + define void @f() memory(readwrite, argmem: none) {
-    + %r = invoke i32 @leaf(i32 1) memory(readwrite, argmem: none)
+    + define void @f() {
+    + %r = invoke i32 @leaf(i32 1)
     + declare void @trace()
     ");
 }
@@ -111,13 +111,13 @@ fn it_reaches_a_call_through_an_alias() {
     - define i32 @leaf(i32 %x) memory(none) {
     - %r = freeze i32 %x
     - ret i32 %r
-    + define i32 @leaf(i32 %x) memory(readwrite, argmem: none) {
+    + define i32 @leaf(i32 %x) {
     + call void @trace()
     + ret i32 %x
     - define i32 @f() memory(none) {
     - %r = call i32 @other(i32 1) memory(none)
-    + define i32 @f() memory(readwrite, argmem: none) {
-    + %r = call i32 @other(i32 1) memory(readwrite, argmem: none)
+    + define i32 @f() {
+    + %r = call i32 @other(i32 1)
     + declare void @trace()
     ");
 }
@@ -138,13 +138,13 @@ fn it_reaches_an_indirect_call_if_the_address_is_taken() {
     - define i32 @leaf(i32 %x) memory(none) {
     - %r = freeze i32 %x
     - ret i32 %r
-    + define i32 @leaf(i32 %x) memory(readwrite, argmem: none) {
+    + define i32 @leaf(i32 %x) {
     + call void @trace()
     + ret i32 %x
     - define i32 @f(ptr %g) memory(none) {
     - %r = call i32 %g(i32 1) memory(none)
-    + define i32 @f(ptr %g) memory(readwrite, argmem: none) {
-    + %r = call i32 %g(i32 1) memory(readwrite, argmem: none)
+    + define i32 @f(ptr %g) {
+    + %r = call i32 %g(i32 1)
     + declare void @trace()
     ");
 }
@@ -207,7 +207,7 @@ fn a_fence_synchronises() {
     - define i32 @leaf(i32 %x) nofree nosync nounwind willreturn memory(none) {
     - %r = freeze i32 %x
     - ret i32 %r
-    + define i32 @leaf(i32 %x) nofree nounwind willreturn memory(readwrite, argmem: none) {
+    + define i32 @leaf(i32 %x) nofree nounwind willreturn {
     + fence seq_cst
     + ret i32 %x
     ");
@@ -240,7 +240,14 @@ fn a_call_of_the_caller_is_recursion() {
         %r = call i32 @leaf(i32 %x)
         ret i32 %r
         }";
-    assert_snapshot!(changes(rules, module), @"");
+    assert_snapshot!(changes(rules, module), @r"
+    - define i32 @leaf(i32 %x) norecurse {
+    - %r = freeze i32 %x
+    + define i32 @leaf(i32 %x) {
+    + %r = call i32 @top(i32 %x)
+    - define i32 @top(i32 %x) norecurse {
+    + define i32 @top(i32 %x) {
+    ");
 }
 
 #[test]
@@ -349,7 +356,7 @@ fn a_declared_effect_breaks_no_more_than_it_says() {
     assert_snapshot!(changes(rules, module), @r"
     - define i32 @leaf(i32 %x) nounwind willreturn memory(none) {
     - %r = freeze i32 %x
-    + define i32 @leaf(i32 %x) nounwind willreturn memory(read, argmem: none) {
+    + define i32 @leaf(i32 %x) nounwind willreturn memory(read) {
     + %r = call i32 @hash(i32 %x)
     + declare i32 @hash(i32)
     ");
@@ -372,13 +379,13 @@ fn a_rule_of_the_same_stage_does_not_clean_the_effect_away() {
     - define i32 @leaf(i32 %x) nofree nosync nounwind willreturn memory(none) {
     - %r = freeze i32 %x
     - ret i32 %r
-    + define i32 @leaf(i32 %x) memory(readwrite, argmem: none) {
+    + define i32 @leaf(i32 %x) {
     + call void @trace()
     + ret i32 %x
     - %v = call i32 @leaf(i32 %x) nofree nosync nounwind willreturn memory(none)
     - %r = and i32 %v, 0
     - ret i32 %r
-    + %v = call i32 @leaf(i32 %x) memory(readwrite, argmem: none)
+    + %v = call i32 @leaf(i32 %x)
     + ret i32 0
     + declare void @trace()
     ");
@@ -416,5 +423,13 @@ fn an_unknown_call_may_reach_an_argument_that_has_escaped() {
         %r = freeze i32 0
         ret i32 %r
         }";
-    assert_snapshot!(changes(rules, module), @"");
+    assert_snapshot!(changes(rules, module), @r"
+    - define i32 @keep(ptr %p) memory(write, argmem: none, inaccessiblemem: none) {
+    + define i32 @keep(ptr %p) {
+    - %r = freeze i32 0
+    - ret i32 %r
+    + call void @bump()
+    + ret i32 0
+    + declare void @bump()
+    ");
 }

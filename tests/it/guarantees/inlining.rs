@@ -102,7 +102,7 @@ fn a_call_of_another_type_is_no_call_of_the_function() {
         %r = call i32 @g()
         ret i32 %r
         }";
-    assert_snapshot!(changes(rules, module), @"");
+    assert_snapshot!(changes(rules, module), @"unchanged");
 }
 
 #[test]

@@ -161,5 +161,9 @@ fn a_wider_load_loses_what_a_target_or_a_loop_said_of_the_old_bytes() {
     let body = "%r = load i8, ptr %p, !llvm.access.group !0, !amdgpu.noclobber !{}
         use(i8 %r)
         !0 = distinct !{}";
-    assert_snapshot!(changes(rules, &function("ptr %p", body)), @"");
+    assert_snapshot!(changes(rules, &function("ptr %p", body)), @r"
+    - %r = load i8, ptr %p, align 1, !llvm.access.group !_, !amdgpu.noclobber !_
+    + %0 = load i32, ptr %p, align 1
+    + %r = trunc i32 %0 to i8
+    ");
 }

@@ -286,7 +286,13 @@ fn an_entry_among_the_rest_has_the_type_of_its_phi() {
         join:
         %r = phi i8 [ %frozen, %entry ]
         use(i8 %r)";
-    assert_snapshot!(changes(rules, &function("i8 %x", body)), @"");
+    assert_snapshot!(changes(rules, &function("i8 %x", body)), @r"
+    - %frozen = freeze i8 %x
+    + %0 = call i8 @thaw(i8 %x)
+    - %r = phi i8 [ %frozen, %entry ]
+    + %r = phi i8 [ %0, %entry ]
+    + declare i8 @thaw(i8)
+    ");
 }
 
 #[test]
@@ -299,7 +305,7 @@ fn a_value_that_does_not_dominate_its_phi_does_not_replace_it() {
         join:
         %r = phi i8 [ %y, %then ], [ undef, %entry ]
         use(i8 %r)";
-    assert_snapshot!(passed_over(rules, &function("i8 %x, i1 %c", body)), @"");
+    assert_snapshot!(passed_over(rules, &function("i8 %x, i1 %c", body)), @"it matches, but a value that it finds behind a phi is not available where the terms use it");
 }
 
 #[test]
@@ -325,5 +331,5 @@ fn any_opcode_leaves_what_cannot_be_built() {
     let body = "%frozen = freeze { ptr, i32 } %x
         resume { ptr, i32 } %frozen
         after:";
-    assert_snapshot!(passed_over(rules, &function("{ ptr, i32 } %x", body)), @"");
+    assert_snapshot!(passed_over(rules, &function("{ ptr, i32 } %x", body)), @"it matches, but the root's opcode can be matched but not built");
 }

@@ -122,7 +122,8 @@ fn an_invoke_becomes_a_call() {
           ok:\nret i8 %v
           pad:\n%e = landingpad {ptr, i32} cleanup\nresume {ptr, i32} %e
         }";
-    assert!(run("invoke @g(%p) => invoke @other(%p)", module).contains("%v = invoke i8 @other(ptr %p)"));
+    let renamed = run("invoke @g(%p) => invoke @other(%p)", module);
+    assert!(renamed.contains("%v = invoke zeroext i8 @other(ptr byval(i64) %p)"), "{renamed}");
     assert_snapshot!(run("invoke(%f, ..%args) to ^next unwind _ => call(%f, ..%args); br ^next", module), @r"
     declare zeroext i8 @g(ptr byval(i64))
     declare i32 @personality(...)

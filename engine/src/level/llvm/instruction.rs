@@ -3,13 +3,16 @@
 use dsl::{Datum, Op, Operand, Property, Traits};
 
 use crate::build::{Builder, Site};
-use crate::fault::Decided;
+use crate::fault::{Decided, Obstacle};
 use crate::ir::{Callee, Kind, Module, Operation};
 use crate::level::Term;
 use crate::plan::{Kinship, Position, Ref, Refs};
-use crate::promises::alignment;
+use crate::promises::{alignment, expected_alignment};
 
 pub(super) fn build(site: &mut Site<'_>, mut term: Term<'_>) -> Decided<Ref> {
+    if term.written.op.is_none() && term.operation.op.info().signature == dsl::Signature::Opaque {
+        return Err(Obstacle::Pass("the root's opcode can be matched but not built"));
+    }
     complete(&mut site.builder, &mut term)?;
     let callee = callee(site, &mut term)?;
     let Term { mut operation, mut operands, successors, written, is_like_root, .. } = term;
@@ -55,7 +58,10 @@ fn complete(builder: &mut Builder<'_>, term: &mut Term<'_>) -> Decided<()> {
     };
     let layout = builder.unit.host.layout(accessed).ok_or_else(|| format!("`{accessed}` has no size"))?;
     let pointer = operation.op.pointer_operand().and_then(|index| operands.get(index));
-    let bytes = pointer.map_or(layout.alignment, |&pointer| alignment(builder, pointer, layout.alignment));
+    let bytes = match pointer {
+        Some(&pointer) => alignment(builder, pointer, layout.alignment),
+        None => layout.alignment.max(expected_alignment(builder)),
+    };
     operation.set(Property::Align, Datum::int(bytes));
     Ok(())
 }

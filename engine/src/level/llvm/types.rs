@@ -92,6 +92,14 @@ impl<'a> Inference<'_, 'a> {
 
     /// What is certain: the types of matched values, of the replacement, and of what is returned.
     fn constrain(&mut self) -> Result<(), Conflict> {
+        for (id, phi) in self.operations() {
+            let operands = if self.op(phi) == Op::Phi { self.operands(phi) } else { continue };
+            for operand in operands.into_iter().step_by(2) {
+                if let Operand::Written(entry) = operand {
+                    self.typing.link(id, entry);
+                }
+            }
+        }
         let (site, typing) = (&*self.site, &mut self.typing);
         let (builder, module) = (&site.builder, site.builder.module());
         for (index, bound) in site.bindings.nodes().iter().enumerate() {
