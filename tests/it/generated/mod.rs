@@ -14,7 +14,7 @@ use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
 use self::behaviour::Trial;
-use self::case::{Case, FAMILIES, properties};
+use self::case::{Case, FAMILIES, PIECE_BYTES, properties};
 
 /// How many cases share a run of `opt` and `lli`.
 const BATCH: usize = 100;
@@ -27,7 +27,8 @@ fn setting(variable: &str, default: usize) -> usize {
 fn inputs(usual_count: usize) -> Vec<Vec<u8>> {
     let seed = setting("GPUFIX_SEED", 1) as u64;
     let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &seed.to_le_bytes().repeat(4));
-    let input = |_| (0..400).map(|_| random.next_u32() as u8).collect();
+    let length = |number: usize| PIECE_BYTES * [1, 2, 1, 3][number % 4];
+    let input = |number| (0..length(number)).map(|_| random.next_u32() as u8).collect();
     (0..setting("GPUFIX_CASES", usual_count)).map(input).collect()
 }
 

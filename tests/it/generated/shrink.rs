@@ -1,6 +1,7 @@
-//! Turns a failing input into a small one. A choice of 0 is the simplest, so shrinking clears bytes.
+//! Turns a failing input into a small one. It tries each piece alone, and then clears bytes, since a
+//! choice of 0 is the simplest.
 
-use super::case::Case;
+use super::case::{Case, PIECE_BYTES};
 
 /// An attempt may run `opt` and `lli`, so there cannot be thousands.
 const MAX_ATTEMPTS: usize = 120;
@@ -13,11 +14,17 @@ pub(super) fn report(
     property: impl Fn(Case) -> Result<(), String>,
 ) -> ! {
     let mut smallest = input.to_vec();
-    let mut attempts = 0;
+    for piece in input.chunks(PIECE_BYTES) {
+        if let Err(still) = property(generate(piece)) {
+            (smallest, why) = (piece.to_vec(), still);
+            break;
+        }
+    }
+    let (length, mut attempts) = (smallest.len(), 0);
     for width in [64, 16, 4, 1] {
-        for start in (0..input.len()).step_by(width) {
+        for start in (0..length).step_by(width) {
             let mut candidate = smallest.clone();
-            candidate[start..input.len().min(start + width)].fill(0);
+            candidate[start..length.min(start + width)].fill(0);
             let (case, known) = (generate(&candidate), generate(&smallest).to_string());
             let text = case.to_string();
             if text == known || text.len() > known.len() || attempts == MAX_ATTEMPTS {

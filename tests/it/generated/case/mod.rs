@@ -21,6 +21,9 @@ use self::choices::Choices;
 pub(crate) use self::families::FAMILIES;
 use self::piece::{Claims, Piece};
 
+/// Each piece is made from its own run of so many bytes, so that it can be changed or left out by itself.
+pub(crate) const PIECE_BYTES: usize = 160;
+
 /// Starts a comment that holds an instruction which the rules add.
 const ADDED: &str = ";+ ";
 
@@ -39,21 +42,13 @@ pub(crate) struct Case {
 impl Case {
     /// Cases with different numbers can be linked together.
     pub(crate) fn new(input: &[u8], number: usize) -> Self {
-        Case::choose(&mut Choices::new(input), number)
-    }
-
-    /// A case whose rules have been damaged, so that many are ill-typed.
-    pub(crate) fn mutant(input: &[u8]) -> Self {
-        let (for_mutation, for_case) = input.split_at(input.len().min(12));
-        let case = Case::new(for_case, 0);
-        Case { rules: mutation::mutate(&case.rules, &mut Choices::new(for_mutation)), ..case }
-    }
-
-    fn choose(choices: &mut Choices<'_>, number: usize) -> Self {
         let mut case = Case { entry: format!("case{number}"), ..Case::default() };
         let mut declarations = BTreeSet::new();
         let mut calls = Vec::new();
-        for position in 0..choices.pick(&[1, 1, 2, 3]) {
+        let mut has_debug_info = false;
+        for position in 0..input.len().div_ceil(PIECE_BYTES).clamp(1, 3) {
+            let choices = &mut Choices::new(&input[position * PIECE_BYTES..]);
+            has_debug_info |= choices.one_in(4);
             let family = &FAMILIES[choices.below(FAMILIES.len())];
             let mut piece = Piece::new(choices, family.name, format!("{number}_{position}"));
             (family.write)(&mut piece);
@@ -65,7 +60,7 @@ impl Case {
             case.claims.push(piece.claims);
         }
         case.module += &frame::entry(&case.entry, &calls);
-        if choices.one_in(3) {
+        if has_debug_info {
             case.module = debug::describe(&case.module);
         }
         case.module.extend(declarations);
@@ -73,6 +68,13 @@ impl Case {
             case.supplied += "declare void @tally(i32)\n";
         }
         case
+    }
+
+    /// A case whose rules have been damaged, so that many are ill-typed.
+    pub(crate) fn mutant(input: &[u8]) -> Self {
+        let (for_mutation, for_case) = input.split_at(input.len().min(12));
+        let case = Case::new(for_case, 0);
+        Case { rules: mutation::mutate(&case.rules, &mut Choices::new(for_mutation)), ..case }
     }
 
     /// The module with the effects that the rules add. Its attributes are no longer true.
