@@ -101,7 +101,12 @@ pub(crate) fn alignment(builder: &Builder<'_>, pointer: Ref, usual: u64) -> u64 
     }
     addresses.visits = 0;
     if let Some(residue) = addresses.residue(pointer) {
-        return 1 << residue.trailing_zeros();
+        // The address of an atomic root is no less aligned for being spelt anew, and with less the access
+        // would become a call of a library.
+        let is_atomic = builder.root_operation().is_some_and(|it| it.stated(Property::Ordering).is_some());
+        let may_be_more = is_atomic && residue.trailing_zeros() == residue.bits;
+        let kept = addresses.limit(pointer).filter(|_| may_be_more).map_or(1, |limit| limit.min(usual));
+        return kept.max(1 << residue.trailing_zeros());
     }
     // An e-graph does not show how its classes are related.
     let limit = least.filter(|_| builder.view.is_some()).or(addresses.limit(pointer));

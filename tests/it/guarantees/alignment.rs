@@ -222,3 +222,13 @@ fn an_alloca_is_as_aligned_as_the_result_that_it_replaces() {
     + %p = alloca [16 x i8], align 16
     ");
 }
+
+#[test]
+fn an_atomic_keeps_its_alignment_if_its_address_is_only_spelt_anew() {
+    let rules = "load[monotonic](select(_, %s, %s)) => load(%s)";
+    let body = "%s = select i1 %c, ptr %p, ptr %p
+        %r = load atomic i32, ptr %s monotonic, align 4
+        use(i32 %r)";
+    let changed = changes(rules, &function("ptr align 1 %p, i1 %c", body));
+    assert!(changed.contains("+ %r = load atomic i32, ptr %p monotonic, align 4"), "{changed}");
+}
