@@ -62,6 +62,11 @@ pub use types::{Class, Float, Type, TypeKind};
 pub use typing::{CallTypes, Conflict, Typing};
 pub use vocabulary::vocabulary;
 
+/// A pattern file as it is written, for tools such as a formatter.
+pub mod tree {
+    pub use crate::parse::{Kind, Node, Tree};
+}
+
 /// A name that is cheap to copy.
 pub type Symbol = std::sync::Arc<str>;
 

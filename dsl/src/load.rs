@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use typed_arena::Arena;
 
 use crate::diagnostic::Diagnostic;
-use crate::parse::{self, MAX_NESTING};
+use crate::parse::{self, MAX_NESTING, Tree};
 use crate::rule::{Level, RuleSet, Stage, StageId};
 use crate::source::{FileId, Source, Span};
 use crate::syntax::{Item, ItemKind, Word};
@@ -41,7 +41,7 @@ pub(crate) struct Program<'s> {
 }
 
 pub(crate) struct Placed<'s> {
-    pub(crate) item: Box<Item<'s>>,
+    pub(crate) item: Item<'s>,
     pub(crate) level: Level,
     pub(crate) stage: Option<StageId>,
     /// The file that an `import` names.
@@ -98,8 +98,8 @@ impl<'s> Load<'_, 's> {
             self.errors.push(Diagnostic::error(Span { file, start: 0, end: 0 }, message));
             source.text.clear();
         }
-        let items = parse::items(file, &source.text, self.texts, self.errors);
-
+        // The items borrow their text, and the rule set takes the source.
+        let items = parse::items(&Tree::parse(file, self.texts.alloc(source.text.clone())), self.errors);
         self.rules.sources.push(source);
 
         let (mut level, mut own) = (Level::Llvm, None);

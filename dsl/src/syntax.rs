@@ -1,4 +1,5 @@
-//! The syntax tree of a pattern file. It borrows the file's text.
+//! The items of a pattern file as the elaborator reads them: with precedence applied, and without the
+//! layout that the lossless tree keeps. They borrow the file's text.
 
 use std::borrow::Cow;
 

@@ -2,7 +2,8 @@
 
 use pest::error::{Error, ErrorVariant, InputLocation};
 
-use super::{KEYWORDS, MAX_NESTING, Reader, Rule, layout};
+use super::tokens::{first_word, is_line_break, tokens};
+use super::{KEYWORDS, MAX_NESTING, Rule};
 use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::op::Op;
 use crate::source::Span;
@@ -42,33 +43,44 @@ pub(super) fn too_deep(span: Span) -> Diagnostic {
         .help("split it into several rules")
 }
 
-impl Reader {
-    /// `text` is the item as it was parsed, and `written` as it stands in the file.
-    pub(super) fn syntax_error(&self, error: &Error<Rule>, text: &str, written: &str) -> Diagnostic {
-        let (InputLocation::Pos(at) | InputLocation::Span((at, _))) = error.location;
-        let tried = match &error.variant {
-            ErrorVariant::ParsingError { positives, .. } => &positives[..],
-            ErrorVariant::CustomError { message } => return Diagnostic::error(self.span_of(at, at), message),
-        };
-        let token = token(&text[at..]);
-        let found = if token.is_empty() { "the end of the item".into() } else { format!("`{token}`") };
-        let message = format!("expected {}, found {found}", expected(tried));
-        let starts_line = written[..at].rsplit_once('\n').is_some_and(|(_, indent)| indent.trim().is_empty());
-        let help = match starts_line && tried.contains(&Rule::EOI) && token != "where" {
-            true => {
-                Some("a new item starts in column 1, and the actions of a rule have `;` between them".into())
-            }
-            false => hint(text[..at].trim_end(), token, tried),
-        };
-        Diagnostic { help, ..Diagnostic::error(self.span_of(at, at + token.len()), message) }
-    }
+/// The error in the item whose `text` stands at `item`.
+pub(super) fn syntax_error(error: &Error<Rule>, text: &str, item: Span) -> Diagnostic {
+    let (InputLocation::Pos(at) | InputLocation::Span((at, _))) = error.location;
+    let token = token(&text[at..]);
+    let start = item.start.wrapping_add(at as u32);
+    let span = Span { start, end: start.wrapping_add(token.len() as u32), ..item };
+    let tried = match &error.variant {
+        ErrorVariant::ParsingError { positives, .. } => &positives[..],
+        ErrorVariant::CustomError { message } => return Diagnostic::error(span, message),
+    };
+    let found = match token {
+        "" => "the end of the item".into(),
+        _ if token.starts_with(char::is_whitespace) => "white space".into(),
+        _ => format!("`{token}`"),
+    };
+    let message = format!("expected {}, found {found}", expected(tried));
+    let starts_line =
+        text[..at].rsplit_once(is_line_break).is_some_and(|(_, indent)| indent.trim().is_empty());
+    let help = if starts_line && tried.contains(&Rule::EOI) && token != "where" {
+        Some("a new item starts in column 1, and the actions of a rule have `;` between them".into())
+    } else {
+        hint(on_one_line(&text[..at]).trim_end(), token, tried)
+    };
+    Diagnostic { help, ..Diagnostic::error(span, message) }
+}
+
+/// With a space for each blank and each comment.
+fn on_one_line(text: &str) -> String {
+    tokens(text, 0..text.len())
+        .map(|(kind, token)| if kind.is_trivia() { " " } else { &text[token] })
+        .collect()
 }
 
 fn token(rest: &str) -> &str {
     let sigil = usize::from(rest.starts_with(['%', '@', '^']));
     match ["<=>", "==>", "=>", "->", "//"].into_iter().find(|symbol| rest.starts_with(symbol)) {
         Some(symbol) => symbol,
-        None => match sigil + layout::first_word(&rest[sigil..]).len() {
+        None => match sigil + first_word(&rest[sigil..]).len() {
             0 => &rest[..rest.chars().next().map_or(0, char::len_utf8)],
             length => &rest[..length],
         },
@@ -85,7 +97,7 @@ fn hint(before: &str, token: &str, tried: &[Rule]) -> Option<String> {
         (_, "//") | ("", ";") if token == "//" || before.is_empty() => "a comment starts with `#`",
         (_, "") if tried.contains(&Rule::why) => r#"say why, as in `illegal frem "no remainder"`"#,
         (_, "") => "an item goes on over indented lines only",
-        (_, "\"") if tried.iter().any(|rule| matches!(rule, Rule::string | Rule::why)) => {
+        (_, "\"") if tried.iter().any(|rule| matches!(rule, Rule::string | Rule::why | Rule::term)) => {
             "a string ends with `\"` on the same line"
         }
         (_, "'" | "“" | "”" | "‘") => "a string stands between two `\"`",

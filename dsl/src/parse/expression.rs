@@ -1,19 +1,13 @@
 //! Expressions: operator precedence, and each primary form.
 
 use std::borrow::Cow;
-use std::iter::Peekable;
 
-use pest::iterators::{Pair, Pairs};
-use smallvec::SmallVec;
-
-use super::{MAX_NESTING, Parsed, Reader, Rule, errors, layout};
+use super::tree::Parts;
+use super::{Kind, MAX_NESTING, Node, Parsed, errors};
 use crate::diagnostic::Diagnostic;
 use crate::expr::{Operator, Shape};
 use crate::source::Span;
 use crate::syntax::{Apply, Attribute, Form, Part, Syntax, Word};
-
-/// The pairs of some expressions. One ends where no operator follows an operand.
-type Run<'s> = Peekable<Pairs<'s, Rule>>;
 
 /// How tightly a name holds what follows it: `:` is tighter and `|` looser.
 const NAMING: u8 = 9;
@@ -45,240 +39,228 @@ fn checked(form: Form<'_>, span: Span) -> Parsed<Syntax<'_>> {
     if syntax.depth > MAX_NESTING { Err(errors::too_deep(span)) } else { Ok(syntax) }
 }
 
-impl Reader {
-    /// The one expression inside a pair.
-    pub(super) fn expression<'s>(&self, pair: Pair<'s, Rule>) -> Parsed<Syntax<'s>> {
-        self.climb(&mut pair.into_inner().peekable(), 0, 0)
-    }
+pub(super) fn word<'s>(node: Node<'_, 's>) -> Word<'s> {
+    Word { text: node.text(), span: node.span() }
+}
 
-    /// The expressions between a pair's brackets.
-    pub(super) fn list<'s>(&self, pair: Pair<'s, Rule>) -> Parsed<Vec<Syntax<'s>>> {
-        let mut run = pair.into_inner().peekable();
-        let mut list = SmallVec::<[_; 4]>::new();
-        while run.peek().is_some() {
-            list.push(self.climb(&mut run, 0, 0)?);
+/// What a term, an action or a primary form stands for.
+pub(super) fn expression<'s>(node: Node<'_, 's>) -> Parsed<Syntax<'s>> {
+    let Word { text, span } = word(node);
+    let form = match node.kind() {
+        Kind::Value | Kind::Block => Form::Value(text),
+        Kind::Name => name(node)?,
+        Kind::Callee => Form::Callee(pieces(node, "@".len())?),
+        Kind::Number => Form::Number(text),
+        Kind::Register => Form::Register(text),
+        Kind::String => Form::String(string(node)?),
+        Kind::Rest => Form::Rest(list(node)?.pop().map(Box::new)),
+        Kind::Exit => Form::Exit(list(node)?.pop().map(Box::new)),
+        Kind::Group => match bracketed(node)? {
+            Bracketed::One(one) if matches!(one.form, Form::Rest(_)) => Form::List(vec![one]),
+            Bracketed::One(one) => return Ok(Syntax { span, ..one }),
+            Bracketed::List(elements) => Form::List(elements),
+        },
+        Kind::Pointer => Form::Shape(Shape::Ptr, list(node.parts().last().expect("it ends in arguments"))?),
+        Kind::Array => Form::Shape(Shape::Array, list(node)?),
+        Kind::Vector => vector(node)?,
+        Kind::Jump => jump(node)?,
+        _ => return climb(&mut node.parts(), 0, 0),
+    };
+    checked(form, span)
+}
+
+/// The expressions directly inside a node.
+pub(super) fn list<'s>(node: Node<'_, 's>) -> Parsed<Vec<Syntax<'s>>> {
+    let elements = || node.parts().filter(|part| !matches!(part.kind(), Kind::Keyword | Kind::Scalable));
+    let mut list = Vec::with_capacity(elements().count());
+    for element in elements() {
+        list.push(expression(element)?);
+    }
+    Ok(list)
+}
+
+/// Reads an operand, and the operators after it that bind tighter than `floor`.
+fn climb<'s>(run: &mut Parts<'_, 's>, floor: u8, depth: usize) -> Parsed<Syntax<'s>> {
+    let mut left = operand(run, depth)?;
+    while let Some(symbol) = take_operator(run, |symbol| precedence(symbol).0 > floor) {
+        left = infix(left, symbol, run, depth + 1)?;
+    }
+    Ok(left)
+}
+
+fn take_operator<'s>(run: &mut Parts<'_, 's>, wanted: impl FnOnce(&str) -> bool) -> Option<&'s str> {
+    run.next_if(|node| node.kind() == Kind::Operator && wanted(node.text())).map(Node::text)
+}
+
+fn infix<'s>(left: Syntax<'s>, symbol: &str, run: &mut Parts<'_, 's>, depth: usize) -> Parsed<Syntax<'s>> {
+    let (tightness, operator) = precedence(symbol);
+    let right = climb(run, tightness, depth)?;
+    let mut span = left.span.to(right.span);
+    let chain = match (symbol, operator) {
+        (_, Some(operator)) => return checked(Form::Binary(operator, left.into(), right.into()), span),
+        (":", _) => return checked(Form::Typed(left.into(), right.into()), span),
+        ("||", _) => Form::Or,
+        ("&&", _) => Form::And,
+        _ => Form::Either,
+    };
+    // A chain of `|`, `||` or `&&` is one flat list, however long it is.
+    let mut operands = vec![left, right];
+    while take_operator(run, |next| next == symbol).is_some() {
+        let next = climb(run, tightness, depth)?;
+        span = span.to(next.span);
+        operands.push(next);
+    }
+    checked(chain(operands), span)
+}
+
+fn operand<'s>(run: &mut Parts<'_, 's>, depth: usize) -> Parsed<Syntax<'s>> {
+    let node = run.next().expect("an operator is followed by an operand");
+    match node.kind() {
+        Kind::Naming | Kind::Prefix => prefixed(node, run, depth),
+        Kind::Name | Kind::Callee => apply(expression(node)?, run),
+        _ => expression(node),
+    }
+}
+
+fn prefixed<'s>(prefix: Node<'_, 's>, run: &mut Parts<'_, 's>, depth: usize) -> Parsed<Syntax<'s>> {
+    let start = prefix.span();
+    if depth > MAX_NESTING {
+        return Err(errors::too_deep(start));
+    }
+    let floor = if matches!(prefix.text(), "!" | "-") { u8::MAX } else { NAMING };
+    let operand = climb(run, floor, depth + 1)?;
+    let span = start.to(operand.span);
+    let form = match prefix.text() {
+        _ if prefix.kind() == Kind::Naming => Form::Named(word(first(prefix)), Box::new(operand)),
+        "!" => Form::Not(Box::new(operand)),
+        "-" => Form::Negate(Box::new(operand)),
+        "ret" => {
+            let arguments = if operand.word() == Some("void") { Vec::new() } else { vec![operand] };
+            Form::Apply(Box::new(Apply::new(Syntax::new(Form::Word("ret"), start), Some(arguments))))
         }
-        let mut exact = Vec::with_capacity(list.len());
-        exact.extend(list);
-        Ok(exact)
-    }
+        _ => Form::CallTo(Box::new(operand)),
+    };
+    checked(form, span)
+}
 
-    /// Reads operators that bind tighter than `floor`.
-    fn climb<'s>(&self, run: &mut Run<'s>, floor: u8, depth: usize) -> Parsed<Syntax<'s>> {
-        let mut left = self.operand(run, depth)?;
-        while let Some(symbol) = take_operator(run, |symbol| precedence(symbol).0 > floor) {
-            left = self.infix(left, symbol, run, depth + 1)?;
+/// What stands in parentheses or braces. A comma makes a list even of one element.
+enum Bracketed<'s> {
+    One(Syntax<'s>),
+    List(Vec<Syntax<'s>>),
+}
+
+fn bracketed<'s>(node: Node<'_, 's>) -> Parsed<Bracketed<'s>> {
+    if node.parts().count() == 1 && !has_punctuation(node, ",") {
+        Ok(Bracketed::One(expression(first(node))?))
+    } else {
+        Ok(Bracketed::List(list(node)?))
+    }
+}
+
+fn has_punctuation(node: Node<'_, '_>, mark: &str) -> bool {
+    node.children().iter().any(|child| child.kind() == Kind::Punctuation && child.text() == mark)
+}
+
+fn vector<'s>(node: Node<'_, 's>) -> Parsed<Form<'s>> {
+    let scalable = first(node).kind() == Kind::Scalable;
+    let mut parts = list(node)?;
+    if parts.len() == 2 {
+        return Ok(Form::Shape(Shape::Vector { scalable }, parts));
+    }
+    let packed = Shape::Struct { packed: true };
+    match parts.remove(0).form {
+        Form::Shape(_, fields) if !scalable => Ok(Form::Shape(packed, fields)),
+        Form::Computed(field) if !scalable => Ok(Form::Shape(packed, vec![*field])),
+        _ => Err(Diagnostic::error(node.span(), "a vector type is written `<4 x float>`")),
+    }
+}
+
+/// A word, a name with braces in it, or braces alone.
+fn name<'s>(node: Node<'_, 's>) -> Parsed<Form<'s>> {
+    let Some(braces) = node.parts().next() else { return Ok(Form::Word(node.text())) };
+    if braces.span() != node.span() {
+        return Ok(Form::Template(pieces(node, 0)?));
+    }
+    Ok(match bracketed(braces)? {
+        Bracketed::One(one) => Form::Computed(Box::new(one)),
+        Bracketed::List(fields) => Form::Shape(Shape::Struct { packed: false }, fields),
+    })
+}
+
+/// The pieces of a name from its byte `done` on.
+fn pieces<'s>(node: Node<'_, 's>, mut done: usize) -> Parsed<Vec<Part<'s>>> {
+    let Word { text, span } = word(node);
+    let fixed = |text: &'s str| (!text.is_empty()).then_some(Part::Text(Cow::Borrowed(text)));
+    let mut pieces = Vec::with_capacity(2 * node.parts().count() + 1);
+    for part in node.parts() {
+        pieces.extend(fixed(&text[done..(part.span().start - span.start) as usize]));
+        done = (part.span().end - span.start) as usize;
+        if part.kind() == Kind::String {
+            pieces.push(Part::Text(string(part)?.into()));
+        } else if let Bracketed::One(one) = bracketed(part)? {
+            pieces.push(Part::Computed(one));
+        } else {
+            return Err(Diagnostic::error(part.span(), "`{…}` in a name holds one expression"));
         }
-        Ok(left)
     }
+    pieces.extend(fixed(&text[done..]));
+    Ok(pieces)
+}
 
-    fn infix<'s>(
-        &self,
-        left: Syntax<'s>,
-        symbol: &str,
-        run: &mut Run<'s>,
-        depth: usize,
-    ) -> Parsed<Syntax<'s>> {
-        let (tightness, operator) = precedence(symbol);
-        let right = self.climb(run, tightness, depth)?;
-        let mut span = left.span.to(right.span);
-        let chain = match (symbol, operator) {
-            (_, Some(operator)) => return checked(Form::Binary(operator, left.into(), right.into()), span),
-            (":", _) => return checked(Form::Typed(left.into(), right.into()), span),
-            ("||", _) => Form::Or,
-            ("&&", _) => Form::And,
-            _ => Form::Either,
+fn jump<'s>(node: Node<'_, 's>) -> Parsed<Form<'s>> {
+    let mut run = node.parts();
+    let keyword = word(run.next().expect("a jump starts with its keyword"));
+    let operand = operand(&mut run, 0)?;
+    Ok(Form::Apply(Box::new(match operand.form {
+        Form::Value(_) => Apply::new(Syntax::new(Form::Word("br"), keyword.span), Some(vec![operand])),
+        Form::Apply(call) => Apply { opcode: Some(keyword), ..*call },
+        _ => Apply { opcode: Some(keyword), ..Apply::new(operand, None) },
+    })))
+}
+
+/// `head` with the attributes, operands and successors that follow it.
+fn apply<'s>(head: Syntax<'s>, run: &mut Parts<'_, 's>) -> Parsed<Syntax<'s>> {
+    let is_suffix =
+        |node: Node<'_, '_>| matches!(node.kind(), Kind::Arguments | Kind::Attributes | Kind::Successors);
+    if !run.clone().next().is_some_and(is_suffix) {
+        return Ok(head);
+    }
+    let mut span = head.span;
+    let mut apply = Box::new(Apply::new(head, None));
+    while let Some(suffix) = run.next_if(is_suffix) {
+        span = span.to(suffix.span());
+        match suffix.kind() {
+            Kind::Arguments => apply.template = apply.arguments.replace(list(suffix)?),
+            Kind::Attributes => apply.attributes = attributes(suffix)?,
+            _ => apply.successors = list(suffix)?,
+        }
+    }
+    checked(Form::Apply(apply), span)
+}
+
+fn attributes<'s>(node: Node<'_, 's>) -> Parsed<Vec<Attribute<'s>>> {
+    let (mut run, mut attributes) = (node.parts(), Vec::new());
+    loop {
+        let key = run.next_of(Kind::Key).map(|key| word(first(key)));
+        let Some(value) = run.next() else { return Ok(attributes) };
+        attributes.push(Attribute { key, value: expression(value)? });
+    }
+}
+
+pub(super) fn string(node: Node<'_, '_>) -> Parsed<String> {
+    let quoted = node.text();
+    let (mut text, mut rest) = (String::new(), &quoted[1..quoted.len() - 1]);
+    while let Some((before, after)) = rest.split_once('\\') {
+        let Some((character, length)) = escape(after) else {
+            let message = format!("unknown escape `\\{}`", after.chars().next().unwrap_or_default());
+            return Err(Diagnostic::error(node.span(), message)
+                .help(r#"a string can hold `\n`, `\t`, `\"`, `\\` and `\00` to `\7F`"#));
         };
-        // A chain of `|`, `||` or `&&` is one flat list, however long it is.
-        let mut operands = vec![left, right];
-        while take_operator(run, |next| next == symbol).is_some() {
-            let next = self.climb(run, tightness, depth)?;
-            span = span.to(next.span);
-            operands.push(next);
-        }
-        checked(chain(operands), span)
+        text.push_str(before);
+        text.push(character);
+        rest = &after[length..];
     }
-
-    fn operand<'s>(&self, run: &mut Run<'s>, depth: usize) -> Parsed<Syntax<'s>> {
-        let pair = run.next().expect("an operator is followed by an operand");
-        match pair.as_rule() {
-            Rule::naming | Rule::not | Rule::minus | Rule::call_to | Rule::ret => {
-                self.prefixed(pair, run, depth)
-            }
-            Rule::name | Rule::callee => self.apply(self.primary(pair)?, run),
-            _ => self.primary(pair),
-        }
-    }
-
-    fn prefixed<'s>(&self, prefix: Pair<'s, Rule>, run: &mut Run<'s>, depth: usize) -> Parsed<Syntax<'s>> {
-        let (rule, start) = (prefix.as_rule(), self.span(&prefix));
-        if depth > MAX_NESTING {
-            return Err(errors::too_deep(start));
-        }
-        let floor = if matches!(rule, Rule::not | Rule::minus) { u8::MAX } else { NAMING };
-        let operand = self.climb(run, floor, depth + 1)?;
-        let span = start.to(operand.span);
-        let form = match rule {
-            Rule::not => Form::Not(Box::new(operand)),
-            Rule::minus => Form::Negate(Box::new(operand)),
-            Rule::call_to => Form::CallTo(Box::new(operand)),
-            Rule::ret => {
-                let arguments = if operand.word() == Some("void") { Vec::new() } else { vec![operand] };
-                Form::Apply(Box::new(Apply::new(Syntax::new(Form::Word("ret"), start), Some(arguments))))
-            }
-            _ => Form::Named(self.word(&first(prefix)), Box::new(operand)),
-        };
-        checked(form, span)
-    }
-
-    fn primary<'s>(&self, pair: Pair<'s, Rule>) -> Parsed<Syntax<'s>> {
-        let Word { text, span } = self.word(&pair);
-        let form = match pair.as_rule() {
-            Rule::value | Rule::block => Form::Value(text),
-            Rule::name if !text.contains('{') => Form::Word(text),
-            Rule::name => self.computed_name(pair)?,
-            Rule::callee => Form::Callee(self.parts(pair, "@".len())?),
-            Rule::number => Form::Number(text),
-            Rule::register => Form::Register(text),
-            Rule::string => Form::String(self.string(&pair)?),
-            Rule::rest => Form::Rest(self.primaries(pair)?.pop().map(Box::new)),
-            Rule::group => match self.bracketed(pair)? {
-                (mut one, false) if !matches!(one[0].form, Form::Rest(_)) => {
-                    return Ok(Syntax { span, ..one.remove(0) });
-                }
-                (elements, _) => Form::List(elements),
-            },
-            Rule::pointer => Form::Shape(Shape::Ptr, self.list(first(pair))?),
-            Rule::array => Form::Shape(Shape::Array, self.primaries(pair)?),
-            Rule::vector => self.vector(pair)?,
-            Rule::jump => self.jump(pair)?,
-            _ => return self.expression(pair),
-        };
-        checked(form, span)
-    }
-
-    /// The expressions in brackets, and whether they are a list and not just one in brackets.
-    fn bracketed<'s>(&self, pair: Pair<'s, Rule>) -> Parsed<(Vec<Syntax<'s>>, bool)> {
-        let text = pair.as_str();
-        let elements = self.list(pair)?;
-        let is_list = elements.len() != 1 || text[..text.len() - 1].trim_ascii_end().ends_with(',');
-        Ok((elements, is_list))
-    }
-
-    fn primaries<'s>(&self, pair: Pair<'s, Rule>) -> Parsed<Vec<Syntax<'s>>> {
-        use Rule::{block, name, number, pointer, rest, term, value};
-        let wanted = |pair: &Pair<'_, Rule>| {
-            matches!(pair.as_rule(), number | name | pointer | term | value | block | rest)
-        };
-        pair.into_inner().filter(wanted).map(|pair| self.primary(pair)).collect()
-    }
-
-    fn vector<'s>(&self, pair: Pair<'s, Rule>) -> Parsed<Form<'s>> {
-        let (span, scalable) = (self.span(&pair), first(pair.clone()).as_rule() == Rule::vscale);
-        let mut parts = self.primaries(pair)?;
-        if parts.len() == 2 {
-            return Ok(Form::Shape(Shape::Vector { scalable }, parts));
-        }
-        let packed = Shape::Struct { packed: true };
-        match parts.remove(0).form {
-            Form::Shape(_, fields) if !scalable => Ok(Form::Shape(packed, fields)),
-            Form::Computed(field) if !scalable => Ok(Form::Shape(packed, vec![*field])),
-            _ => Err(Diagnostic::error(span, "a vector type is written `<4 x float>`")),
-        }
-    }
-
-    /// A name with braces in it, or braces alone.
-    fn computed_name<'s>(&self, pair: Pair<'s, Rule>) -> Parsed<Form<'s>> {
-        let braces = first(pair.clone());
-        if braces.as_str().len() < pair.as_str().len() {
-            return Ok(Form::Template(self.parts(pair, 0)?));
-        }
-        Ok(match self.bracketed(braces)? {
-            (mut one, false) => Form::Computed(Box::new(one.remove(0))),
-            (fields, true) => Form::Shape(Shape::Struct { packed: false }, fields),
-        })
-    }
-
-    /// The parts of a name from its byte `done` on.
-    fn parts<'s>(&self, pair: Pair<'s, Rule>, mut done: usize) -> Parsed<Vec<Part<'s>>> {
-        let (text, start) = (pair.as_str(), pair.as_span().start());
-        let fixed = |text: &'s str| (!text.is_empty()).then_some(Part::Text(Cow::Borrowed(text)));
-        let inner = pair.into_inner();
-        let mut parts = Vec::with_capacity(2 * inner.len() + 1);
-        for inner in inner.filter(|inner| inner.as_rule() != Rule::opcode_glob) {
-            parts.extend(fixed(&text[done..inner.as_span().start() - start]));
-            done = inner.as_span().end() - start;
-            parts.push(match (inner.as_rule(), self.span(&inner)) {
-                (Rule::string, _) => Part::Text(self.string(&inner)?.into()),
-                (_, span) => match self.bracketed(inner)? {
-                    (mut one, false) => Part::Computed(one.remove(0)),
-                    _ => return Err(Diagnostic::error(span, "`{…}` in a name holds one expression")),
-                },
-            });
-        }
-        parts.extend(fixed(&text[done..]));
-        Ok(parts)
-    }
-
-    fn jump<'s>(&self, pair: Pair<'s, Rule>) -> Parsed<Form<'s>> {
-        let mut run = pair.into_inner().peekable();
-        let keyword = self.word(&run.next().expect("a jump starts with its keyword"));
-        let operand = self.operand(&mut run, 0)?;
-        Ok(Form::Apply(Box::new(match operand.form {
-            Form::Value(_) => Apply::new(Syntax::new(Form::Word("br"), keyword.span), Some(vec![operand])),
-            Form::Apply(call) => Apply { opcode: Some(keyword), ..*call },
-            _ => Apply { opcode: Some(keyword), ..Apply::new(operand, None) },
-        })))
-    }
-
-    /// `head` with the attributes, operands and successors that follow it.
-    fn apply<'s>(&self, head: Syntax<'s>, run: &mut Run<'s>) -> Parsed<Syntax<'s>> {
-        let follows = |pair: &Pair<'_, Rule>| {
-            matches!(pair.as_rule(), Rule::arguments | Rule::attributes | Rule::successors)
-        };
-        if !run.peek().is_some_and(follows) {
-            return Ok(head);
-        }
-        let mut span = head.span;
-        let mut apply = Box::new(Apply::new(head, None));
-        while let Some(pair) = run.next_if(follows) {
-            span = span.to(self.span(&pair));
-            match pair.as_rule() {
-                Rule::arguments => apply.template = apply.arguments.replace(self.list(pair)?),
-                Rule::attributes => apply.attributes = self.attributes(pair)?,
-                _ => apply.successors = self.primaries(pair)?,
-            }
-        }
-        checked(Form::Apply(apply), span)
-    }
-
-    fn attributes<'s>(&self, pair: Pair<'s, Rule>) -> Parsed<Vec<Attribute<'s>>> {
-        let (mut run, mut attributes) = (pair.into_inner().peekable(), Vec::new());
-        while run.peek().is_some() {
-            let key = run.next_if(|pair| pair.as_rule() == Rule::key).map(|key| {
-                let (text, start) = (layout::first_word(key.as_str()), key.as_span().start());
-                Word { text, span: self.span_of(start, start + text.len()) }
-            });
-            attributes.push(Attribute { key, value: self.climb(&mut run, 0, 0)? });
-        }
-        Ok(attributes)
-    }
-
-    pub(super) fn string(&self, pair: &Pair<'_, Rule>) -> Parsed<String> {
-        let quoted = pair.as_str();
-        let (mut text, mut rest) = (String::new(), &quoted[1..quoted.len() - 1]);
-        while let Some((before, after)) = rest.split_once('\\') {
-            let Some((character, length)) = escape(after) else {
-                let message = format!("unknown escape `\\{}`", after.chars().next().unwrap_or_default());
-                return Err(Diagnostic::error(self.span(pair), message)
-                    .help(r#"a string can hold `\n`, `\t`, `\"`, `\\` and `\00` to `\7F`"#));
-            };
-            text.push_str(before);
-            text.push(character);
-            rest = &after[length..];
-        }
-        Ok(text + rest)
-    }
+    Ok(text + rest)
 }
 
 /// The character that the text after a backslash starts with, and how many bytes spell it.
@@ -292,11 +274,6 @@ fn escape(text: &str) -> Option<(char, usize)> {
     }
 }
 
-fn take_operator<'s>(run: &mut Run<'s>, wanted: impl FnOnce(&str) -> bool) -> Option<&'s str> {
-    let symbol = run.peek().filter(|pair| pair.as_rule() == Rule::operator)?.as_str();
-    wanted(symbol).then(|| run.next()).map(|_| symbol)
-}
-
-fn first(pair: Pair<'_, Rule>) -> Pair<'_, Rule> {
-    pair.into_inner().next().expect("the grammar gives this rule a first part")
+fn first<'t, 's>(node: Node<'t, 's>) -> Node<'t, 's> {
+    node.parts().next().expect("the grammar gives this node a first part")
 }

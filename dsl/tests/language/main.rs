@@ -11,6 +11,7 @@ mod matches;
 mod meaning;
 mod syntax;
 mod terms;
+mod tree;
 mod types;
 mod warnings;
 
