@@ -17,6 +17,8 @@ pub(crate) struct Word<'s> {
 pub(crate) struct Item<'s> {
     pub(crate) kind: ItemKind<'s>,
     pub(crate) name: Option<Word<'s>>,
+    /// The `once` of `rule NAME once:`.
+    pub(crate) once: Option<Span>,
     pub(crate) loops: Vec<Loop<'s>>,
     pub(crate) scope: Option<Scope<'s>>,
     pub(crate) guard: Option<Syntax<'s>>,
@@ -72,7 +74,7 @@ pub(crate) enum ItemKind<'s> {
     Equality([Syntax<'s>; 2]),
 }
 
-/// `for T in LIST` or `for (a, b) in TABLE`.
+/// `for T in LIST` or `for (a, b) in TABLE`. In a comprehension, a name may have a `%`.
 #[derive(Debug)]
 pub(crate) struct Loop<'s> {
     pub(crate) names: Vec<Word<'s>>,
@@ -109,8 +111,22 @@ pub(crate) enum Form<'s> {
     Callee(Vec<Part<'s>>),
     Number(&'s str),
     String(String),
+    /// `..`, `..%rest` or `..(LIST)`.
     Rest(Option<Child<'s>>),
     List(Vec<Syntax<'s>>),
+    /// `(X for k in LIST)`.
+    Comprehension(Child<'s>, Box<Loop<'s>>),
+    /// `(A; B)`, or `(A;)`.
+    Sequence(Vec<Syntax<'s>>),
+    /// `%d[align = A]`.
+    #[cfg_attr(not(test), expect(dead_code, reason = "the elaborator refuses it"))]
+    Attributed(Word<'s>, Vec<Attribute<'s>>),
+    /// `!name` or `!name = R`, as an attribute that has no key. The word has its `!`.
+    #[cfg_attr(not(test), expect(dead_code, reason = "the elaborator refuses it"))]
+    Metadata(Word<'s>, Option<Child<'s>>),
+    /// `"key" = VALUE`, as an attribute that has no key. A bare `"key"` is a string.
+    #[cfg_attr(not(test), expect(dead_code, reason = "the elaborator refuses it"))]
+    StringAttribute(String, Child<'s>),
     Shape(Shape, Vec<Syntax<'s>>),
     Apply(Box<Apply<'s>>),
     Typed(Child<'s>, Child<'s>),
@@ -170,7 +186,11 @@ impl<'s> Syntax<'s> {
         }
         let depth = match &form {
             Form::Value(_) | Form::Register(_) | Form::Word(_) | Form::Number(_) | Form::String(_) => 0,
-            Form::Rest(child) | Form::Exit(child) => deepest(child.as_deref()),
+            Form::Rest(child) | Form::Exit(child) | Form::Metadata(_, child) => deepest(child.as_deref()),
+            Form::StringAttribute(_, child) => child.depth + 1,
+            Form::Comprehension(element, each) => deepest([&**element, &each.rows]),
+            Form::Sequence(steps) => deepest(steps),
+            Form::Attributed(_, attributes) => deepest(attributes.iter().map(|attribute| &attribute.value)),
             Form::Computed(child) | Form::Named(_, child) | Form::CallTo(child) => child.depth + 1,
             Form::Not(child) | Form::Negate(child) => child.depth + 1,
             Form::Typed(value, ty) => {

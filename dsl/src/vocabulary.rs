@@ -7,9 +7,9 @@ use crate::op::Op;
 use crate::parse::KEYWORDS;
 use crate::rule::EdgeKind;
 
-const CLAUSES: [&str; 13] = [
+const CLAUSES: [&str; 14] = [
     "for", "in", "fn", "kernel", "with", "without", "where", "assume", "to", "unwind", "else", "exit",
-    "atomic",
+    "atomic", "once",
 ];
 const FORMS: [&str; 6] = ["block", "edge", "fold", "address", "ptr", "vscale"];
 

@@ -48,6 +48,9 @@ pub(super) fn elaborate<'a, 's>(
     ) {
         return Ok(());
     }
+    if let Some(once) = item.once {
+        return Err(vec![Diagnostic::error(once, "`once` is not supported")]);
+    }
     let header = Arc::new(Header {
         id,
         name: item.name.map_or_else(

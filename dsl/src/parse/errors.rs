@@ -103,6 +103,17 @@ fn hint(before: &str, token: &str, tried: &[Rule]) -> Option<String> {
         (_, "'" | "“" | "”" | "‘") => "a string stands between two `\"`",
         (_, "=") if in_guard => "to compare, write `==`",
         (_, "->" | "=" | "==>" | "⇒" | "→") if tried.contains(&Rule::arrow) => "a rule's arrow is `=>`",
+        (_, "for") if tried.contains(&Rule::close) => {
+            "a list has one `for`, and beside other operands its own parentheses: `f(%a, (X for k in LIST))`"
+        }
+        (_, ";")
+            if tried.contains(&Rule::close) && tried.contains(&Rule::operator) && before.contains('=') =>
+        {
+            "close the parenthesis, or give a sequence its own: `f(%a, (A; B))`"
+        }
+        (_, "once") if tried.contains(&Rule::colon) => {
+            "`once` follows the name of a rule: `rule NAME once for …:`"
+        }
         (_, "if" | "when") => "a guard starts with `where`",
         (_, "where") if in_guard => "join two guards with `&&`",
         (_, "where" | "in") => ORDER,

@@ -7,7 +7,7 @@ use super::{Kind, MAX_NESTING, Node, Parsed, errors};
 use crate::diagnostic::Diagnostic;
 use crate::expr::{Operator, Shape};
 use crate::source::Span;
-use crate::syntax::{Apply, Attribute, Form, Part, Syntax, Word};
+use crate::syntax::{Apply, Attribute, Form, Loop, Part, Syntax, Word};
 
 /// How tightly a name holds what follows it: `:` is tighter and `|` looser.
 const NAMING: u8 = 9;
@@ -51,10 +51,13 @@ pub(super) fn expression<'s>(node: Node<'_, 's>) -> Parsed<Syntax<'s>> {
         Kind::Name => name(node)?,
         Kind::Callee => Form::Callee(pieces(node, "@".len())?),
         Kind::Number => Form::Number(text),
+        Kind::Metadata => Form::Metadata(word(node), None),
         Kind::Register => Form::Register(text),
         Kind::String => Form::String(string(node)?),
         Kind::Rest => Form::Rest(list(node)?.pop().map(Box::new)),
         Kind::Exit => Form::Exit(list(node)?.pop().map(Box::new)),
+        Kind::Group if has_punctuation(node, ";") => Form::Sequence(list(node)?),
+        Kind::Group if let Some(list) = comprehension(node)? => list.form,
         Kind::Group => match bracketed(node)? {
             Bracketed::One(one) if matches!(one.form, Form::Rest(_)) => Form::List(vec![one]),
             Bracketed::One(one) => return Ok(Syntax { span, ..one }),
@@ -71,12 +74,31 @@ pub(super) fn expression<'s>(node: Node<'_, 's>) -> Parsed<Syntax<'s>> {
 
 /// The expressions directly inside a node.
 pub(super) fn list<'s>(node: Node<'_, 's>) -> Parsed<Vec<Syntax<'s>>> {
+    if let Some(sole) = comprehension(node)? {
+        return Ok(vec![sole]);
+    }
     let elements = || node.parts().filter(|part| !matches!(part.kind(), Kind::Keyword | Kind::Scalable));
     let mut list = Vec::with_capacity(elements().count());
     for element in elements() {
         list.push(expression(element)?);
     }
     Ok(list)
+}
+
+/// `X for k in LIST`, if that is what some parentheses hold.
+fn comprehension<'s>(node: Node<'_, 's>) -> Parsed<Option<Syntax<'s>>> {
+    let mut parts = node.parts();
+    let (Some(element), Some(each)) = (parts.next(), parts.next_of(Kind::Each)) else { return Ok(None) };
+    let form = Form::Comprehension(Box::new(expression(element)?), Box::new(for_loop(each)?));
+    checked(form, element.span().to(each.span())).map(Some)
+}
+
+/// The variables and the rows of a `for`, in a table or in a comprehension.
+pub(super) fn for_loop<'s>(node: Node<'_, 's>) -> Parsed<Loop<'s>> {
+    let names =
+        node.parts().filter(|part| matches!(part.kind(), Kind::Word | Kind::Value)).map(word).collect();
+    let rows = node.parts().last().expect("a loop ends in its rows");
+    Ok(Loop { names, rows: expression(rows)? })
 }
 
 /// Reads an operand, and the operators after it that bind tighter than `floor`.
@@ -118,6 +140,9 @@ fn operand<'s>(run: &mut Parts<'_, 's>, depth: usize) -> Parsed<Syntax<'s>> {
     match node.kind() {
         Kind::Naming | Kind::Prefix => prefixed(node, run, depth),
         Kind::Name | Kind::Callee => apply(expression(node)?, run),
+        Kind::Value if let Some(brackets) = run.next_of(Kind::Attributes) => {
+            checked(Form::Attributed(word(node), attributes(brackets)?), node.span().to(brackets.span()))
+        }
         _ => expression(node),
     }
 }
@@ -158,7 +183,8 @@ fn bracketed<'s>(node: Node<'_, 's>) -> Parsed<Bracketed<'s>> {
 }
 
 fn has_punctuation(node: Node<'_, '_>, mark: &str) -> bool {
-    node.children().iter().any(|child| child.kind() == Kind::Punctuation && child.text() == mark)
+    let is_mark = |child: &Node<'_, '_>| child.kind() == Kind::Punctuation && child.text() == mark;
+    node.text().contains(mark) && node.children().iter().any(is_mark)
 }
 
 fn vector<'s>(node: Node<'_, 's>) -> Parsed<Form<'s>> {
@@ -241,10 +267,21 @@ fn apply<'s>(head: Syntax<'s>, run: &mut Parts<'_, 's>) -> Parsed<Syntax<'s>> {
 fn attributes<'s>(node: Node<'_, 's>) -> Parsed<Vec<Attribute<'s>>> {
     let (mut run, mut attributes) = (node.parts(), Vec::new());
     loop {
-        let key = run.next_of(Kind::Key).map(|key| word(first(key)));
+        let key = run.next_of(Kind::Key).map(first);
         let Some(value) = run.next() else { return Ok(attributes) };
-        attributes.push(Attribute { key, value: expression(value)? });
+        attributes.push(attribute(key, expression(value)?)?);
     }
+}
+
+fn attribute<'s>(key: Option<Node<'_, 's>>, value: Syntax<'s>) -> Parsed<Attribute<'s>> {
+    let Some(key) = key else { return Ok(Attribute { key: None, value }) };
+    let span = key.span().to(value.span);
+    let form = match key.kind() {
+        Kind::String => Form::StringAttribute(string(key)?, Box::new(value)),
+        Kind::Metadata => Form::Metadata(word(key), Some(Box::new(value))),
+        _ => return Ok(Attribute { key: Some(word(key)), value }),
+    };
+    Ok(Attribute { key: None, value: checked(form, span)? })
 }
 
 pub(super) fn string(node: Node<'_, '_>) -> Parsed<String> {

@@ -53,7 +53,7 @@ pub enum Kind {
     Prefix,
     /// `[nsw, align = 4]`, a suffix
     Attributes,
-    /// `align =`
+    /// `align =`, `"key" =` or `!range =`
     Key,
     /// `(%a, %b)`, a suffix
     Arguments,
@@ -61,8 +61,10 @@ pub enum Kind {
     Successors,
     /// `br ^next` or `invoke @f() to ^a unwind ^b`
     Jump,
-    /// `(A)` or `(A, B)`
+    /// `(A)`, `(A, B)`, `(A; B)` or `(X for k in LIST)`
     Group,
+    /// `for k in LIST`, last in a group or in arguments
+    Each,
     /// `{N + 1}` or `{i8, i32}`, always within a name
     Braces,
     /// `ptr addrspace(1)`
@@ -73,7 +75,7 @@ pub enum Kind {
     Array,
     /// `vscale x`
     Scalable,
-    /// `..` or `..%rest`
+    /// `..`, `..%rest` or `..(LIST)`
     Rest,
     /// `add`, `i{N}` or `{N}`. It is a token unless it has braces.
     Name,
@@ -159,12 +161,13 @@ impl Kind {
             exit => Kind::Exit,
             term | rows => Kind::Term,
             naming => Kind::Naming,
-            not | minus | ret | call_to => Kind::Prefix,
+            prefix => Kind::Prefix,
             attributes => Kind::Attributes,
             key => Kind::Key,
             arguments => Kind::Arguments,
             successors => Kind::Successors,
             jump => Kind::Jump,
+            each => Kind::Each,
             group => Kind::Group,
             braces => Kind::Braces,
             pointer => Kind::Pointer,
@@ -182,13 +185,13 @@ impl Kind {
             string | why => Kind::String,
             word | label | key_name => Kind::Word,
             operator => Kind::Operator,
-            kw_rule | kw_for | kw_in | kw_fn | kw_kernel | kw_with | kw_without | kw_where | kw_assume
-            | kw_to | kw_unwind | kw_else | kw_br | kw_exit | kw_phi | kw_call | kw_ptr | kw_callbr
-            | kw_invoke | times => Kind::Keyword,
+            ret | kw_rule | kw_once | kw_for | kw_in | kw_fn | kw_kernel | kw_with | kw_without
+            | kw_where | kw_assume | kw_to | kw_unwind | kw_else | kw_br | kw_exit | kw_phi | kw_call
+            | kw_ptr | kw_callbr | kw_invoke | times => Kind::Keyword,
             close | close_bracket | close_brace | close_angle | comma | bar | colon | semicolon | equals
             | arrow | both_ways | EOI => return None,
-            WHITESPACE | heading | action | operand | prefix | primary | apply | attribute | target
-            | list | extent | text | glob | word_char | keyword => return None,
+            WHITESPACE | heading | action | operand | primary | apply | attribute | target | elements
+            | steps | variable | extent | text | glob | word_char | keyword => return None,
         })
     }
 }

@@ -81,6 +81,17 @@ fn a_mistake_deep_in_brackets_is_found_without_backtracking() {
             "ptr addrspace(",
             "..{",
             "%a = (",
+            "(a; ",
+            "(a; b; ",
+            "(a, ",
+            "(a for k in ",
+            "f(a for k in ",
+            "..(",
+            "(br exit; phi ",
+            "%a[",
+            "f[k = ",
+            "f[!m = ",
+            "f[\"k\" = ",
         ] {
             assert!(refusal(&format!("{}?", open.repeat(100))).starts_with("expected"), "{open}");
         }

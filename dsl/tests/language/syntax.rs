@@ -444,3 +444,48 @@ fn unknown_escape() {
       = help: a string can hold `\n`, `\t`, `\"`, `\\` and `\00` to `\7F`
     "#);
 }
+
+#[test]
+fn list_among_operands() {
+    assert_snapshot!(check("@f(..%r) => fold(or, %a for %a in %r)"), @r"
+    error: expected `,` or `)`, found `for`
+     --> test.pat:1:25
+      |
+    1 | @f(..%r) => fold(or, %a for %a in %r)
+      |                         ^^^
+      |
+      = help: a list has one `for`, and beside other operands its own parentheses: `f(%a, (X for k in LIST))`
+    ");
+}
+
+#[test]
+fn sequence_among_operands() {
+    assert_snapshot!(check("@f(%x) => freeze(@g(); %x)"), @r"
+    error: expected `,` or `)`, found `;`
+     --> test.pat:1:22
+      |
+    1 | @f(%x) => freeze(@g(); %x)
+      |                      ^
+      |
+      = help: close the parenthesis, or give a sequence its own: `f(%a, (A; B))`
+    ");
+}
+
+#[test]
+fn once_after_for() {
+    assert_snapshot!(check("rule a for T in (i8, i16) once: freeze(%x: T) => %x"), @r"
+    error: expected `,` or `:`, found `once`
+     --> test.pat:1:27
+      |
+    1 | rule a for T in (i8, i16) once: freeze(%x: T) => %x
+      |                           ^^^^
+      |
+      = help: `once` follows the name of a rule: `rule NAME once for …:`
+    ");
+}
+
+#[test]
+fn once_is_an_ordinary_name() {
+    let text = "def once(%x) = freeze(%x)\nrule once for T in (i8,): once(%x: T) => %x";
+    assert_eq!(crate::compile(text).rules.last().unwrap().name(), "once");
+}
