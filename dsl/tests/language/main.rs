@@ -15,6 +15,7 @@ mod normal_form;
 mod signatures;
 mod syntax;
 mod terms;
+mod tree;
 mod types;
 mod warnings;
 
