@@ -18,6 +18,24 @@ pub struct Place {
     pub source: Vec<String>,
 }
 
+/// A place in the source program.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Frame {
+    pub function: Symbol,
+    pub file: Symbol,
+    pub line: u32,
+}
+
+/// Calls of one function to inline, and what the engine must find again in the new body.
+pub struct Inlining<'a> {
+    pub calls: &'a [Value],
+    /// Each of these, none of which is one of the calls, is changed to what it is in the new body.
+    pub kept: Vec<Value>,
+    /// Instructions of the function and of the callees, each with a number. Afterwards, those of the new body:
+    /// a copy has the number of its original, and comes again with that of the call that it was made for.
+    pub labels: Vec<(Value, u32)>,
+}
+
 /// How a value of a type lies in memory, in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Layout {
@@ -96,10 +114,19 @@ pub trait Host {
         Some("there is no inlining at this level")
     }
 
-    /// Exports, inlines calls of one function, and imports its body afresh. Each value of `kept`,
-    /// none of which is one of the calls, is changed to what it is in the new body.
-    fn inline(&mut self, _module: &mut Module, _calls: &[Value], _kept: &mut [Value]) -> Result<(), String> {
+    /// Exports, inlines calls of one function, and imports its body afresh.
+    fn inline(&mut self, _module: &mut Module, _inlining: &mut Inlining<'_>) -> Result<(), String> {
         Err("there is no inlining at this level".into())
+    }
+
+    /// The constant that an instruction with constant operands gives. The real module stays as it is.
+    fn fold(&mut self, _module: &mut Module, _instruction: Value) -> Option<Value> {
+        None
+    }
+
+    /// The source location of an instruction that the host has, then those that it was inlined into.
+    fn frames(&self, _instruction: Value) -> Vec<Frame> {
+        Vec::new()
     }
 
     /// This changes nothing. A function that the engine declares is made when it is exported.

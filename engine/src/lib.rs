@@ -23,6 +23,7 @@ mod level;
 pub mod machine;
 mod matcher;
 mod names;
+mod once;
 mod outcome;
 mod plan;
 mod planner;
@@ -34,7 +35,7 @@ use dsl::{Datum, RuleSet, StageId};
 
 use explain::Moment;
 pub use heads::Cache;
-pub use host::{Declaration, Host, Layout, NoOverload, Overload, Place};
+pub use host::{Declaration, Frame, Host, Inlining, Layout, NoOverload, Overload, Place};
 pub use names::BuiltNames;
 pub use outcome::{Budget, Error, Miss, Options, Outcome, Record, Violation};
 use program::{Context, Program, Unit};

@@ -34,10 +34,23 @@ pub(crate) type Refs = SmallVec<[Ref; 4]>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Position {
     Before(Value),
+    /// The same, but ahead of all other steps there.
+    Ahead(Value),
     /// Last in a block.
     End(Ref),
     /// Right before the terminator of a block, and after all other steps there.
     Leaving(Value),
+}
+
+impl Position {
+    /// Steps are placed in the order of these numbers, and within one in the order of the plan.
+    pub(crate) fn turn(self) -> u8 {
+        match self {
+            Position::Ahead(_) => 0,
+            Position::Before(_) | Position::End(_) => 1,
+            Position::Leaving(_) => 2,
+        }
+    }
 }
 
 /// How a new instruction is related to the root.
@@ -108,6 +121,12 @@ pub(crate) enum Edit {
         block: Value,
         old: Value,
         new: Ref,
+    },
+    /// Moves what follows a new terminator in its block to the end of a new block. The edges out of the block go
+    /// along, and so do their entries in phis.
+    MoveRest {
+        after: Ref,
+        into: Ref,
     },
     Remove(Value),
     /// Leaves to cleanup a value that is there only for its effect, if it has any.

@@ -10,6 +10,7 @@ use crate::answers::Answers;
 use crate::heads::Cache;
 use crate::host::{Host, Place};
 use crate::ir::{Annotations, Behaviour, Function, Module, Operation, Value};
+use crate::once::Marks;
 
 pub(crate) struct Program<'a> {
     pub(crate) rules: &'a RuleSet,
@@ -21,6 +22,7 @@ pub(crate) struct Program<'a> {
     active: Vec<RuleId>,
     models: Vec<(&'a dsl::Glob, RuleId)>,
     pub(crate) answers: Answers,
+    pub(crate) marks: Marks,
 }
 
 /// Everything that a match can look at.
@@ -57,8 +59,8 @@ impl<'a> Program<'a> {
         module: &Module,
         host: &dyn Host,
     ) -> Self {
-        let (files, active, models, answers) = Default::default();
-        let mut program = Program { rules, facts, cache, files, active, models, answers };
+        let (files, active, models, answers, marks) = Default::default();
+        let mut program = Program { rules, facts, cache, files, active, models, answers, marks };
         program.files = imported_files(Context { program: &program, module, host });
         let applies = |(id, rule): &(RuleId, &Rule)| {
             rule.header.level == module.level

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use crate::cleanup::Cleanup;
 use crate::editor::{Editor, Listener};
-use crate::host::Place;
+use crate::host::{Inlining, Place};
 use crate::ir::{Module, Value};
 use crate::ledger::Ledger;
 use crate::outcome::{Error, Options};
@@ -80,14 +80,17 @@ impl<'a> Rewriter<'a> {
     /// Inlines calls of one function, which the ledger has admitted. Its values are all new ones afterwards.
     pub(crate) fn inline(&mut self, rules: &[RuleId], calls: &[Value]) -> Result<(), Error> {
         let place = self.ledger.verifies().then(|| self.context().place(calls[0]));
-        let Unit { module, host, .. } = self.editor.unit.reborrow();
+        let Unit { program, module, host } = self.editor.unit.reborrow();
         let (function, is_inlined) = (module.function_of(calls[0]), FxHashSet::from_iter(calls));
         let mut kept: Vec<_> = module.children(function).filter(|&it| !module.is_reachable(it)).collect();
         let dead_blocks = kept.len();
         kept.extend(
             calls.iter().flat_map(|&call| module.operands(call)).filter(|it| !is_inlined.contains(it)),
         );
-        host.inline(module, calls, &mut kept).map_err(Error::Host)?;
+        let mut inlining = Inlining { calls, kept, labels: program.marks.labels(module, calls) };
+        host.inline(module, &mut inlining).map_err(Error::Host)?;
+        program.marks.restore(&inlining.labels);
+        let kept = inlining.kept;
 
         // What follows a callee that never returns is cut off. Code that was dead before stays.
         let was_dead = module.reached_from(kept[..dead_blocks].iter().copied());

@@ -221,7 +221,8 @@ static Instruction *make(const Details &details, ArrayRef<Value *> operands, con
   }
 }
 
-// Makes an instruction before another, or last in a block. Returns null if it would be malformed.
+// Makes an instruction before another, wherever that still is, or last in a block. Returns null if it would be
+// malformed.
 extern "C" Instruction *gpufix_create(const Details &details, Value **operands, size_t count,
                                       const Extras &extras, BasicBlock *block, Instruction *before) {
   Instruction *instruction = make(details, ArrayRef(operands, count), extras);
@@ -231,9 +232,21 @@ extern "C" Instruction *gpufix_create(const Details &details, Value **operands, 
   // A phi goes ahead of the debug records of the instruction after it; any other goes behind them.
   if (isa<PHINode>(instruction) && !(before && isa<PHINode>(before)))
     instruction->insertInto(block, afterPhis(block));
+  else if (before)
+    instruction->insertInto(before->getParent(), before->getIterator());
   else
-    instruction->insertInto(block, before ? before->getIterator() : block->end());
+    instruction->insertInto(block, block->end());
   return instruction;
+}
+
+// Moves an instruction, and those between it and the last terminator ahead of it, with their debug records. They go
+// before another, or last in a block.
+extern "C" void gpufix_move_run(Instruction *last, BasicBlock *block, Instruction *before) {
+  SmallVector<Instruction *> run{last};
+  for (Instruction *at = last->getPrevNode(); at && !at->isTerminator(); at = at->getPrevNode())
+    run.push_back(at);
+  for (Instruction *instruction : reverse(run))
+    instruction->moveBeforePreserving(*block, before ? before->getIterator() : block->end());
 }
 
 extern "C" void gpufix_take_location(Instruction *instruction, Instruction *root) {

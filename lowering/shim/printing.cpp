@@ -112,3 +112,16 @@ extern "C" void gpufix_source(Function *home, Value *value, Sink out) {
     out(at->getColumn() ? (":" + Twine(at->getColumn()) + "\n").str() : "\n");
   }
 }
+
+// The function, the file and the line of a source location, then of each call that it was inlined through. Each
+// of them ends in a zero.
+extern "C" void gpufix_frames(Instruction *instruction, Sink out) {
+  for (const DILocation *at = instruction->getDebugLoc().get(); at; at = at->getInlinedAt()) {
+    const DISubprogram *function = at->getScope()->getSubprogram();
+    const std::string line = std::to_string(at->getLine());
+    for (StringRef field : {function ? function->getName() : StringRef(), at->getFilename(), StringRef(line)}) {
+      out(field.split('\0').first);
+      out(StringRef("", 1));
+    }
+  }
+}

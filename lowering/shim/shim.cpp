@@ -2,6 +2,7 @@
 
 #include "attributes.cpp"
 #include "building.cpp"
+#include "folding.cpp"
 #include "functions.cpp"
 #include "intrinsics.cpp"
 #include "modules.cpp"

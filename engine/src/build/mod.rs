@@ -1,6 +1,7 @@
 //! Collects the steps of a plan, and leaves out those whose result is known.
 
 mod callees;
+mod flow;
 mod parts;
 mod site;
 
@@ -9,6 +10,7 @@ use std::rc::Rc;
 use dashu_int::{IBig, UBig};
 use dsl::{Class, Datum, Flags, Op, Property, Traits, Type, literal};
 
+pub(crate) use self::flow::{Departure, Flow};
 pub(crate) use self::site::Site;
 use crate::ir::{Annotations, Constant, Module, Operation, TypeId, Value};
 use crate::matcher::{Form, View};
@@ -32,8 +34,6 @@ pub(crate) struct Ending {
     pub(crate) terminator: Option<Ref>,
     /// The terminator is a `br exit`, or a `ret` in place of one.
     pub(crate) exits: bool,
-    /// What the function then returns.
-    pub(crate) returned: Option<Ref>,
     /// Users of the root that go with it.
     pub(crate) companions: Vec<Companion>,
     /// The edits to make when the root is gone and the edges are mended.
@@ -60,6 +60,7 @@ pub(crate) struct Builder<'a> {
     pub(crate) matched: Vec<Matched>,
     /// Where steps go.
     pub(crate) cursor: Position,
+    pub(crate) flow: Flow,
     /// A term uses the root, so it stays.
     pub(crate) keeps_root: bool,
 }
@@ -104,6 +105,7 @@ impl<'a> Builder<'a> {
             form: None,
             matched,
             cursor,
+            flow: Flow::default(),
             keeps_root: false,
         }
     }

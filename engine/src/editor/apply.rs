@@ -26,9 +26,8 @@ impl Editor<'_> {
                 _ => None,
             });
         }
-        for is_leaving in [false, true] {
-            let steps =
-                plan.steps().filter(|(_, step)| matches!(step.at, Position::Leaving(_)) == is_leaving);
+        for turn in 0..3 {
+            let steps = plan.steps().filter(|(_, step)| step.at.turn() == turn);
             steps.for_each(|(value, step)| self.build(made.get(value), step, &made));
         }
         let new: Vec<_> = plan.steps().map(|(value, _)| made.get(value)).collect();
@@ -43,7 +42,7 @@ impl Editor<'_> {
             module.keep_annotations(instruction, annotations.clone());
         }
         let (block, next) = match step.at {
-            Position::Before(next) => (module.block_of(next), Some(next)),
+            Position::Before(next) | Position::Ahead(next) => (module.block_of(next), Some(next)),
             Position::End(block) => (made.get(block), None),
             Position::Leaving(block) => (block, module.terminator(block)),
         };
@@ -66,10 +65,8 @@ impl Editor<'_> {
             Edit::SetEntry { phi, from, value } => {
                 self.set_entry(made.get(phi), made.get(from), made.get(value))
             }
-            Edit::MoveEntry { block, old, new } => {
-                let entries = self.entries(old, block).into_iter();
-                entries.for_each(|(phi, entry)| self.set_operand(phi, entry + 1, made.get(new)));
-            }
+            Edit::MoveEntry { block, old, new } => self.move_entry(block, old, made.get(new)),
+            Edit::MoveRest { after, into } => self.move_rest(made.get(after), made.get(into)),
             Edit::Remove(instruction) if self.module().is_removed(instruction) => {}
             Edit::Remove(instruction) => {
                 let neighbours = [self.module().previous(instruction), self.module().next(instruction)];

@@ -93,6 +93,7 @@ impl<'a> Editor<'a> {
     pub(crate) fn place(&mut self, instruction: Value, block: Value, next: Option<Value>, source: Value) {
         self.unit.module.insert(block, instruction, next);
         self.unit.module.set_origin(instruction, source);
+        self.unit.program.marks.pass_on(source, instruction);
         self.touch(instruction);
         self.events.push(Event::Created(instruction));
     }
@@ -189,6 +190,21 @@ impl<'a> Editor<'a> {
     fn entries(&self, from: Value, to: Value) -> Vec<(Value, usize)> {
         let module = self.module();
         module.phis(to).filter_map(|phi| Some((phi, module.phi_entry(phi, from)?))).collect()
+    }
+
+    fn move_entry(&mut self, block: Value, old: Value, new: Value) {
+        self.entries(old, block).into_iter().for_each(|(phi, entry)| self.set_operand(phi, entry + 1, new));
+    }
+
+    fn move_rest(&mut self, after: Value, into: Value) {
+        let block = self.module().block_of(after);
+        self.events.extend(self.module().next(after).map(Event::Changed));
+        self.unit.module.move_rest(after, into);
+        for target in self.module().successors(into).collect::<Vec<_>>() {
+            self.move_entry(target, block, into);
+        }
+        self.rerouted(block);
+        self.rerouted(into);
     }
 
     fn gain_edge(&mut self, from: Value, to: Value) {

@@ -80,7 +80,7 @@ impl Statements {
         let memory =
             stated.fold(Memory::all(), |memory, bits| memory & Memory::from_bits_retain(bits as u32));
         let denied: Hazards = DENIALS.iter().filter(|it| self.has(it.1)).map(|it| it.0).collect();
-        let mut hazards = !denied;
+        let mut hazards = !denied - Hazards::SPINS;
         hazards.set(Hazards::CONVERGES, self.has("convergent"));
         if self.has("noreturn") {
             hazards |= Hazards::STALLS;
@@ -157,7 +157,7 @@ pub(crate) fn footprint(context: Context<'_>, preview: Preview<'_>, instruction:
 }
 
 fn anything() -> Footprint {
-    let (memory, hazards) = (!Memory::ARGUMENTS, !Hazards::CONVERGES);
+    let (memory, hazards) = (!Memory::ARGUMENTS, !Hazards::CONVERGES - Hazards::SPINS);
     Footprint { memory, hazards, ..Footprint::default() }
 }
 

@@ -18,7 +18,8 @@ pub struct Changes {
 pub struct Origin {
     /// The root of the rewrite, which gives it its source location.
     pub root: Value,
-    /// It goes right before this instruction, which may itself be removed; else last in its block.
+    /// It goes right before this instruction, which may itself be removed; else last in its block. Where a block
+    /// was split, that is its place in the block as the host has it, whole.
     pub before: Option<Value>,
 }
 

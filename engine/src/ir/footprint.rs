@@ -41,6 +41,8 @@ bitflags::bitflags! {
         const RECURSES = 1 << 5;
         /// It may be undefined behaviour, so it must not run where it did not.
         const TRAPS = 1 << 6;
+        /// It is a loop that a rule wrote, which may go round for ever without an effect.
+        const SPINS = 1 << 7;
     }
 }
 

@@ -5,9 +5,10 @@ use std::iter::successors;
 use super::{Kind, Module, Value};
 
 impl Module {
-    /// An instruction's block, or the function of a block or an argument. A removed value keeps it.
+    /// An instruction's block, or the function of a block or an argument. A removed value keeps it,
+    /// or has a block that was split from it.
     pub fn parent(&self, value: Value) -> Option<Value> {
-        self.slot(value).parent
+        Some(self.slot(self.slot(value).parent?).family_owner)
     }
 
     /// The function that holds an instruction, a block or an argument.
@@ -78,9 +79,41 @@ impl Module {
     /// Puts `child` before `next`, or last.
     pub(crate) fn insert(&mut self, parent: Value, child: Value, next: Option<Value>) {
         let previous = next.map_or(self.last_child(parent), |next| self.previous(next));
-        self.slot_mut(child).parent = Some(parent);
+        self.slot_mut(child).parent = Some(self.slot(parent).family);
         self.join(parent, previous, Some(child));
         self.join(parent, Some(child), next);
+    }
+
+    /// Moves what follows an instruction to the end of another block, in time proportional to the shorter half.
+    pub(crate) fn move_rest(&mut self, after: Value, into: Value) {
+        let block = self.block_of(after);
+        let (Some(first), Some(last)) = (self.next(after), self.last_child(block)) else { return };
+        let is_rest_longer = {
+            let mut rest = self.onwards(Some(first));
+            self.children(block).take_while(|&it| it != first).all(|_| rest.next().is_some())
+        };
+        self.join(block, Some(after), None);
+        if is_rest_longer {
+            let (own, other) = (self.slot(block).family, self.slot(into).family);
+            for (owner, family) in [(block, other), (into, own)] {
+                self.slot_mut(owner).family = family;
+                self.slot_mut(family).family_owner = owner;
+                self.adopt(owner, self.first_child(owner));
+            }
+        } else {
+            self.adopt(into, Some(first));
+        }
+        self.join(into, self.last_child(into), Some(first));
+        self.join(into, Some(last), None);
+        self.last_phi.set(None);
+    }
+
+    /// Makes a block the parent of an instruction and of those after it.
+    fn adopt(&mut self, block: Value, mut next: Option<Value>) {
+        while let Some(instruction) = next {
+            self.slot_mut(instruction).parent = Some(self.slot(block).family);
+            next = self.next(instruction);
+        }
     }
 
     /// Takes a value out of its parent, and drops its operands.

@@ -89,7 +89,12 @@ struct Slot {
     list_head: u32,
     list_length: u32,
 
+    /// The slot whose `family_owner` is this value's parent. Splitting a block swaps families, so that the shorter
+    /// half is the one that is told of it.
     parent: Option<Value>,
+    /// What this value's children have as their `parent`.
+    family: Value,
+    family_owner: Value,
     previous: Option<Value>,
     next: Option<Value>,
     first_child: Option<Value>,
@@ -193,6 +198,8 @@ impl Module {
             list_head: 0,
             list_length: 0,
             parent: None,
+            family: value,
+            family_owner: value,
             previous: None,
             next: None,
             first_child: None,

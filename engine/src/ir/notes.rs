@@ -21,7 +21,7 @@ pub(crate) enum Note<Block> {
     Exit(Block),
     /// Of a function, or without one of whatever is called indirectly.
     Admitted(Option<Value>, Footprint),
-    Returning(Value),
+    Returning(Block),
     UndefinedResult(Value),
 }
 
@@ -41,7 +41,10 @@ impl Module {
                 self.notes_mut(self.home(block)).exit = Some(block);
             }
             Note::Admitted(callee, footprint) => self.notes_mut(callee).admitted = footprint,
-            Note::Returning(block) => _ = self.notes_mut(self.home(block)).returning.insert(block),
+            Note::Returning(block) => {
+                let block = resolve(block);
+                self.notes_mut(self.home(block)).returning.insert(block);
+            }
             Note::UndefinedResult(function) => self.notes_mut(Some(function)).has_undefined_result = true,
         }
     }

@@ -2,7 +2,7 @@
 
 use dsl::Traits;
 
-use super::edges;
+use super::{cuts, edges, exit};
 use crate::build::{Builder, Companion, Ending};
 use crate::fault::{Decided, IDLE};
 use crate::ir::{Kind, Module, Value};
@@ -16,7 +16,9 @@ pub(crate) fn conclude(mut builder: Builder<'_>, mut ending: Ending) -> Decided<
         return Err(IDLE);
     }
     check_uses(&builder, &ending)?;
-    let rerouting = match builder.edge {
+    cuts::connect_arms(&mut builder, &ending)?;
+    exit::connect(&mut builder, &mut ending);
+    let mut rerouting = match builder.edge {
         _ if ending.terminator.is_some() || builder.form.is_some() => level.rerouting(&builder, &ending),
         Some(edge) => Rerouting { lost: vec![edge], ..Rerouting::default() },
         None => Rerouting {
@@ -24,6 +26,8 @@ pub(crate) fn conclude(mut builder: Builder<'_>, mut ending: Ending) -> Decided<
             ..Rerouting::default()
         },
     };
+    // The phis of the plan's own blocks have their entries.
+    rerouting.gained.retain(|block| !builder.flow.blocks.contains(block));
     if !ending.exits {
         check_successors(&builder, &rerouting)?;
         check_dropped(&builder, &ending, &rerouting)?;
@@ -32,7 +36,8 @@ pub(crate) fn conclude(mut builder: Builder<'_>, mut ending: Ending) -> Decided<
     level.finish(&mut builder, &mut ending)?;
 
     let edits = last_edits(&builder, &ending, rerouting);
-    builder.plan.edits.extend(edits.into_iter().chain(ending.later));
+    builder.plan.edits.extend(edits.into_iter().chain(ending.later.drain(..)));
+    cuts::split(&mut builder, &ending)?;
     Ok(builder.plan)
 }
 
@@ -41,7 +46,8 @@ fn is_idle(builder: &Builder<'_>, ending: &Ending) -> bool {
         return builder.keeps_root && ending.result.is_none_or(|result| result == Ref::Old(builder.root));
     };
     !builder.keeps_root
-        && !ending.exits
+        && builder.flow.departures.is_empty()
+        && builder.flow.blocks.is_empty()
         && ending.result.is_none_or(|result| result == top)
         && builder.plan.rebuilds(builder.module(), builder.root)
 }

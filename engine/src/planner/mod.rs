@@ -1,8 +1,10 @@
 //! From a match to a plan: the terms are built, then the root is dealt with.
 
+mod cuts;
 mod edges;
 mod ending;
 mod exit;
+mod folding;
 mod inline;
 mod phis;
 mod terms;

@@ -4,7 +4,7 @@
 //! says that `p` leaves 4 by 8, so a new access at `p` has 4, and one at `p + 12` has 8.
 
 use dsl::{Op, Property, Type, TypeKind};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::build::Builder;
 use crate::ir::{Kind, Operation, Value};
@@ -81,6 +81,8 @@ struct Addresses<'a> {
     known: FxHashMap<Ref, Residue>,
     /// The least alignment of the match, for a value that its addresses are made from in an unknown way.
     limits: FxHashMap<Ref, Residue>,
+    /// What is taken to hold of each new phi while its entries are looked at.
+    assumed: FxHashMap<Ref, Residue>,
     visits: usize,
 }
 
@@ -89,7 +91,8 @@ pub(crate) fn alignment(builder: &Builder<'_>, pointer: Ref, usual: u64) -> u64 
     let accesses = matched_accesses(builder);
     let same = accesses.iter().filter(|(address, _)| *address == pointer).map(|(_, bytes)| *bytes);
     // The accesses behind a phi do not all happen.
-    let is_phi = builder.root_operation().is_some_and(|root| root.op == Op::Phi);
+    let is_phi = builder.root_operation().is_some_and(|root| root.op == Op::Phi)
+        || builder.matched.iter().any(|it| builder.module().is_phi(it.instruction));
     if let Some(bytes) = if is_phi { same.min() } else { same.max() } {
         return bytes;
     }
@@ -163,8 +166,8 @@ fn matched_accesses(builder: &Builder<'_>) -> Vec<(Ref, u64)> {
 
 impl<'a> Addresses<'a> {
     fn new(builder: &'a Builder<'_>) -> Self {
-        let (known, limits) = Default::default();
-        Addresses { context: builder.context(), preview: builder.preview(), known, limits, visits: 0 }
+        let (known, limits, assumed) = Default::default();
+        Addresses { context: builder.context(), preview: builder.preview(), known, limits, assumed, visits: 0 }
     }
 
     fn may_visit(&mut self) -> bool {
@@ -199,8 +202,11 @@ impl<'a> Addresses<'a> {
     /// The alignment of what a value of which nothing is said is made from, or is made into.
     fn limit(&self, pointer: Ref) -> Option<u64> {
         let (mut stack, mut least) = (vec![pointer], None::<u32>);
-        for _ in 0..MAX_VISITS {
-            let Some(value) = stack.pop() else { break };
+        let mut seen = FxHashSet::default();
+        while let Some(value) = stack.pop().filter(|_| seen.len() < MAX_VISITS) {
+            if !seen.insert(value) {
+                continue;
+            }
             let said = self.known.get(&value).or(self.limits.get(&value));
             least = least.into_iter().chain(said.map(|it| it.trailing_zeros())).min();
             if self.preview.operation(value).is_some_and(|it| it.op.pointer_operand().is_none()) {
@@ -234,11 +240,7 @@ impl<'a> Addresses<'a> {
                 self.residue(operands[0]).map(|it| Residue { bits: it.bits.min(width), ..it })
             }
             Op::Select => Some(self.residue(operands[1])?.either(self.residue(operands[2])?)),
-            Op::Phi if matches!(value, Ref::New(_)) => {
-                let entries: Option<Vec<_>> =
-                    operands.iter().step_by(2).map(|&it| self.residue(it)).collect();
-                entries?.into_iter().reduce(Residue::either)
-            }
+            Op::Phi if matches!(value, Ref::New(_)) => self.of_phi(value, &operands),
             Op::Call if self.preview.module.intrinsic(operation) == Some("llvm.ptrmask") => {
                 self.arithmetic(Op::And, operands[0], operands[1])
             }
@@ -250,6 +252,26 @@ impl<'a> Addresses<'a> {
             }
             _ => None,
         }
+    }
+
+    /// The entries of a loop's variable are made from it. What holds of the first is taken to hold of all, and is
+    /// weakened until it does.
+    fn of_phi(&mut self, phi: Ref, operands: &[Ref]) -> Option<Residue> {
+        if let Some(&assumed) = self.assumed.get(&phi) {
+            return Some(assumed);
+        }
+        let is_variable = operands.iter().any(|&it| matches!((it, phi), (Ref::New(a), Ref::New(b)) if a >= b));
+        let mut assumed = self.residue(*operands.first()?)?;
+        let found = loop {
+            self.assumed.insert(phi, assumed);
+            let mut later = operands.iter().step_by(2).skip(1);
+            match later.try_fold(assumed, |all, &entry| Some(all.either(self.residue(entry)?))) {
+                Some(weaker) if is_variable && weaker != assumed => assumed = weaker,
+                found => break found,
+            }
+        };
+        self.assumed.remove(&phi);
+        if is_variable && self.visits > MAX_VISITS { Some(Residue::UNKNOWN) } else { found }
     }
 
     fn arithmetic(&mut self, op: Op, left: Ref, right: Ref) -> Option<Residue> {

@@ -229,7 +229,7 @@ impl Call {
         if builder.type_id(self.value) == builder.root_type() {
             annotations.result = root.call.result.clone();
         }
-        if has_changed {
+        if has_changed || builder.flow.repeats(self.value) {
             annotations.result.remove(&OF_VALUE);
             annotations.result.remove(&OF_CALL);
         }
@@ -437,6 +437,9 @@ impl Call {
     fn check_convergence(&self, builder: &Builder<'_>, declared: &Declared) -> Decided<()> {
         let module = builder.module();
         let has_token = self.annotations.bundles.iter().any(|bundle| &*bundle.tag == "convergencectrl");
+        if has_token && builder.flow.repeats(self.value) {
+            return Err(Obstacle::Pass("its call would use a convergence token in a loop that has none"));
+        }
         if has_token || self.is_same || !self.is_convergent(builder.context(), declared) {
             return Ok(());
         }

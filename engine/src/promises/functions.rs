@@ -72,6 +72,9 @@ fn of_caller(module: &Module, call: Value, callee: &Footprint) -> Footprint {
 fn gained(builder: &Builder<'_>) -> Footprint {
     let (context, preview) = (builder.context(), builder.preview());
     let mut gained = Footprint::default();
+    if !builder.flow.loops.is_empty() {
+        gained.hazards = Hazards::SPINS | Hazards::STALLS | Hazards::TRAPS;
+    }
     let mut before = None;
     for (value, step) in builder.plan.steps() {
         let mut new = footprint(context, preview, value);
@@ -169,6 +172,9 @@ fn charge(footprint: &mut Footprint, preview: Preview<'_>, function: Value, obje
 fn admit(annotations: &mut Annotations, footprint: &Footprint, may_converge: bool) {
     let attributes = &mut annotations.function;
     attributes.retain(|name| !DENIALS.iter().any(|it| it.1 == name && footprint.hazards.contains(it.0)));
+    if footprint.hazards.contains(Hazards::SPINS) {
+        attributes.remove(&["mustprogress"]);
+    }
     if may_converge && footprint.hazards.contains(Hazards::CONVERGES) {
         attributes.set("convergent", Setting::Present);
     }

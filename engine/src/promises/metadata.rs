@@ -15,11 +15,16 @@ const MAX_BLOCKS: usize = 4096;
 
 pub(super) fn annotate(builder: &mut Builder<'_>, ending: &Ending) {
     let (mut found, mut has_written) = (Vec::new(), false);
+    let writes = |value| footprint(builder.context(), builder.preview(), value).writes();
+    // In a loop, every step comes after every other.
+    let writing: Vec<_> = builder.flow.loops.iter().filter(|&edits| edits.clone().map(Ref::New).any(writes)).collect();
+    let result = ending.result.filter(|&result| is_only_result(builder, result));
     for (value, step) in builder.plan.steps() {
+        has_written |= writing.iter().any(|edits| matches!(value, Ref::New(number) if edits.contains(&number)));
         let operation = &builder.module()[step.operation];
         let is_akin = step.kinship != Kinship::Unrelated;
         if !is_akin && !operation.is_terminator() {
-            has_written = has_written || footprint(builder.context(), builder.preview(), value).writes();
+            has_written = has_written || writes(value);
             continue;
         }
         let source = builder.context().annotations(step.source);
@@ -29,8 +34,11 @@ pub(super) fn annotate(builder: &mut Builder<'_>, ending: &Ending) {
             if has_written {
                 inherited.remove(&["invariant.load"]);
             }
-            if has_written && ending.result != Some(value) {
+            if has_written && result != Some(value) {
                 inherited.remove(&OF_RESULT);
+            }
+            if !builder.flow.blocks.is_empty() && inherited.has("llvm.loop") && !is_latch(builder, step) {
+                inherited.remove(&["llvm.loop"]);
             }
             annotations.metadata.add(&inherited);
         } else if source.metadata.has("llvm.loop") && is_latch(builder, step) {
@@ -42,9 +50,15 @@ pub(super) fn annotate(builder: &mut Builder<'_>, ending: &Ending) {
         if annotations != Annotations::default() {
             found.push((value, annotations));
         }
-        has_written = has_written || footprint(builder.context(), builder.preview(), value).writes();
+        has_written = has_written || writes(value);
     }
     found.into_iter().for_each(|(value, annotations)| builder.annotate(value, annotations));
+}
+
+/// Whether the step that gives the root's value does so each time that it runs: no branch comes after it.
+fn is_only_result(builder: &Builder<'_>, result: Ref) -> bool {
+    let mut later = builder.plan.steps().rev().take_while(|&(value, _)| value != result);
+    !builder.flow.repeats(result) && later.all(|(_, step)| builder.module()[step.operation].successors < 2)
 }
 
 /// What still holds of a step with the root's opcode.

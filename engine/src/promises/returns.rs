@@ -4,53 +4,80 @@
 use std::rc::Rc;
 
 use dsl::Op;
+use rustc_hash::FxHashSet;
 
 use super::{OF_CALL, OF_VALUE, Revisions};
-use crate::build::{Builder, Ending};
+use crate::build::{Builder, Departure, Ending};
 use crate::ir::{Annotations, Module, Note, Value};
-use crate::plan::{Edit, Ref, Step};
+use crate::plan::{Edit, Position, Ref, Step};
 
 const NO_RETURN: [&str; 1] = ["noreturn"];
 
 pub(super) fn admit_return(builder: &mut Builder<'_>, ending: &Ending, revisions: &mut Revisions) {
-    let (function, block, preview) = (builder.function, builder.root_block(), builder.preview());
-    let notes = builder.module().notes(function);
+    let (function, block, module) = (builder.function, builder.root_block(), builder.module());
+    let notes = module.notes(function);
     let is_noted = |block: &Value| notes.is_some_and(|notes| notes.returning.contains(block));
-    let ret = ending.terminator.filter(|&it| preview.operation(it).is_some_and(|it| it.op == Op::Ret));
-    let returns = ending.exits || ret.is_some();
+    let departures = new_returns(builder);
+    let returns = !departures.is_empty();
     if !returns && !is_noted(&block) {
         return;
     }
     let mut edits = Vec::new();
-    let blocks = if returns { leading_to(builder.module(), block, is_noted) } else { Vec::new() };
+    let blocks = if returns { leading_to(module, block, is_noted) } else { Vec::new() };
     for block in blocks {
-        let (module, rest) = (builder.module(), builder.rest_of_block());
-        let calls = module.children(block).take_while(|&it| Some(it) != rest);
+        let calls = module.children(block).take_while(|&it| Some(it) != builder.rest_of_block());
         for call in calls.filter(|&it| module.operation(it).is_some_and(|it| it.is_call())) {
             revisions.revise(builder.context(), call, |it| it.function.remove(&NO_RETURN));
             let_return(builder, module.callee(call), revisions);
         }
-        edits.push(Edit::Note(Note::Returning(block)));
+        edits.push(Edit::Note(Note::Returning(Ref::Old(block))));
     }
-    for (_, step) in builder.plan.steps() {
-        let_return(builder, builder.module()[step.operation].function(), revisions);
+    let mut exempt = dead_ends(builder);
+    let leads_on = |exempt: &FxHashSet<Ref>, at| !matches!(at, Position::End(arm) if exempt.contains(&arm));
+    let steps: Vec<_> = builder.plan.steps().filter(|(_, step)| leads_on(&exempt, step.at)).map(|it| it.0).collect();
+    for &step in &steps {
+        let_return(builder, builder.preview().operation(step).and_then(|it| it.function()), revisions);
     }
+    // Where only arms return, the rest of the root's block has not been looked at.
+    if !is_noted(&block) && departures.iter().all(|it| Some(it.branch) != ending.terminator) {
+        exempt.extend(builder.flow.cuts.last().map(|cut| cut.rest));
+    }
+    let returning = builder.flow.blocks.iter().filter(|&block| !exempt.contains(block));
+    edits.extend(returning.map(|&block| Edit::Note(Note::Returning(block))));
 
-    let returned = ending.returned.or(ret.and_then(|ret| preview.operands(ret).first().copied()));
-    let is_undefined = matches!(returned, Some(Ref::Old(value)) if builder.module().is_undefined(value));
+    let is_undefined =
+        departures.iter().any(|it| matches!(it.value, Some(Ref::Old(value)) if module.is_undefined(value)));
     let is_first = notes.is_none_or(|notes| notes.returning.is_empty());
     if returns && (is_first || is_undefined && notes.is_some_and(|notes| !notes.has_undefined_result)) {
-        for value in builder.module().calls_of(function).chain([function]) {
+        for value in module.calls_of(function).chain([function]) {
             revisions.revise(builder.context(), value, |it| forget_result(it, is_undefined));
         }
         edits.extend(is_undefined.then_some(Edit::Note(Note::UndefinedResult(function))));
     }
     builder.plan.edits.extend(edits);
-    for edit in &mut builder.plan.edits {
-        if let Edit::Build(Step { annotations: Some(annotations), .. }) = edit {
+    for step in steps {
+        if let Some(annotations) = &mut builder.plan.step_mut(step).annotations {
             Rc::make_mut(annotations).function.remove(&NO_RETURN);
         }
     }
+}
+
+/// Each `ret` and each `br exit` of the terms.
+fn new_returns(builder: &Builder<'_>) -> Vec<Departure> {
+    let is_ret = |step: &Step| builder.module()[step.operation].op == Op::Ret && step.source == builder.root;
+    let rets = builder.plan.steps().filter(|(_, step)| is_ret(step));
+    let rets = rets.map(|(branch, step)| Departure { branch, value: step.operands.first().copied() });
+    rets.chain(builder.flow.departures.iter().copied()).collect()
+}
+
+/// The new blocks that end in `unreachable`.
+fn dead_ends(builder: &Builder<'_>) -> FxHashSet<Ref> {
+    let ends = builder.plan.steps().filter(|(_, step)| builder.module()[step.operation].op == Op::Unreachable);
+    let block = |(_, step): (Ref, &Step)| match step.at {
+        Position::End(block @ Ref::New(_)) => Some(block),
+        _ => None,
+    };
+    ends.filter_map(block).collect()
 }
 
 /// A block, and those from which control can only go on to it, but for those that are `done`.

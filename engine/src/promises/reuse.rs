@@ -14,6 +14,7 @@ use crate::plan::{Edit, Kinship, Ref};
 /// The matched instructions that the terms use, directly or by way of others.
 pub(crate) fn used_by_terms(builder: &Builder<'_>, ending: &Ending) -> FxHashSet<Value> {
     let operands = builder.plan.steps().flat_map(|(_, step)| step.operands.iter().copied());
+    let operands = operands.chain(builder.flow.departures.iter().filter_map(|departure| departure.value));
     let used = operands.chain(ending.result).chain(builder.keeps_root.then_some(Ref::Old(builder.root)));
     below(builder, used, |_, _| true)
 }
@@ -75,6 +76,7 @@ fn new_uses(builder: &Builder<'_>) -> Vec<Ref> {
             operands.filter(|&(index, it)| !is_same_call || own.get(index) != Some(it)).map(|it| *it.1),
         );
     }
+    uses.extend(builder.flow.departures.iter().filter_map(|departure| departure.value));
     uses
 }
 

@@ -2,6 +2,9 @@
 //!
 //! New instructions are made while their roots still exist, to take their places and locations. Then uses
 //! move, and only then does anything go.
+//!
+//! A block that the engine has split is at first left whole, with the new terminators in its middle. It is cut
+//! after each of them once all instructions are made, so nothing moves twice.
 
 use std::ffi::CString;
 
@@ -85,7 +88,7 @@ impl Llvm<'_> {
         function: Value,
         mut changes: Changes,
     ) -> Result<(), String> {
-        self.create_blocks(module, function);
+        let blocks = self.create_blocks(module, function);
         let is_new = |&instruction: &Value| self.handle(instruction).is_null();
         let new =
             module.instructions(function).filter(is_new).filter_map(|it| Some((it, module.origin(it)?)));
@@ -95,6 +98,7 @@ impl Llvm<'_> {
                 changes.edited.push(instruction);
             }
         }
+        blocks.into_iter().for_each(|block| self.fetch_instructions(module, block));
         changes.edited.sort_unstable();
         changes.edited.dedup();
         for &edited in changes.edited.iter().filter(|&&edited| !module.is_removed(edited)) {
@@ -118,6 +122,8 @@ impl Llvm<'_> {
             }
         }
         self.move_uses(module, &changes.removed);
+        // What was removed after a split may still be in the block that it was split from.
+        changes.removed.sort_by_key(|&removed| !module.is_instruction(removed));
         let doomed: Vec<_> =
             changes.removed.iter().map(|it| std::mem::take(&mut self.handles[it.index()])).collect();
         self.erase(&doomed);
@@ -134,7 +140,9 @@ impl Llvm<'_> {
         }
     }
 
-    fn create_blocks(&mut self, module: &Module, function: Value) {
+    /// Returns the new ones.
+    fn create_blocks(&mut self, module: &Module, function: Value) -> Vec<Value> {
+        let mut created = Vec::new();
         for block in module.children(function) {
             let Some(previous) = module.previous(block).filter(|_| self.handle(block).is_null()) else {
                 continue;
@@ -144,7 +152,21 @@ impl Llvm<'_> {
                 LLVMMoveBasicBlockAfter(raw, LLVMValueAsBasicBlock(self.handle(previous)));
                 self.record(block, LLVMBasicBlockAsValue(raw));
             }
+            created.push(block);
         }
+        created
+    }
+
+    /// Gives a new block those of its instructions that are still in the block that it was split from. They are
+    /// next to each other there.
+    fn fetch_instructions(&self, module: &Module, block: Value) {
+        let handle = self.handle(block);
+        // SAFETY: each instruction of the block has been made, and is in some block.
+        let home = |it: Value| unsafe { LLVMBasicBlockAsValue(LLVMGetInstructionParent(self.handle(it))) };
+        let Some(last) = module.children(block).filter(|&it| home(it) != handle).last() else { return };
+        let before = module.next(last).map(|next| self.handle(next)).unwrap_or_default();
+        // SAFETY: all are live, and `before` is null or in the block.
+        unsafe { shim::gpufix_move_run(self.handle(last), handle, before) };
     }
 
     /// The handles of the operands, with poison for those not yet made, and whether all are made.

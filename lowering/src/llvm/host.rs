@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use dsl::{Datum, Type};
 use engine::ir::{Annotations, Kind, Module, Signature, TypeId, Value};
-use engine::{Declaration, Host, Layout, NoOverload, Overload, Place};
+use engine::{Declaration, Frame, Host, Inlining, Layout, NoOverload, Overload, Place};
 
 use super::shim::{self, Handle};
 use super::{Llvm, annotations, constants, intrinsics, verifier};
@@ -67,27 +67,24 @@ impl Host for Llvm<'_> {
         }
     }
 
-    fn inline(&mut self, module: &mut Module, calls: &[Value], kept: &mut [Value]) -> Result<(), String> {
-        let Some(function) = module.home(calls[0]) else { return Ok(()) };
-        self.export_changes(module)?;
-        self.printer.forget();
-        self.changed.insert(function, self.handle(function));
-        self.inlinable.get_mut().remove(&function);
-        // Inlining moves the rest of the block, so the last call goes first.
-        let is_call = rustc_hash::FxHashSet::from_iter(calls);
-        let calls: Vec<_> = module.instructions(function).filter(|call| is_call.contains(call)).collect();
-        for &call in calls.iter().rev() {
-            let (done, why) = shim::text(|sink| unsafe { shim::gpufix_inline(self.handle(call), sink) });
-            if let Some(callee) = module.callee(call).filter(|_| !done) {
-                let (callee, caller) = (&module.function(callee).name, &module.function(function).name);
-                return Err(format!("LLVM cannot inline `@{callee}` into `@{caller}`: {why}"));
-            }
-        }
-        module.clear_body(function);
-        self.import_body(module, function);
-        kept.iter_mut()
-            .for_each(|value| *value = self.locals.get(&self.handle(*value)).copied().unwrap_or(*value));
-        Ok(())
+    fn inline(&mut self, module: &mut Module, inlining: &mut Inlining<'_>) -> Result<(), String> {
+        self.inline_calls(module, inlining)
+    }
+
+    fn fold(&mut self, module: &mut Module, instruction: Value) -> Option<Value> {
+        self.fold_instruction(module, instruction)
+    }
+
+    fn frames(&self, instruction: Value) -> Vec<Frame> {
+        // SAFETY: the engine asks only about an instruction that LLVM has.
+        let ((), text) = shim::text(|sink| unsafe { shim::gpufix_frames(self.handle(instruction), sink) });
+        let fields: Vec<_> = text.split('\0').collect();
+        let frame = |&[function, file, line]: &[&str; 3]| Frame {
+            function: function.into(),
+            file: file.into(),
+            line: line.parse().unwrap_or(0),
+        };
+        fields.as_chunks().0.iter().map(frame).collect()
     }
 
     fn declaration(&self, module: &Module, name: &str, signature: &Signature) -> Result<Declaration, String> {

@@ -11,6 +11,7 @@ mod constants;
 mod export;
 mod host;
 mod import;
+mod inlining;
 mod intrinsics;
 mod operations;
 mod parts;
@@ -18,6 +19,7 @@ mod printer;
 pub mod process;
 mod reader;
 mod shim;
+mod trial;
 mod types;
 mod verifier;
 

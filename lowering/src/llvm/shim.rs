@@ -147,6 +147,8 @@ unsafe extern "C" {
         block: Handle,
         before: Handle,
     ) -> Handle;
+    pub(super) fn gpufix_move_run(last: Handle, block: Handle, before: Handle);
+    pub(super) fn gpufix_fold(instruction: Handle) -> Handle;
     pub(super) fn gpufix_end_block(terminator: Handle);
     pub(super) fn gpufix_set_flags(instruction: Handle, flags: u32);
     pub(super) fn gpufix_take_location(instruction: Handle, root: Handle);
@@ -214,5 +216,6 @@ unsafe extern "C" {
     pub(super) fn gpufix_drop_tracker(tracker: *mut c_void);
     pub(super) fn gpufix_forget_locals(tracker: *mut c_void);
     pub(super) fn gpufix_print(tracker: *mut c_void, home: Handle, value: Handle, out: Sink);
+    pub(super) fn gpufix_frames(instruction: Handle, out: Sink);
     pub(super) fn gpufix_source(home: Handle, value: Handle, out: Sink);
 }

@@ -10,7 +10,7 @@ use crate::plan::{Kinship, Position, Ref, Refs};
 use crate::promises::alignment;
 
 pub(super) fn build(site: &mut Site<'_>, mut term: Term<'_>) -> Decided<Ref> {
-    complete(&mut site.builder, &mut term)?;
+    let usual_alignment = complete(&mut site.builder, &mut term)?;
     let callee = callee(site, &mut term)?;
     let Term { mut operation, mut operands, successors, written, is_like_root, .. } = term;
     let passed = if operation.is_call() { site.passed(&written.operands) } else { Vec::new() };
@@ -27,13 +27,17 @@ pub(super) fn build(site: &mut Site<'_>, mut term: Term<'_>) -> Decided<Ref> {
     let kinship = if is_like_root { Kinship::Alike } else { Kinship::Unrelated };
     let position = position(builder, operation.op, &operands);
     let value = builder.at(position, |builder| builder.emit(operation, operands, kinship));
+    if let Some(usual) = usual_alignment.filter(|_| builder.flow.has_open_loop()) {
+        builder.flow.provisional.push((value, usual));
+    }
     if !passed.is_empty() {
         builder.plan.step_mut(value).passed = passed;
     }
     Ok(value)
 }
 
-fn complete(builder: &mut Builder<'_>, term: &mut Term<'_>) -> Decided<()> {
+/// If it infers an alignment, it returns that of the type.
+fn complete(builder: &mut Builder<'_>, term: &mut Term<'_>) -> Decided<Option<u64>> {
     let Term { operation, operands, successors, .. } = term;
     match operation.op {
         Op::Br if successors.len() == 1 => operands.clear(),
@@ -45,10 +49,10 @@ fn complete(builder: &mut Builder<'_>, term: &mut Term<'_>) -> Decided<()> {
     }
     let has_alignment = operation.op.info().properties.contains(&Property::Align);
     if !has_alignment || term.written.property(Property::Align).is_some() {
-        return Ok(());
+        return Ok(None);
     }
     let accessed = match (operation.op, operation.stated(Property::Type), &operands[..]) {
-        (Op::Alloca, ..) if term.is_like_root => return Ok(()),
+        (Op::Alloca, ..) if term.is_like_root => return Ok(None),
         (_, Some(Datum::Type(ty)), _) => ty,
         (Op::Store, _, [value, _]) | (Op::CmpXchg, _, [_, value, _]) => builder.type_of(*value),
         _ => &builder.module()[operation.ty],
@@ -57,7 +61,18 @@ fn complete(builder: &mut Builder<'_>, term: &mut Term<'_>) -> Decided<()> {
     let pointer = operation.op.pointer_operand().and_then(|index| operands.get(index));
     let bytes = pointer.map_or(layout.alignment, |&pointer| alignment(builder, pointer, layout.alignment));
     operation.set(Property::Align, Datum::int(bytes));
-    Ok(())
+    Ok(Some(layout.alignment))
+}
+
+/// Infers anew the alignment of the accesses in loops, now that all values of their variables are known.
+pub(super) fn align_in_loops(builder: &mut Builder<'_>) {
+    for (value, usual) in std::mem::take(&mut builder.flow.provisional) {
+        let Some(operation) = builder.preview().operation(value).cloned() else { continue };
+        let Some(index) = operation.op.pointer_operand() else { continue };
+        let bytes = alignment(builder, builder.preview().operands(value)[index], usual);
+        let operation = operation.with(Property::Align, Datum::int(bytes));
+        builder.plan.step_mut(value).operation = builder.unit.module.intern_operation(&operation);
+    }
 }
 
 /// Sets the kind of callee, and returns the operand that names it.
@@ -152,9 +167,15 @@ fn check(
 /// A new stack slot of fixed size goes to the start of the function, or a loop would grow the stack on every turn.
 fn position(builder: &Builder<'_>, op: Op, operands: &[Ref]) -> Position {
     let module = builder.module();
-    let is_new_slot = op == Op::Alloca
-        && builder.root_operation().is_none_or(|root| root.op != Op::Alloca)
-        && matches!(operands, [Ref::Old(count)] if module.is_constant(*count));
-    let start = module.first_child(builder.function).and_then(|entry| module.first_child(entry));
-    start.filter(|_| is_new_slot).map_or(builder.cursor, Position::Before)
+    if op != Op::Alloca || !matches!(operands, [Ref::Old(count)] if module.is_constant(*count)) {
+        return builder.cursor;
+    }
+    let has_branched = !builder.flow.blocks.is_empty();
+    let replaces_slot = builder.root_operation().is_some_and(|root| root.op == Op::Alloca);
+    match module.first_child(builder.function).and_then(|entry| module.first_child(entry)) {
+        Some(_) if replaces_slot && !(has_branched && module.is_entry(builder.root_block())) => builder.cursor,
+        Some(start) if has_branched => Position::Ahead(start),
+        Some(start) => Position::Before(start),
+        None => builder.cursor,
+    }
 }

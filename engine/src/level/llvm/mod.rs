@@ -60,6 +60,7 @@ impl Level for Llvm {
         if module.is_pad(root) && !builder.keeps_root {
             return Err("the root is where unwinding enters its block, so it must stay".into());
         }
+        instruction::align_in_loops(builder);
         effects::check(builder, ending)?;
         markers::follow(builder, ending)?;
         promises::settle(builder, ending)
