@@ -10,6 +10,9 @@ use crate::types::{Class, TypeKind};
 /// The longest list that `range` makes.
 const MAX_RANGE: u32 = 1 << 16;
 
+/// The longest string that `replace` makes.
+const MAX_TEXT: usize = 1 << 20;
+
 /// A function of its arguments alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Builtin {
@@ -34,6 +37,7 @@ pub enum Builtin {
     Range,
     OneOf,
     If,
+    At,
 }
 
 /// A function that looks at the module.
@@ -50,6 +54,17 @@ pub enum Query {
     ModuleFlag,
     Arch,
     Selected,
+    /// The bytes from one element of an array of the type to the next. Absent for a type without a fixed size.
+    Size,
+    /// The ABI alignment of a type, in bytes.
+    Alignment,
+    /// Of a type and a list of indices: the bytes before that field or element. Absent if there is none.
+    Offset,
+    /// A list with a row for the root's location and each that it was inlined into, innermost first. A row
+    /// is a list of the function's name, the file's name and the line.
+    Frames,
+    /// How many values a `..%rest` has.
+    Length,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -87,6 +102,7 @@ pub(crate) const FUNCTIONS: &[(&str, Function, &[Sort], Sort)] = {
         ("range", B(Builtin::Range), &[Int, Int], List),
         ("one_of", B(Builtin::OneOf), &[Any, List], Bool),
         ("if", B(Builtin::If), &[Bool, Any, Any], Any),
+        ("at", B(Builtin::At), &[List, Int], Any),
         ("type", Q(Query::Type), &[Value], Type),
         ("constant", Q(Query::Constant), &[Value], Bool),
         ("undefined", Q(Query::Undefined), &[Value], Bool),
@@ -98,6 +114,10 @@ pub(crate) const FUNCTIONS: &[(&str, Function, &[Sort], Sort)] = {
         ("module_flag", Q(Query::ModuleFlag), &[Text], Int),
         ("arch", Q(Query::Arch), &[], Text),
         ("selected", Q(Query::Selected), &[], Bool),
+        ("size", Q(Query::Size), &[Type], Int),
+        ("alignment", Q(Query::Alignment), &[Type], Int),
+        ("offset", Q(Query::Offset), &[Type, List], Int),
+        ("frames", Q(Query::Frames), &[], List),
     ]
 };
 
@@ -127,7 +147,11 @@ impl Builtin {
                 [Datum::Text(text), Datum::Text(part)] => Some(text.contains(&**part).into()),
                 _ => Some(ty(0)?.contains(ty(1)?).into()),
             },
-            Self::Replace => ty(0)?.replace(ty(1)?, ty(2)?).map(Datum::Type),
+            Self::Replace => match arguments {
+                [Datum::Text(text), Datum::Text(old), Datum::Text(new)] => replace_text(text, old, new),
+                _ => ty(0)?.replace(ty(1)?, ty(2)?).map(Datum::Type),
+            },
+            Self::At => arguments[0].as_list().get(arguments[1].to::<usize>()?).cloned(),
             Self::Aggregate => is(Class::AGGREGATE),
             Self::Vector => is(Class::VECTOR),
             Self::Integer => is(Class::INTS),
@@ -152,4 +176,11 @@ impl Builtin {
             Self::If => Some(arguments[if arguments[0].is_true() { 1 } else { 2 }].clone()),
         }
     }
+}
+
+fn replace_text(text: &str, old: &str, new: &str) -> Option<Datum> {
+    if old.is_empty() || text.len() + text.matches(old).count().saturating_mul(new.len()) > MAX_TEXT {
+        return None;
+    }
+    Some(Datum::text(&text.replace(old, new)))
 }

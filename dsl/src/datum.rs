@@ -26,6 +26,8 @@ pub enum Datum {
     Type(Type),
     List(Arc<[Datum]>),
     Flags(Flags),
+    /// A metadata node or the value of an attribute, which only the host can read.
+    Opaque(usize),
 }
 
 /// The kind of a datum, as far as it is known before a match.
@@ -42,6 +44,7 @@ pub enum Sort {
     Flags,
     /// A matched value. In arithmetic it stands for its constant.
     Value,
+    Opaque,
 }
 
 impl Sort {
@@ -57,6 +60,7 @@ impl Sort {
             Sort::List => "a list",
             Sort::Flags => "a set of flags",
             Sort::Value => "a matched value",
+            Sort::Opaque => "a metadata node or a range",
         }
     }
 
@@ -96,6 +100,7 @@ impl Datum {
             Datum::Type(_) => Sort::Type,
             Datum::List(_) => Sort::List,
             Datum::Flags(_) => Sort::Flags,
+            Datum::Opaque(_) => Sort::Opaque,
         }
     }
 
@@ -163,7 +168,7 @@ impl Datum {
     /// Appends the datum as it appears inside a name; `None` if it has no such form.
     pub fn spell(&self, out: &mut String) -> Option<()> {
         match self {
-            Datum::Absent | Datum::List(_) | Datum::Flags(_) => return None,
+            Datum::Absent | Datum::List(_) | Datum::Flags(_) | Datum::Opaque(_) => return None,
             Datum::Type(ty) => ty.mangle(out),
             Datum::Text(text) => out.push_str(text),
             _ => out.push_str(&self.to_string()),
@@ -205,6 +210,7 @@ impl fmt::Display for Datum {
             Datum::Type(ty) => write!(f, "{ty}"),
             Datum::List(elements) => write!(f, "({})", joined(elements, ", ")),
             Datum::Flags(flags) => write!(f, "[{flags}]"),
+            Datum::Opaque(_) => write!(f, "!{{…}}"),
         }
     }
 }

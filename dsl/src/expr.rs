@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use crate::builtin::{Builtin, Query};
 use crate::datum::Datum;
+use crate::list::{Iteration, ListOperand};
 use crate::rule::{FactId, NodeId, VarId};
 use crate::types::{Class, MAX_INT_BITS, Type, TypeKind};
 
@@ -35,6 +36,10 @@ pub enum Expr {
     Splice(Box<Expr>),
     /// The parts of a name, joined.
     Spell(Vec<Expr>),
+    /// A part of a matched name that a variable takes, because nothing else binds it.
+    Capture(VarId),
+    /// `(X for k in LIST)`, with the list and then `X`.
+    Each(Box<Iteration>, Box<[Expr; 2]>),
     Not(Box<Expr>),
     And(Vec<Expr>),
     Or(Vec<Expr>),
@@ -88,7 +93,11 @@ pub enum Operator {
 /// What an expression can see.
 pub trait World {
     fn variable(&self, variable: VarId) -> Option<&Datum>;
+    /// The variable of a `for` is bound again for each row.
     fn bind(&mut self, variable: VarId, value: Datum);
+    /// Binds `operand.node`, perhaps again, to the value at `index` of `operand.list`. A world that answers
+    /// [`Query::Length`] must do so.
+    fn bind_operand(&mut self, _operand: ListOperand, _index: usize) {}
     /// Answers a fact, a query, a search or a question about matched values.
     fn ask(&mut self, question: &Expr) -> Datum;
 }
@@ -129,7 +138,7 @@ impl Expr {
     pub(crate) fn is_decided_by(&self, is_bound: impl Fn(VarId) -> bool) -> bool {
         let mut is_decided = true;
         self.walk(&mut |part| match part {
-            Expr::Var(variable) => is_decided &= is_bound(*variable),
+            Expr::Var(variable) | Expr::Capture(variable) => is_decided &= is_bound(*variable),
             Expr::Any | Expr::OneOf(_) => is_decided = false,
             Expr::Fact(_) | Expr::Number(_) | Expr::Identical(..) | Expr::Query(..) | Expr::Search(..) => {
                 is_decided = false
@@ -147,7 +156,7 @@ impl Expr {
             | Expr::Make(_, parts) => parts,
             Expr::List(parts) | Expr::Spell(parts) | Expr::And(parts) | Expr::Or(parts) => parts,
             Expr::Splice(inner) | Expr::Not(inner) => std::slice::from_ref(inner),
-            Expr::Binary(_, sides) => &sides[..],
+            Expr::Binary(_, sides) | Expr::Each(_, sides) => &sides[..],
             _ => &[],
         }
     }
@@ -175,7 +184,8 @@ impl Expr {
         match self {
             Expr::Const(datum) => datum.clone(),
             Expr::Any | Expr::OneOf(_) => Datum::Absent,
-            Expr::Var(variable) => world.variable(*variable).cloned().into(),
+            Expr::Var(variable) | Expr::Capture(variable) => world.variable(*variable).cloned().into(),
+            Expr::Each(iteration, parts) => iteration.collect(&parts[0], &parts[1], world).into(),
             Expr::Builtin(builtin, parts) => builtin.apply(&all(parts)).into(),
             Expr::Make(shape, parts) => shape.make(&all(parts)).into(),
             Expr::Splice(inner) => inner.evaluate(world),

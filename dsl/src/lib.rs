@@ -12,7 +12,10 @@
 // The parser that pest generates without `std` names this crate.
 extern crate alloc;
 
+mod annotation;
+mod attribute;
 mod builtin;
+mod control;
 mod convention;
 mod datum;
 mod dependence;
@@ -23,8 +26,10 @@ mod flags;
 mod inheritance;
 mod intrinsic;
 mod lint;
+mod list;
 pub mod literal;
 mod load;
+mod memory;
 mod model;
 mod name;
 mod op;
@@ -38,9 +43,13 @@ mod stored;
 mod syntax;
 mod types;
 mod typing;
+mod unfold;
 mod vocabulary;
 
+pub use annotation::{Annotation, MetadataOperand, Place, Setting};
+pub use attribute::AttributeKind;
 pub use builtin::{Builtin, Query};
+pub use control::{Assignment, Entries, If, Loop, StaticIf, diverges, used_values};
 pub use datum::{Datum, Sort};
 pub use dependence::Dependence;
 pub use diagnostic::{Diagnostic, Severity, did_you_mean};
@@ -49,6 +58,7 @@ pub use flags::Flags;
 pub use inheritance::{FromRoot, Likeness};
 pub use intrinsic::Intrinsic;
 pub use lint::lint;
+pub use list::{Comprehension, Iteration, ListOperand, MAX_LIST, Reduction};
 pub use load::{LoadError, Loader, NoImports};
 pub use name::{Glob, Name};
 pub use op::{Op, OpInfo, Signature, Traits, Width};
@@ -60,6 +70,7 @@ pub use signature::{Operand, check_signature};
 pub use source::{FileId, Source, Span};
 pub use types::{Class, Float, Type, TypeKind};
 pub use typing::{CallTypes, Conflict, Typing};
+pub use unfold::{MAX_UNFOLDED, UnfoldError, Unfolded};
 pub use vocabulary::vocabulary;
 
 /// A pattern file as it is written, for tools such as a formatter.

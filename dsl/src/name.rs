@@ -47,7 +47,14 @@ impl Name {
         }
     }
 
-    /// Whether this is the name `found`, once the variables of the match are bound.
+    /// Whether [`Self::fits`] binds variables.
+    pub fn captures(&self) -> bool {
+        let Name::Computed(spelling, _) = self else { return false };
+        spelling.operands().iter().any(|part| matches!(part, Expr::Capture(_)))
+    }
+
+    /// Whether this is the name `found`, once the variables of the match are bound. If it is, each
+    /// [`Expr::Capture`] is bound to its part.
     pub fn fits(&self, found: &str, world: &mut dyn World) -> bool {
         let Name::Computed(spelling, _) = self else { return self.admits(found) };
         match spelling.evaluate(world) {

@@ -6,12 +6,15 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 
+use crate::annotation::Annotation;
+use crate::control::{Assignment, Entries, If, Loop, StaticIf};
 use crate::datum::{Datum, Sort};
 use crate::dependence::Dependence;
 use crate::expr::{Expr, World};
 use crate::flags::Flags;
 use crate::inheritance::{FromRoot, Likeness};
 use crate::intrinsic::Intrinsic;
+use crate::list::{Comprehension, Reduction};
 use crate::name::{Glob, Name};
 use crate::op::{Op, Signature, Traits};
 use crate::property::Property;
@@ -149,6 +152,7 @@ pub struct Rule {
     pub root: Root,
     /// The nodes before this one belong to the match, the scope and the guard.
     pub(crate) first_term: usize,
+    pub(crate) needs_unfolding: bool,
     /// For the pattern of each search, what it depends on.
     pub(crate) searches: Vec<(NodeId, Dependence)>,
     pub scope: Option<Scope>,
@@ -166,6 +170,8 @@ pub struct Header {
     /// As written, or `file:line`.
     pub name: String,
     pub named: bool,
+    /// It does not match what it built, what replaced that, or a root that it kept.
+    pub once: bool,
     /// The comment right above the item.
     pub reason: String,
     pub span: Span,
@@ -242,7 +248,7 @@ pub enum ActionKind {
     Build(NodeId),
     /// Builds a term and puts it in the root's place.
     Replace(NodeId),
-    /// Ends the block with a terminator.
+    /// Ends the block with a terminator, or with any term that [`crate::diverges`].
     Terminate(NodeId),
     /// `br exit`, with the value to return.
     Exit(Option<NodeId>),
@@ -251,6 +257,8 @@ pub enum ActionKind {
     Lanewise,
     Fieldwise,
     Split,
+    /// Replaces the root by its constant value, or by a plain branch. If it has none, the rule does not fire.
+    ConstantFold,
 }
 
 impl ActionKind {
@@ -274,7 +282,7 @@ pub struct Node {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum NodeKind {
-    /// `%x`, `^b` or `_` in a match, or one of the two operands of a fold's step.
+    /// `%x`, `^b` or `_` in a match, one of the two operands of a fold's step, or the `%a` of a `for`.
     Any,
     /// `..` or `..%rest` in a match.
     Rest,
@@ -298,6 +306,24 @@ pub enum NodeKind {
         to: NodeId,
     },
     Fold(Fold),
+    /// Builds each in order. Its value is the last one's; an empty one has the type `void`.
+    Sequence(Vec<NodeId>),
+    If(If<NodeId>),
+    Loop(Loop),
+    /// The phi of a [`Loop`]. It is a child of its loop, and comes before the body.
+    LoopVariable,
+    /// Builds all the values, and jumps to the header of the innermost loop. There is one for each of the
+    /// loop's variables, in order. It is always the last thing that the body does.
+    Again(Vec<Assignment>),
+    /// `br exit` inside a term, with the value to return.
+    Exit(Option<NodeId>),
+    Entries(Entries),
+    /// A vector, array or struct of the node's type, from one term for each of its parts.
+    Assemble(Vec<NodeId>),
+    /// Gone once the rule is unfolded, as are the next two.
+    StaticIf(Box<StaticIf>),
+    Comprehension(Box<Comprehension>),
+    Reduction(Box<Reduction>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -349,6 +375,8 @@ pub struct Operation {
     /// `..f`. A variable that two instructions bind holds the flags that both have.
     pub more_flags: Vec<Expr>,
     pub properties: Vec<(Property, Expr)>,
+    /// Attributes, metadata and the calling convention. In a term they apply after all that it inherits.
+    pub annotations: Vec<Annotation>,
     pub operands: Vec<NodeId>,
     /// The blocks of a terminator. If they are not written, they are any in a match and the root's
     /// in a term.
@@ -439,6 +467,27 @@ impl Node {
                 each(fold.start.as_slice());
                 each(&[fold.vector, fold.step]);
             }
+            NodeKind::Sequence(nodes) | NodeKind::Assemble(nodes) => each(nodes),
+            NodeKind::If(branch) => {
+                each(&[branch.condition, branch.then]);
+                each(branch.otherwise.as_slice());
+            }
+            NodeKind::StaticIf(choice) => {
+                each(&[choice.then]);
+                each(choice.otherwise.as_slice());
+            }
+            NodeKind::Loop(repeated) => {
+                repeated.variables.iter().for_each(|start| each(&[start.value, start.variable]));
+                each(&[repeated.body]);
+            }
+            NodeKind::Again(next) => next.iter().for_each(|next| each(&[next.value])),
+            NodeKind::Exit(value) => each(value.as_slice()),
+            NodeKind::Entries(entries) => each(&[entries.each]),
+            NodeKind::Comprehension(list) => each(&[list.element]),
+            NodeKind::Reduction(reduction) => {
+                each(&reduction.items);
+                each(&[reduction.step]);
+            }
             _ => {}
         }
     }
@@ -459,8 +508,11 @@ impl Node {
                     .iter()
                     .map(|(_, value)| value)
                     .chain(&operation.more_flags)
+                    .chain(operation.annotations.iter().filter_map(|annotation| annotation.value.as_ref()))
                     .for_each(visit);
             }
+            NodeKind::StaticIf(choice) => visit(&choice.condition),
+            NodeKind::Comprehension(list) => visit(&list.rows),
             _ => {}
         }
     }
@@ -469,7 +521,7 @@ impl Node {
     pub fn is_list(&self) -> bool {
         match &self.kind {
             NodeKind::FromRoot(taken) => taken.is_list(),
-            kind => matches!(kind, NodeKind::Rest),
+            kind => matches!(kind, NodeKind::Rest | NodeKind::Entries(_) | NodeKind::Comprehension(_)),
         }
     }
 

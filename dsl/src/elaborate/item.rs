@@ -48,9 +48,6 @@ pub(super) fn elaborate<'a, 's>(
     ) {
         return Ok(());
     }
-    if let Some(once) = item.once {
-        return Err(vec![Diagnostic::error(once, "`once` is not supported")]);
-    }
     let header = Arc::new(Header {
         id,
         name: item.name.map_or_else(
@@ -58,6 +55,7 @@ pub(super) fn elaborate<'a, 's>(
             |name| name.text.into(),
         ),
         named: item.name.is_some(),
+        once: item.once.is_some(),
         reason: item.reason.clone(),
         span: item.span,
         level: placed.level,
@@ -284,6 +282,7 @@ impl<'a, 's> Elaborator<'a, 's> {
             variables: self.variables.drain(..).collect(),
             root: left.root,
             first_term: terms.first_node,
+            needs_unfolding: false,
             searches: std::mem::take(&mut self.searches),
             scope: left.scope,
             guard: left.guard,

@@ -121,6 +121,7 @@ impl<'a, 's> Elaborator<'a, 's> {
             flags: Flags::empty(),
             more_flags: Vec::new(),
             properties: Vec::new(),
+            annotations: Vec::new(),
             operands: Vec::new(),
             successors: None,
             likeness: Likeness::Never,
