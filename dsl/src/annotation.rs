@@ -95,7 +95,7 @@ impl Annotation {
         }
     }
 
-    pub(crate) fn read(&self, setting: &Setting) -> Datum {
+    pub fn read(&self, setting: &Setting) -> Datum {
         match setting {
             Setting::Present if self.kind == AttributeKind::Text => Datum::text(""),
             Setting::Present => Datum::Bool(true),

@@ -1,8 +1,8 @@
 //! What the engine asks of the program that owns the real module.
 
-use dsl::{Datum, Symbol, Type};
+use dsl::{Datum, MetadataOperand, Setting, Symbol, Type};
 
-use crate::ir::{Annotations, Module, Signature, TypeId, Value};
+use crate::ir::{Annotations, Module, Operation, Signature, TypeId, Value};
 use crate::machine::Machine;
 
 /// Where a value is, in the user's terms.
@@ -34,6 +34,23 @@ pub struct Inlining<'a> {
     /// Instructions of the function and of the callees, each with a number. Afterwards, those of the new body:
     /// a copy has the number of its original, and comes again with that of the call that it was made for.
     pub labels: Vec<(Value, u32)>,
+}
+
+/// An instruction with the annotations that a term writes, apart from any function.
+#[derive(PartialEq)]
+pub struct Trial {
+    /// It has no hidden operands, and if it is a call, an indirect callee.
+    pub operation: Operation,
+    pub operands: Vec<TrialOperand>,
+    pub annotations: Annotations,
+    /// What the callee says of the same.
+    pub callee: Annotations,
+}
+
+#[derive(PartialEq)]
+pub enum TrialOperand {
+    Number(Value),
+    AnyOf(TypeId),
 }
 
 /// How a value of a type lies in memory, in bytes.
@@ -122,6 +139,16 @@ pub trait Host {
     /// The constant that an instruction with constant operands gives. The real module stays as it is.
     fn fold(&mut self, _module: &mut Module, _instruction: Value) -> Option<Value> {
         None
+    }
+
+    /// The metadata node with these operands, as an instruction would have it.
+    fn node(&mut self, _operands: &[MetadataOperand]) -> Option<Setting> {
+        None
+    }
+
+    /// Why an instruction cannot have these annotations. The real module stays as it is.
+    fn check_annotations(&mut self, _module: &Module, _trial: Trial) -> Result<(), String> {
+        Err("there are no attributes at this level".into())
     }
 
     /// The source location of an instruction that the host has, then those that it was inlined into.

@@ -12,7 +12,7 @@
 
 use std::rc::Rc;
 
-use dsl::{Flags, Type};
+use dsl::{Flags, Place, Setting, Symbol, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -74,6 +74,16 @@ pub(crate) struct Passed {
     pub(crate) is_list: bool,
 }
 
+/// An attribute, a piece of metadata or a convention that a term writes.
+#[derive(Clone, Debug)]
+pub(crate) struct Written {
+    /// An operand is counted among the instruction's.
+    pub(crate) place: Place,
+    pub(crate) name: Symbol,
+    /// `None` removes it.
+    pub(crate) setting: Option<Setting>,
+}
+
 /// One new instruction.
 #[derive(Clone, Debug)]
 pub(crate) struct Step {
@@ -85,6 +95,8 @@ pub(crate) struct Step {
     pub(crate) annotations: Option<Rc<Annotations>>,
     pub(crate) kinship: Kinship,
     pub(crate) passed: Vec<Passed>,
+    /// These win over all that it inherits.
+    pub(crate) written: Vec<Written>,
 }
 
 impl Step {
@@ -186,8 +198,9 @@ impl Plan {
         (0..self.edits.len()).map(Ref::New).filter_map(|value| Some((value, self.step(value)?)))
     }
 
-    /// Whether the steps would only rebuild `root` and what it is made of.
-    pub(crate) fn rebuilds(&self, module: &Module, root: Value) -> bool {
+    /// Whether the steps would only rebuild `root` and what it is made of. `has` says whether an instruction is
+    /// already as a term writes it.
+    pub(crate) fn rebuilds(&self, module: &Module, root: Value, has: impl Fn(Value, &Written) -> bool) -> bool {
         let Some((top, _)) = self.steps().next_back() else { return false };
         // Each step must stand for the value that is in its place below the root.
         let mut twins = FxHashMap::from_iter([(top, root)]);
@@ -196,6 +209,7 @@ impl Plan {
             let mut pairs = step.operands.iter().copied().zip(module.operands(twin));
             module.operation_id(twin) == Some(step.operation)
                 && module.operand_count(twin) == step.operands.len()
+                && step.written.iter().all(|written| has(twin, written))
                 && pairs.all(|(planned, found)| match planned {
                     Ref::New(_) => *twins.entry(planned).or_insert(found) == found,
                     _ => planned == Ref::Old(found),

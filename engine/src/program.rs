@@ -3,12 +3,12 @@
 use std::rc::Rc;
 
 use dsl::{
-    Datum, Expr, FileId, Guard, Intrinsic, Rule, RuleId, RuleKind, RuleSet, StageId, Traits, VarId, World,
+    Datum, Expr, FileId, Guard, Intrinsic, Rule, RuleId, RuleKind, RuleSet, StageId, Traits, Type, VarId, World,
 };
 
 use crate::answers::Answers;
 use crate::heads::Cache;
-use crate::host::{Host, Place};
+use crate::host::{Host, Layout, Place};
 use crate::ir::{Annotations, Behaviour, Function, Module, Operation, Value};
 use crate::once::Marks;
 
@@ -189,8 +189,34 @@ impl Context<'_> {
                 let bits = pointer.address_space().and_then(|space| self.host.index_bits(space));
                 bits.map(|bits| pointer.with_scalar(dsl::Type::int(bits))).into()
             }
+            (Expr::Query(Query::Size, ..), [Datum::Type(ty)]) => {
+                self.host.layout(ty).and_then(Layout::size).map(Datum::int).into()
+            }
+            (Expr::Query(Query::Alignment, ..), [Datum::Type(ty)]) => {
+                self.host.layout(ty).map(|layout| Datum::int(layout.alignment)).into()
+            }
+            (Expr::Query(Query::Offset, ..), [Datum::Type(ty), indices]) => {
+                let indices = if let Datum::List(all) = indices { all } else { std::slice::from_ref(indices) };
+                self.offset(ty, indices).map(Datum::int).into()
+            }
             _ => Datum::Absent,
         }
+    }
+
+    /// How many bytes into a value the part that some indices lead to starts.
+    fn offset(&self, mut ty: &Type, indices: &[Datum]) -> Option<u64> {
+        self.host.layout(ty)?.stored?;
+        let mut total = 0u64;
+        for index in indices {
+            let index = index.to::<u64>()?;
+            let part = match ty.lanes() {
+                Some(lanes) if index < lanes.into() => ty.scalar(),
+                _ => ty.field(index)?,
+            };
+            total = total.checked_add(self.host.offset(ty, index)?)?;
+            ty = part;
+        }
+        Some(total)
     }
 }
 
@@ -210,7 +236,7 @@ impl Closed<'_> {
             Expr::Number(_) | Expr::Identical(..) | Expr::Search(..) | Expr::Query(_, Some(_), _) => {
                 decided = false;
             }
-            Expr::Query(dsl::Query::Selected, ..) => decided = false,
+            Expr::Query(dsl::Query::Selected | dsl::Query::Frames, ..) => decided = false,
             _ => {}
         });
         decided

@@ -119,8 +119,8 @@ impl Builder<'_> {
     /// Ends the block of the cursor with a `br`.
     fn fork(&mut self, successors: u32, operands: &[Ref]) -> Decided<Fork> {
         match self.cursor {
-            _ if self.flow.is_nested() => {}
             Position::Leaving(_) => return Err(Obstacle::Pass("a term on the edge of a phi cannot branch")),
+            _ if self.flow.is_nested() => {}
             Position::Before(next) if self.module().op(next) != Some(Op::CatchSwitch) => {}
             _ => return Err(Obstacle::Pass("its block has no place where a term could branch")),
         }

@@ -8,7 +8,7 @@ mod site;
 use std::rc::Rc;
 
 use dashu_int::{IBig, UBig};
-use dsl::{Class, Datum, Flags, Op, Property, Traits, Type, literal};
+use dsl::{Class, Datum, Flags, Op, Place, Property, Symbol, Traits, Type, literal};
 
 pub(crate) use self::flow::{Departure, Flow};
 pub(crate) use self::site::Site;
@@ -18,11 +18,13 @@ use crate::plan::{Edit, Kinship, Plan, Position, Preview, Ref, Refs, Step};
 use crate::program::{Context, Unit};
 
 /// An instruction below the root that the match looked at.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Matched {
     pub(crate) instruction: Value,
     /// The flags that the match asked for or stored.
     pub(crate) listed: Flags,
+    /// Likewise its attributes and metadata. An operand is counted among the instruction's.
+    pub(crate) annotations: Vec<(Place, Symbol)>,
 }
 
 /// What becomes of the root, once the terms are built.
@@ -110,6 +112,12 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// One that has built nothing, at the same root.
+    pub(crate) fn anew(&mut self) -> Builder<'_> {
+        let bare = Builder::bare(self.unit.reborrow(), self.function, self.root);
+        Builder { view: self.view, edge: self.edge, form: self.form.clone(), cursor: self.cursor, ..bare }
+    }
+
     pub(crate) fn module(&self) -> &Module {
         self.unit.module
     }
@@ -177,6 +185,18 @@ impl<'a> Builder<'a> {
         Ref::Old(self.unit.module.add_constant(ty, constant))
     }
 
+    /// What a term without a value or an instruction of its own gives.
+    pub(crate) fn nothing(&mut self) -> Ref {
+        self.constant(Module::VOID, Constant::Poison)
+    }
+
+    /// Leaves a value to cleanup, unless something uses it.
+    pub(crate) fn discard(&mut self, value: Ref) {
+        if matches!(value, Ref::New(_)) {
+            self.plan.push(Edit::Discard(value));
+        }
+    }
+
     pub(crate) fn integer(&mut self, bits: u32, value: u64) -> Ref {
         Ref::Old(self.unit.module.add_integer(bits, value))
     }
@@ -200,6 +220,7 @@ impl<'a> Builder<'a> {
             annotations: None,
             kinship,
             passed,
+            written: Vec::new(),
         }))
     }
 

@@ -227,6 +227,30 @@ impl Builder<'_> {
         Ok(self.emit(step.with(Property::Type, over.into()), operands.into(), Kinship::Unrelated))
     }
 
+    /// A vector or an aggregate, from a value for each of its parts.
+    pub(crate) fn assemble(&mut self, ty: TypeId, parts: &[Ref]) -> Result<Ref, String> {
+        let whole = self.module()[ty].clone();
+        let count = whole.lanes().map(u64::from).or(whole.field_count());
+        let count = count.ok_or_else(|| format!("`assemble` makes a vector, an array or a struct, not `{whole}`"))?;
+        if count != parts.len() as u64 {
+            return Err(format!("`{whole}` has {count} parts, but `assemble` is given {}", parts.len()));
+        }
+        for (index, &part) in (0..).zip(parts) {
+            let (wanted, found) = (whole.field(index).unwrap_or(whole.scalar()), self.type_of(part));
+            if wanted != found {
+                return Err(format!("mismatched types: part {index} of `{whole}` is `{wanted}`, not `{found}`"));
+            }
+        }
+        let constant = |&part: &Ref| match part {
+            Ref::Old(part) if self.module().constant(part).is_some() => Some(part),
+            _ => None,
+        };
+        match parts.iter().map(constant).collect::<Option<Vec<_>>>() {
+            Some(constants) if !constants.is_empty() => Ok(self.constant(ty, Constant::Parts(constants))),
+            _ => Ok(self.join(ty, parts)),
+        }
+    }
+
     fn join(&mut self, ty: TypeId, parts: &[Ref]) -> Ref {
         // An aggregate without fields has only one value.
         let start = self.constant(ty, if parts.is_empty() { Constant::Zero } else { Constant::Poison });

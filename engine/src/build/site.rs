@@ -1,12 +1,14 @@
 //! A match whose terms are being built: what their names, `_`, `..` and `*` stand for there.
 
 use dsl::{Callee, Datum, Expr, Flags, Name, NodeId, NodeKind, Rule, RuleId, Symbol};
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 
 use super::{Builder, Matched};
 use crate::fault::{Fault, Planned};
 use crate::index::same_head;
 use crate::ir::{self, TypeId, Value};
-use crate::matcher::{Bindings, Bound, Matcher, Operands};
+use crate::matcher::{Bindings, Bound, Listed, Matcher, Operands};
 use crate::plan::Passed;
 
 pub(crate) struct Site<'a> {
@@ -22,19 +24,30 @@ pub(crate) struct Site<'a> {
     pub(crate) replacement: Option<NodeId>,
 }
 
+/// The instructions below the root that a match looked at.
+fn matched(builder: &Builder<'_>, rule: &Rule, bindings: &Bindings) -> Vec<Matched> {
+    let mut found = IndexMap::<Value, Matched, FxBuildHasher>::default();
+    for (node, instruction) in bindings.operations(rule) {
+        if instruction != builder.root && builder.module().is_instruction(instruction) {
+            let pattern = rule[node].operation();
+            let unlisted = Matched { instruction, listed: Flags::empty(), annotations: Vec::new() };
+            found.entry(instruction).or_insert(unlisted).listed |=
+                pattern.filter(|it| it.more_flags.is_empty()).map_or(Flags::all(), |it| it.flags);
+        }
+    }
+    for Listed { instruction, place, name } in &bindings.listed {
+        if let Some(matched) = found.get_mut(instruction) {
+            matched.annotations.push((*place, name.clone()));
+        }
+    }
+    found.into_values().collect()
+}
+
 impl<'a> Site<'a> {
-    pub(crate) fn new(mut builder: Builder<'a>, id: RuleId, bindings: Bindings) -> Self {
-        let rule = &builder.unit.program.rules[id];
-        for (node, instruction) in bindings.operations(rule).filter(|_| builder.view.is_none()) {
-            if instruction != builder.root && builder.unit.module.is_instruction(instruction) {
-                let pattern = rule[node].operation();
-                let listed =
-                    pattern.filter(|it| it.more_flags.is_empty()).map_or(Flags::all(), |it| it.flags);
-                match builder.matched.iter_mut().find(|known| known.instruction == instruction) {
-                    Some(known) => known.listed |= listed,
-                    None => builder.matched.push(Matched { instruction, listed }),
-                }
-            }
+    /// `rule` is the one that `id` names, or what that unfolds to.
+    pub(crate) fn new(mut builder: Builder<'a>, id: RuleId, rule: &'a Rule, bindings: Bindings) -> Self {
+        if builder.view.is_none() {
+            builder.matched = matched(&builder, rule, &bindings);
         }
         let types = vec![None; rule.nodes.len()];
         Site { builder, id, rule, bindings, spellings: Vec::new(), types, replacement: None }
@@ -44,7 +57,7 @@ impl<'a> Site<'a> {
     pub(crate) fn world<T>(&mut self, evaluate: impl FnOnce(&mut Matcher<'_>) -> T) -> T {
         let (builder, bindings) = (&self.builder, std::mem::take(&mut self.bindings));
         let matcher = Matcher::resume(builder.context(), self.id, builder.function, builder.root, bindings);
-        let mut matcher = matcher.in_view(builder.view, None);
+        let mut matcher = matcher.in_view(builder.view, None).unfolded(self.rule);
         let result = evaluate(&mut matcher);
         self.bindings = matcher.bindings;
         result
@@ -137,17 +150,13 @@ impl<'a> Site<'a> {
     pub(crate) fn passed(&self, written: &[NodeId]) -> Vec<Passed> {
         let (mut passed, mut to) = (Vec::new(), 0);
         for &node in written {
-            let length = self.length(node);
+            let length = self.bindings.length(&[node]);
             if let Some(from) = self.place_in_root(node) {
                 passed.push(Passed { from, to, length, is_list: self.rule[node].is_list() });
             }
             to += length;
         }
         passed
-    }
-
-    fn length(&self, node: NodeId) -> usize {
-        if let Some(Bound::Many(values)) = self.bindings.get(node) { values.len() } else { 1 }
     }
 
     fn place_in_root(&self, node: NodeId) -> Option<usize> {
@@ -160,7 +169,7 @@ impl<'a> Site<'a> {
         let mut heads = self.rule.root.heads.iter().filter(|&&head| self.bindings.get(head).is_some());
         let pattern = heads.find_map(|&head| self.rule[head].operation())?;
         let number = pattern.operands.iter().position(|&operand| self.is_named(operand, node))?;
-        let place = pattern.operands[..number].iter().map(|&operand| self.length(operand)).sum();
+        let place = self.bindings.length(&pattern.operands[..number]);
         Some(if self.bindings.swapped && place < 2 { 1 - place } else { place })
     }
 

@@ -178,12 +178,23 @@ impl<'r, 'a> Stage<'r, 'a> {
 
     fn fire(&mut self, rule: RuleId, root: Value, edge: Option<usize>, plan: Plan) -> Result<(), Error> {
         explain::note_winner(self.rewriter, rule, root, edge);
+        let (program, values) = (self.rewriter.editor.unit.program, self.rewriter.module().value_count());
+        let once = program.rules[rule].header.once.then(|| program.rules[rule].item());
+        if let Some(item) = once {
+            program.marks.add(self.rewriter.module(), item, root, edge);
+        }
         if let [Edit::Inline(call)] = plan.edits[..] {
             self.inlining.insert(call, rule);
             return Ok(());
         }
         self.rewriter.commit(&[rule], root, plan)?;
         let module = self.rewriter.module();
+        // Both edges of a block that was put on an edge are the rule's own.
+        if let Some((item, (middle, _))) = once.zip(edge.and_then(|edge| module.edge(root, edge)))
+            && middle.index() >= values
+        {
+            program.marks.add(module, item, middle, None);
+        }
         let stays = edge.is_none() && !module.is_removed(root);
         if !self.limits.allows_rewrite(module, root, stays) {
             return Err(self.rewriter.ledger.endless(self.rewriter.context(), module.function_of(root)));

@@ -101,6 +101,13 @@ impl<'a> Editor<'a> {
     fn annotate(&mut self, value: Value, annotations: Rc<Annotations>) {
         self.unit.module.set_annotations(value, annotations);
         self.touch(value);
+        // A call is matched with the attributes of its callee.
+        let (module, answers) = (self.module(), &self.unit.program.answers);
+        if module.is_function(value) {
+            module.calls_of(value).for_each(|call| answers.touch(module, call));
+        } else {
+            self.touch_users(value);
+        }
     }
 
     fn set_flags(&mut self, instruction: Value, flags: Flags) {

@@ -4,21 +4,9 @@
 
 use std::rc::Rc;
 
-use dsl::{Symbol, Type};
+use dsl::{Place, Setting, Symbol};
 
 use super::{Kind, Module, Value};
-
-/// The value of an attribute, or the node of a piece of metadata.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Setting {
-    Present,
-    Number(u64),
-    Type(Type),
-    /// Of a string attribute, whose name has its quotes.
-    Text(Symbol),
-    /// Something that only the host can read, such as a range or a node.
-    Foreign(usize),
-}
 
 /// Settings by name.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -108,6 +96,29 @@ pub struct Annotations {
 }
 
 impl Annotations {
+    /// The convention is a number under any name.
+    pub(crate) fn get(&self, place: Place, name: &str) -> Option<Setting> {
+        let attributes = match place {
+            Place::Function => &self.function,
+            Place::Result => &self.result,
+            Place::Operand(index) => self.operand(index),
+            Place::Metadata => &self.metadata,
+            Place::Convention => return Some(Setting::Number(self.convention.into())),
+        };
+        attributes.get(name).cloned()
+    }
+
+    /// `None` for the convention.
+    pub(crate) fn at_mut(&mut self, place: Place) -> Option<&mut Attributes> {
+        match place {
+            Place::Function => Some(&mut self.function),
+            Place::Result => Some(&mut self.result),
+            Place::Operand(index) => Some(self.operand_mut(index)),
+            Place::Metadata => Some(&mut self.metadata),
+            Place::Convention => None,
+        }
+    }
+
     pub fn operand(&self, index: usize) -> &Attributes {
         static NONE: Attributes = Attributes(Vec::new());
         self.operands.get(index).unwrap_or(&NONE)

@@ -24,7 +24,8 @@ use std::rc::Rc;
 use dsl::{Level, Symbol, Type, id};
 use rustc_hash::FxHashMap;
 
-pub use annotations::{Annotations, Attributes, Bundle, Setting, Tail};
+pub use annotations::{Annotations, Attributes, Bundle, Tail};
+pub use dsl::Setting;
 pub(crate) use cfg::Cfg;
 pub use changes::{Changes, Origin};
 pub use constant::Constant;

@@ -4,7 +4,9 @@ mod llvm;
 mod machine;
 mod motion;
 
-use dsl::{Action, NodeId, Symbol};
+use std::borrow::Cow;
+
+use dsl::{Action, NodeId, Rule, Symbol};
 
 use crate::build::{Builder, Ending, Site};
 use crate::fault::{Decided, Planned};
@@ -34,6 +36,11 @@ pub(crate) struct Rerouting {
 }
 
 pub(crate) trait Level {
+    /// The actions of a rule, as they are to be typed and built.
+    fn actions<'r>(&self, _rule: &Rule, written: &'r [Action]) -> Cow<'r, [Action]> {
+        written.into()
+    }
+
     /// Finds the term that takes the root's place, and the types of the `active` nodes.
     fn infer(&self, site: &mut Site<'_>, actions: &[Action], active: &[NodeId]) -> Planned<()>;
 

@@ -1,6 +1,6 @@
 //! What a match has bound, with a trail to take it back.
 
-use dsl::{Datum, NodeId, Rule, VarId};
+use dsl::{Datum, NodeId, Place, Rule, Symbol, VarId};
 use smallvec::SmallVec;
 
 use crate::ir::{Module, OperationId, Value};
@@ -48,8 +48,28 @@ impl Bound {
     }
 }
 
+/// What `phi(M)` bound for one entry alone.
+#[derive(Clone)]
+pub(crate) struct Entry {
+    pub(crate) phi: Value,
+    /// The predecessor.
+    pub(crate) block: Value,
+    pub(crate) nodes: Vec<(NodeId, Bound)>,
+}
+
+/// An attribute or a piece of metadata that the match asked about.
+#[derive(Clone)]
+pub(crate) struct Listed {
+    pub(crate) instruction: Value,
+    /// An operand is counted among the instruction's.
+    pub(crate) place: Place,
+    pub(crate) name: Symbol,
+}
+
 enum Undo {
-    Node(NodeId),
+    Entry,
+    Listed,
+    Node(NodeId, Option<Bound>),
     Variable(VarId, Option<Datum>),
 }
 
@@ -57,6 +77,8 @@ enum Undo {
 pub(crate) struct Bindings {
     nodes: Vec<Option<Bound>>,
     variables: Vec<Option<Datum>>,
+    pub(crate) entries: Vec<Entry>,
+    pub(crate) listed: Vec<Listed>,
     trail: Vec<Undo>,
     /// Whether the root matched with its first two operands in each other's place.
     pub(crate) swapped: bool,
@@ -75,7 +97,20 @@ impl Bindings {
     /// A copy that cannot be taken back.
     pub(crate) fn kept(&self) -> Self {
         let (trail, inspected) = Default::default();
-        Self { nodes: self.nodes.clone(), variables: self.variables.clone(), trail, inspected, ..*self }
+        let (entries, listed) = (self.entries.clone(), self.listed.clone());
+        let (nodes, variables) = (self.nodes.clone(), self.variables.clone());
+        Self { nodes, variables, entries, listed, trail, inspected, ..*self }
+    }
+
+    /// Makes room for the nodes and variables that unfolding has added.
+    pub(crate) fn grow(&mut self, unfolded: &Rule) {
+        self.nodes.resize(unfolded.nodes.len(), None);
+        self.variables.resize(unfolded.variables.len(), None);
+    }
+
+    /// How many operands these nodes stand for.
+    pub(crate) fn length(&self, nodes: &[NodeId]) -> usize {
+        nodes.iter().map(|&node| self.get(node).map_or(1, |bound| bound.values().len())).sum()
     }
 
     pub(crate) fn get(&self, node: NodeId) -> Option<&Bound> {
@@ -93,7 +128,12 @@ impl Bindings {
     /// Each operation of the match and of the guard's `is`, with what it matched.
     pub(crate) fn operations(&self, rule: &Rule) -> impl Iterator<Item = (NodeId, Value)> {
         let nodes = (0..self.nodes.len()).map(NodeId::new).filter(|&node| rule[node].operation().is_some());
-        nodes.filter_map(|node| Some((node, self.value(node)?))).chain(self.inspected.iter().copied())
+        let in_entries = self.entries.iter().flat_map(|entry| &entry.nodes);
+        let in_entries = in_entries.filter(|(node, _)| rule[*node].operation().is_some());
+        nodes
+            .filter_map(|node| Some((node, self.value(node)?)))
+            .chain(in_entries.filter_map(|(node, bound)| Some((*node, *bound.values().first()?))))
+            .chain(self.inspected.iter().copied())
     }
 
     pub(crate) fn variable(&self, variable: VarId) -> Option<&Datum> {
@@ -105,8 +145,46 @@ impl Bindings {
     }
 
     pub(crate) fn bind(&mut self, node: NodeId, bound: Bound) {
-        self.nodes[node.index()] = Some(bound);
-        self.trail.push(Undo::Node(node));
+        self.put(node, Some(bound));
+    }
+
+    /// Returns what the node had.
+    fn put(&mut self, node: NodeId, bound: Option<Bound>) -> Option<Bound> {
+        let old = std::mem::replace(&mut self.nodes[node.index()], bound);
+        self.trail.push(Undo::Node(node, old.clone()));
+        old
+    }
+
+    /// Binds a node to one of the values of a matched list.
+    pub(crate) fn bind_operand(&mut self, operand: dsl::ListOperand, index: usize) {
+        let value = self.get(operand.list).and_then(|list| list.values().get(index).copied());
+        self.put(operand.node, value.map(Bound::One));
+    }
+
+    /// Puts aside what these nodes have bound, so that the next entry of a phi can bind them.
+    pub(super) fn close_entry(&mut self, phi: Value, block: Value, own: &[NodeId]) {
+        let nodes = own.iter().filter_map(|&node| Some((node, self.put(node, None)?))).collect();
+        self.entries.push(Entry { phi, block, nodes });
+        self.trail.push(Undo::Entry);
+    }
+
+    /// Binds again what was put aside for an entry.
+    pub(crate) fn open_entry(&mut self, number: usize) {
+        self.entries[number].nodes.clone().into_iter().for_each(|(node, bound)| self.bind(node, bound));
+    }
+
+    pub(super) fn list(&mut self, listed: Listed) {
+        self.listed.push(listed);
+        self.trail.push(Undo::Listed);
+    }
+
+    /// Whether anything but the nodes in `own` has got another value since a mark.
+    pub(super) fn has_bound_besides(&self, mark: usize, own: &[NodeId]) -> bool {
+        self.trail[mark..].iter().any(|undo| match undo {
+            Undo::Node(node, _) => !own.contains(node) && self.get(*node).is_some(),
+            Undo::Variable(variable, old) => self.variable(*variable) != old.as_ref(),
+            Undo::Entry | Undo::Listed => false,
+        })
     }
 
     pub(crate) fn set(&mut self, variable: VarId, value: Datum) {
@@ -114,14 +192,27 @@ impl Bindings {
         self.trail.push(Undo::Variable(variable, old));
     }
 
-    pub(super) fn mark(&self) -> usize {
+    pub(crate) fn unset(&mut self, variable: VarId) {
+        let old = self.variables[variable.index()].take();
+        self.trail.push(Undo::Variable(variable, old));
+    }
+
+    /// The variables that have got their first value since a mark.
+    pub(crate) fn bound_since(&self, mark: usize) -> Vec<VarId> {
+        let first = |undo: &Undo| if let Undo::Variable(variable, None) = undo { Some(*variable) } else { None };
+        self.trail[mark..].iter().filter_map(first).collect()
+    }
+
+    pub(crate) fn mark(&self) -> usize {
         self.trail.len()
     }
 
-    pub(super) fn undo(&mut self, mark: usize) {
+    pub(crate) fn undo(&mut self, mark: usize) {
         for undo in self.trail.drain(mark..).rev() {
             match undo {
-                Undo::Node(node) => self.nodes[node.index()] = None,
+                Undo::Entry => _ = self.entries.pop(),
+                Undo::Listed => _ = self.listed.pop(),
+                Undo::Node(node, old) => self.nodes[node.index()] = old,
                 Undo::Variable(variable, old) => self.variables[variable.index()] = old,
             }
         }

@@ -3,6 +3,7 @@
 use dsl::{Datum, Expr, NodeId, Op, Query, Search, VarId, World, literal};
 
 use super::Matcher;
+use crate::host::Frame;
 use crate::ir::{Module, Value};
 
 /// How many casts `string` looks through.
@@ -50,6 +51,22 @@ impl Matcher<'_> {
         })
     }
 
+    /// A class of an e-graph has no location.
+    fn frames(&self) -> Option<Datum> {
+        let module = self.context.module;
+        if self.view.is_some() {
+            return None;
+        }
+        let source = module.origin(self.root).map_or(self.root, |origin| origin.root);
+        let mut frames = if module.is_instruction(source) { self.context.host.frames(source) } else { Vec::new() };
+        // That is what a call without a location is given, once it is exported.
+        if matches!(frames[..], [Frame { line: 0, .. }]) {
+            frames.clear();
+        }
+        let row = |it: Frame| Datum::List([Datum::Text(it.function), Datum::Text(it.file), Datum::int(it.line)].into());
+        Some(Datum::List(frames.into_iter().map(row).collect()))
+    }
+
     /// Instructions around a class of an e-graph are not known, so there a search is absent.
     fn search(&mut self, search: Search, pattern: NodeId) -> Option<Datum> {
         let module = self.context.module;
@@ -92,6 +109,10 @@ impl World for Matcher<'_> {
         self.bindings.set(variable, value);
     }
 
+    fn bind_operand(&mut self, operand: dsl::ListOperand, index: usize) {
+        self.bindings.bind_operand(operand, index);
+    }
+
     fn ask(&mut self, question: &Expr) -> Datum {
         let module = self.context.module;
         match question {
@@ -103,6 +124,10 @@ impl World for Matcher<'_> {
             }
             Expr::Identical(a, b) => (self.bindings.get(*a) == self.bindings.get(*b)).into(),
             Expr::Query(Query::Selected, ..) => module.is_selected(self.function).into(),
+            Expr::Query(Query::Frames, ..) => self.frames().into(),
+            Expr::Query(Query::Length, Some(list), _) => {
+                self.bindings.get(*list).map(|list| Datum::int(list.values().len())).into()
+            }
             Expr::Query(query, Some(node), _) => self.query(*query, *node).into(),
             Expr::Search(search, pattern) => self.search(*search, *pattern).into(),
             _ => {

@@ -3,7 +3,9 @@
 //! It backtracks: each method binds its part, then calls `then` for the rest of the match, and
 //! returns whether that accepted. A part that fails leaves nothing bound.
 
+mod annotations;
 mod bindings;
+mod entries;
 mod guard;
 mod miss;
 mod operation;
@@ -11,7 +13,7 @@ mod search;
 
 use dsl::{Datum, Expr, Fit, Name, NodeId, NodeKind, Rule, RuleId, Span, Special, literal};
 
-pub(crate) use bindings::{Bindings, Bound, Form, Operands};
+pub(crate) use bindings::{Bindings, Bound, Form, Listed, Operands};
 pub(crate) use miss::{Nearest, closed_name};
 
 use crate::ir::{Constant, Kind, TypeId, Value};
@@ -43,6 +45,7 @@ enum Deferred<'a> {
     Datum(&'a Expr, Datum),
     Number(&'a Expr, Value),
     Name(&'a Name, &'a Expr, [dsl::Symbol; 2]),
+    Annotation(&'a dsl::Annotation, Option<dsl::Setting>),
 }
 
 pub(crate) struct Matcher<'a> {
@@ -107,6 +110,11 @@ impl<'a> Matcher<'a> {
 
     pub(crate) fn in_view(self, view: Option<&'a dyn View>, root_form: Option<Form>) -> Self {
         Matcher { view, root_form, ..self }
+    }
+
+    /// For the expressions of terms that were unfolded from those of the rule.
+    pub(crate) fn unfolded(self, rule: &'a Rule) -> Self {
+        Matcher { rule, ..self }
     }
 
     /// Whether the rule applies to the root. If it does, the bindings are those of the first match.
@@ -212,8 +220,8 @@ impl<'a> Matcher<'a> {
                 let found = self.concrete(value).and_then(|value| module.name(value));
                 found.is_some_and(|found| self.name(name, [found, found], node.span))
             }
-            NodeKind::Block(_) | NodeKind::Edge { .. } => false,
-            NodeKind::Rest | NodeKind::Fold(_) | NodeKind::FromRoot(_) => false,
+            // The rest are lists of operands, terms, or roots of another kind.
+            _ => false,
         };
         if holds { then(self) } else { self.miss(node.span, |this| format!("found {}", this.show(value))) }
     }
@@ -276,24 +284,35 @@ impl<'a> Matcher<'a> {
         found.iter().any(|name| written.admits(name))
     }
 
-    /// Checks the parts that were deferred since there were `first` of them.
+    /// Checks the parts that were deferred since there were `first` of them. A name that binds goes first.
     fn settle(&mut self, first: usize) -> bool {
-        (first..self.deferred.len()).all(|index| {
-            let (part, span) = self.deferred[index].clone();
-            let (written, holds) = match &part {
-                Deferred::Datum(written, found) => (written, written.unify(found, self) == Fit::Yes),
-                Deferred::Number(written, value) => (written, self.equals(written, *value)),
-                Deferred::Name(name, written, found) => (written, found.iter().any(|it| name.fits(it, self))),
-            };
-            holds
-                || self.miss(span, |this| {
-                    let found = match &part {
-                        Deferred::Datum(_, found) => format!("`{found}`"),
-                        Deferred::Number(_, value) => miss::show(this.context.module, *value),
-                        Deferred::Name(.., [name, _]) => format!("`@{name}`"),
-                    };
-                    format!("this is `{}`, but found {found}", written.evaluate(this))
-                })
+        [true, false].into_iter().all(|binds| {
+            (first..self.deferred.len()).all(|index| {
+                let captures = matches!(&self.deferred[index].0, Deferred::Name(name, ..) if name.captures());
+                captures != binds || self.settle_one(index)
+            })
         })
+    }
+
+    fn settle_one(&mut self, index: usize) -> bool {
+        let (part, span) = self.deferred[index].clone();
+        let holds = match &part {
+            Deferred::Datum(written, found) => written.unify(found, self) == Fit::Yes,
+            Deferred::Number(written, value) => self.equals(written, *value),
+            Deferred::Name(name, _, found) => found.iter().any(|it| name.fits(it, self)),
+            Deferred::Annotation(written, found) => written.fits(found.as_ref(), self) == Fit::Yes,
+        };
+        holds || self.miss(span, |this| this.disagreement(&part))
+    }
+
+    fn disagreement(&mut self, part: &Deferred<'a>) -> String {
+        let (written, found) = match part {
+            Deferred::Datum(written, found) => (written, format!("`{found}`")),
+            Deferred::Number(written, value) => (written, miss::show(self.context.module, *value)),
+            Deferred::Name(written, _, [name, _]) if written.captures() => return format!("found `@{name}`"),
+            Deferred::Name(_, written, [name, _]) => (written, format!("`@{name}`")),
+            Deferred::Annotation(written, found) => return annotations::complaint(written, found.as_ref()),
+        };
+        format!("this is `{}`, but found {found}", written.evaluate(self))
     }
 }

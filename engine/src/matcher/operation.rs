@@ -19,10 +19,10 @@ impl<'a> Matcher<'a> {
         let is_root = top && value == self.root;
         if let Some(view) = self.view {
             if let Some(form) = self.root_form.clone().filter(|_| is_root) {
-                return self.form(pattern, &form, span, true, then);
+                return self.form(pattern, value, &form, span, true, then);
             }
             let mut forms = (0..).map_while(|number| view.form(value, number));
-            return forms.any(|form| self.form(pattern, &form, span, false, then));
+            return forms.any(|form| self.form(pattern, value, &form, span, false, then));
         }
         // Where the entry does not reach, an instruction may use itself.
         if self.shallow && !top && module.is_instruction(value) {
@@ -31,7 +31,7 @@ impl<'a> Matcher<'a> {
         match module.operation_id(value).filter(|&found| same_head(module, pattern, &module[found])) {
             Some(operation) => {
                 let form = Form { operation, operands: module.operands(value).collect() };
-                self.form(pattern, &form, span, is_root, then)
+                self.form(pattern, value, &form, span, is_root, then)
             }
             None => self.miss(span, |this| format!("found {}", this.show(value))),
         }
@@ -40,6 +40,7 @@ impl<'a> Matcher<'a> {
     fn form(
         &mut self,
         pattern: &'a dsl::Operation,
+        value: Value,
         form: &Form,
         span: Span,
         is_root: bool,
@@ -57,9 +58,15 @@ impl<'a> Matcher<'a> {
                 if is_root {
                     this.bindings.swapped = swapped;
                 }
-                this.flags(pattern, found, span)
-                    && this.properties(pattern, found, swapped, span)
-                    && this.parts(pattern, form, swapped, span, then)
+                if !this.flags(pattern, found, span) || !this.properties(pattern, found, swapped, span) {
+                    return false;
+                }
+                if pattern.annotations.is_empty() {
+                    return this.parts(pattern, value, form, swapped, span, then);
+                }
+                this.parts(pattern, value, form, swapped, span, &mut |this| {
+                    this.attempt(&mut |this| this.annotations(pattern, value, swapped, span) && then(this))
+                })
             })
         })
     }
@@ -125,11 +132,17 @@ impl<'a> Matcher<'a> {
     fn parts(
         &mut self,
         pattern: &'a dsl::Operation,
+        value: Value,
         form: &Form,
         swapped: bool,
         span: Span,
         then: Then<'_, 'a>,
     ) -> bool {
+        if let [only] = pattern.operands[..]
+            && let NodeKind::Entries(entries) = &self.rule[only].kind
+        {
+            return self.entries(entries, value, &form.operands, then);
+        }
         let module = self.context.module;
         let (found, count) = (&module[form.operation], form.operands.len());
         let mut exchanged = super::Operands::new();

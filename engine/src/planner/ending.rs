@@ -7,7 +7,7 @@ use crate::build::{Builder, Companion, Ending};
 use crate::fault::{Decided, IDLE};
 use crate::ir::{Kind, Module, Value};
 use crate::level::{self, Rerouting};
-use crate::plan::{Edit, Plan, Position, Ref};
+use crate::plan::{Edit, Plan, Position, Ref, Written};
 
 pub(crate) fn conclude(mut builder: Builder<'_>, mut ending: Ending) -> Decided<Plan> {
     let (level, root) = (level::of(builder.module()), builder.root);
@@ -45,11 +45,14 @@ fn is_idle(builder: &Builder<'_>, ending: &Ending) -> bool {
     let Some((top, _)) = builder.plan.steps().next_back() else {
         return builder.keeps_root && ending.result.is_none_or(|result| result == Ref::Old(builder.root));
     };
+    let has = |instruction, written: &Written| {
+        builder.context().annotations(instruction).get(written.place, &written.name) == written.setting
+    };
     !builder.keeps_root
         && builder.flow.departures.is_empty()
         && builder.flow.blocks.is_empty()
         && ending.result.is_none_or(|result| result == top)
-        && builder.plan.rebuilds(builder.module(), builder.root)
+        && builder.plan.rebuilds(builder.module(), builder.root, has)
 }
 
 fn check_uses(builder: &Builder<'_>, ending: &Ending) -> Decided<()> {

@@ -3,6 +3,7 @@
 use dsl::{Op, Property, Traits, literal};
 
 use crate::build::{Builder, Ending};
+use crate::effects::is_removable;
 use crate::fault::{Decided, Obstacle};
 use crate::ir::{Operation, Value};
 use crate::plan::{Kinship, Ref};
@@ -54,8 +55,7 @@ fn value(builder: &mut Builder<'_>, operation: &Operation) -> Decided<Value> {
         Op::Load => operation.stated(Property::Ordering).is_none(),
         op => op.is(Traits::PURE),
     };
-    // This also has the root's attributes read for the host.
-    if !is_foldable || !crate::effects::is_removable(builder.context(), root) {
+    if !is_foldable || !is_removable(builder.context(), root) {
         return Err(UNKNOWN);
     }
     let may_trap = operation.op == Op::Load || operation.traits.contains(Traits::PARTIAL);

@@ -1,5 +1,6 @@
 //! From a match to a plan: the terms are built, then the root is dealt with.
 
+mod control;
 mod cuts;
 mod edges;
 mod ending;
@@ -9,19 +10,27 @@ mod inline;
 mod phis;
 mod terms;
 
-use dsl::{Action, ActionKind, NodeId, RuleId};
+use dsl::{Action, ActionKind, NodeId, Rule, RuleId, RuleKind, VarId};
+use rustc_hash::FxHashSet;
 
 pub(crate) use self::ending::conclude;
 use crate::build::{Builder, Ending, Site};
-use crate::fault::{Fault, Planned, at};
+use crate::fault::{Fault, Obstacle, Planned, at};
 use crate::ir::Module;
 use crate::level::{self, Level};
-use crate::matcher::Bindings;
-use crate::plan::{Edit, Plan, Ref};
+use crate::matcher::{Bindings, Matcher};
+use crate::plan::{Plan, Ref};
 
 struct Planner<'a> {
     site: Site<'a>,
     level: &'static dyn Level,
+    actions: &'a [Action],
+    /// The nodes that the actions reach, operands first.
+    active: Vec<NodeId>,
+    /// Those that the entries of phis are made of.
+    on_edges: FxHashSet<NodeId>,
+    /// The variables that the inference of types has bound.
+    inferred: Vec<VarId>,
     /// By node.
     built: Vec<Option<Ref>>,
 }
@@ -29,22 +38,31 @@ struct Planner<'a> {
 /// What a directed rule does at the root of `builder`.
 pub(crate) fn plan(
     mut builder: Builder<'_>,
-    rule: RuleId,
-    bindings: Bindings,
+    id: RuleId,
+    mut bindings: Bindings,
     actions: &[Action],
 ) -> Planned<Plan> {
-    let last = &actions[actions.len() - 1];
+    let (program, last) = (builder.unit.program, &actions[actions.len() - 1]);
+    let rule = &program.rules[id];
     builder.edge = bindings.edge;
+    if rule.header.once && program.marks.has(builder.module(), rule.item(), builder.root, builder.edge) {
+        let why = "it is a `once` rule, and this is what it built or kept, or what replaced that";
+        return Err(Fault::new(rule.header.span, Obstacle::Pass(why)));
+    }
     let ending = match last.kind {
         ActionKind::Inline => return inline::plan(builder).map_err(at(last.span)),
         ActionKind::Split => return edges::plan_split(builder).map_err(at(last.span)),
         ActionKind::Lanewise => builder.by_parts(true).map_err(at(last.span))?,
         ActionKind::Fieldwise => builder.by_parts(false).map_err(at(last.span))?,
+        ActionKind::ConstantFold => folding::fold(&mut builder).map_err(at(last.span))?,
         _ => {
-            let mut planner = Planner::new(builder, rule, bindings);
-            let ending = planner.actions(actions)?;
-            builder = planner.site.builder;
-            ending
+            let unfolded = unfold(&builder, id, &mut bindings)?;
+            let rule = unfolded.as_ref().unwrap_or(rule);
+            let actions = if let RuleKind::Directed(unfolded) = &rule.kind { unfolded } else { actions };
+            let actions = level::of(builder.module()).actions(rule, actions);
+            let mut planner = Planner::new(Site::new(builder.anew(), id, rule, bindings), &actions);
+            let ending = planner.run()?;
+            return conclude(planner.site.builder, ending).map_err(at(last.span));
         }
     };
     conclude(builder, ending).map_err(at(last.span))
@@ -52,76 +70,95 @@ pub(crate) fn plan(
 
 /// The steps of one side of an equality, and its value.
 pub(crate) fn other_side(
-    builder: Builder<'_>,
-    rule: RuleId,
-    bindings: Bindings,
+    mut builder: Builder<'_>,
+    id: RuleId,
+    mut bindings: Bindings,
     side: NodeId,
 ) -> Planned<(Plan, Option<Ref>)> {
-    let mut planner = Planner::new(builder, rule, bindings);
-    let span = planner.site.rule[side].span;
-    let ending = planner.actions(&[Action { kind: ActionKind::Replace(side), span }])?;
-    Ok((planner.site.builder.plan, ending.result))
+    let unfolded = unfold(&builder, id, &mut bindings)?;
+    let rule = unfolded.as_ref().unwrap_or(&builder.unit.program.rules[id]);
+    let side = if let RuleKind::Equality { to, .. } = rule.kind { to } else { side };
+    let actions = [Action { kind: ActionKind::Replace(side), span: rule[side].span }];
+    let mut planner = Planner::new(Site::new(builder.anew(), id, rule, bindings), &actions);
+    let ending = planner.run()?;
+    let plan = planner.site.builder.plan;
+    if plan.steps().any(|(_, step)| !step.written.is_empty()) {
+        return Err(Fault::new(rule[side].span, "an equality cannot write attributes or metadata"));
+    }
+    Ok((plan, ending.result))
+}
+
+/// The rule with its lists written out for this match, if it has any.
+fn unfold(builder: &Builder<'_>, id: RuleId, bindings: &mut Bindings) -> Planned<Option<Rule>> {
+    let rule = &builder.unit.program.rules[id];
+    if !rule.needs_unfolding() {
+        return Ok(None);
+    }
+    let world = Matcher::resume(builder.context(), id, builder.function, builder.root, bindings.kept());
+    let unfolded = rule.unfold(&mut world.in_view(builder.view, None));
+    let unfolded = unfolded.map_err(|error| Fault::new(error.span, error.message))?;
+    bindings.grow(&unfolded.rule);
+    unfolded.operands.into_iter().for_each(|(operand, index)| bindings.bind_operand(operand, index));
+    Ok(Some(unfolded.rule))
 }
 
 impl<'a> Planner<'a> {
-    fn new(builder: Builder<'a>, rule: RuleId, bindings: Bindings) -> Self {
-        let (level, site) = (level::of(builder.module()), Site::new(builder, rule, bindings));
-        Planner { built: vec![None; site.rule.nodes.len()], level, site }
+    fn new(site: Site<'a>, actions: &'a [Action]) -> Self {
+        let (level, built) = (level::of(site.builder.module()), vec![None; site.rule.nodes.len()]);
+        Planner { site, level, actions, active: Vec::new(), on_edges: FxHashSet::default(), inferred: Vec::new(), built }
     }
 
-    fn actions(&mut self, actions: &[Action]) -> Planned<Ending> {
+    fn run(&mut self) -> Planned<Ending> {
         let returns_value = self.site.builder.return_type() != Module::VOID;
         let is_built = |action: &&Action| returns_value || !matches!(action.kind, ActionKind::Exit(_));
-        let tops: Vec<_> = actions.iter().filter(is_built).filter_map(|action| action.kind.term()).collect();
-        let active = self.site.term_nodes(&tops)?;
-        self.level.infer(&mut self.site, actions, &active)?;
+        let tops: Vec<_> = self.actions.iter().filter(is_built).filter_map(|action| action.kind.term()).collect();
+        // The terms are typed as they are for the first entry of a phi.
+        let entries = &self.site.bindings.entries;
+        let first = self.root_entries().next().map(|number| entries[number].block);
+        let first: Vec<_> = self.root_entries().filter(|&number| Some(entries[number].block) == first).collect();
+        first.into_iter().for_each(|number| self.site.bindings.open_entry(number));
+        self.active = self.site.term_nodes(&tops)?;
+        let mark = self.site.bindings.mark();
+        self.level.infer(&mut self.site, self.actions, &self.active)?;
+        self.inferred = self.site.bindings.bound_since(mark);
+        self.on_edges = self.entry_terms();
 
-        let (on_edges, mut ending) = (self.entry_terms(&active), Ending::default());
-        for action in actions {
+        let mut ending = Ending::default();
+        for action in self.actions {
             match action.kind {
-                ActionKind::Build(term) if on_edges.contains(&term) => {}
+                ActionKind::Build(term) if self.on_edges.contains(&term) => {}
                 ActionKind::Build(term) | ActionKind::Replace(term) | ActionKind::Terminate(term) => {
                     self.action(term, &mut ending)?;
                 }
-                ActionKind::Exit(value) => {
-                    let value = value.filter(|_| returns_value).map(|value| self.term(value)).transpose()?;
-                    exit::branch(&mut self.site.builder, &mut ending, value).map_err(at(action.span))?;
-                }
+                ActionKind::Exit(value) => _ = self.exit(value, action.span)?,
                 _ if self.site.builder.keeps_root => {
                     return Err(Fault::new(action.span, "a term uses the root, so it cannot be erased"));
                 }
                 _ => {}
             }
         }
+        ending.terminator = self.site.builder.flow.end;
         Ok(ending)
     }
 
     fn action(&mut self, term: NodeId, ending: &mut Ending) -> Planned<()> {
-        let fail = at(self.site.rule[term].span);
-        if ending.terminator.is_some() {
-            return Err(fail("the block has ended before this".into()));
-        }
         let value = self.term(term)?;
         let builder = &self.site.builder;
-        if builder
-            .plan
-            .step(value)
-            .is_some_and(|step| self.level.ends_block(&builder.module()[step.operation]))
-        {
-            ending.terminator = Some(value);
+        if matches!(value, Ref::Old(it) if it != builder.root) && builder.type_id(value) == Module::VOID {
+            return Ok(());
         }
         // A call that ends the block gives the root's value.
-        let gives_value = ending.terminator.is_some()
+        let gives_value = builder.flow.end.is_some()
             && ending.result.is_none()
             && builder.root_type() != Module::VOID
             && builder.type_id(value) == builder.root_type();
         if self.site.replacement == Some(term) {
-            ending.result = self.level.stand_in(&mut self.site, value).map_err(fail)?;
+            ending.result = self.level.stand_in(&mut self.site, value).map_err(at(self.site.rule[term].span))?;
         } else if gives_value {
             ending.result = Some(value);
         }
-        if ending.result != Some(value) && matches!(value, Ref::New(_)) {
-            self.site.builder.plan.push(Edit::Discard(value));
+        if ending.result != Some(value) {
+            self.site.builder.discard(value);
         }
         Ok(())
     }

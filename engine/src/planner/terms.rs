@@ -11,6 +11,7 @@ use crate::plan::{Ref, Refs};
 
 impl<'a> Planner<'a> {
     pub(super) fn term(&mut self, id: NodeId) -> Planned<Ref> {
+        self.require_open(self.site.rule[id].span)?;
         if let Some(built) = self.built[id.index()] {
             return Ok(built);
         }
@@ -28,6 +29,16 @@ impl<'a> Planner<'a> {
         let built = match &node.kind {
             NodeKind::Operation(operation) => self.operation(id, operation)?,
             NodeKind::Fold(fold) => self.fold(id, *fold)?,
+            NodeKind::Sequence(steps) => self.sequence(steps)?,
+            NodeKind::If(branch) => self.branch(id, branch)?,
+            NodeKind::Loop(repeated) => self.repeat(id, repeated)?,
+            NodeKind::Again(next) => self.again(next, node.span)?,
+            NodeKind::Exit(value) => self.exit(*value, node.span)?,
+            NodeKind::Assemble(parts) => {
+                let (ty, parts) = (site.type_of(id)?, self.operands(parts)?);
+                self.require_open(node.span)?;
+                self.site.builder.assemble(ty, &parts).map_err(at(node.span))?
+            }
             NodeKind::Either(_) => self.term(self.site.spelt(id))?,
             NodeKind::Number(written) => {
                 let (number, ty) = (site.evaluate(written), site.type_of(id)?);
@@ -107,6 +118,10 @@ impl<'a> Planner<'a> {
             Op::Phi => self.phi_operands(id, &written.operands)?,
             _ => self.operands(&written.operands)?,
         };
+        self.require_open(span)?;
+        if op == Op::Phi && operands.first().is_some_and(|&it| self.site.builder.type_id(it) == Module::VOID) {
+            return Ok(self.site.builder.nothing());
+        }
         let successors = match &written.successors {
             Some(blocks) => self.operands(blocks)?,
             None if op.is(Traits::TERMINATOR) && !matches!(op, Op::Ret | Op::Unreachable) => {
@@ -118,7 +133,12 @@ impl<'a> Planner<'a> {
         let mut operation = Operation::new(op, if is_void { Module::VOID } else { self.site.type_of(id)? });
         self.describe(&mut operation, written, root.as_ref()).map_err(at(span))?;
         let term = Term { id, written, operation, operands, successors, callee, name, is_like_root };
-        self.level.build(&mut self.site, term).map_err(at(span))
+        let value = self.level.build(&mut self.site, term).map_err(at(span))?;
+        let builder = &mut self.site.builder;
+        if builder.plan.step(value).is_some_and(|step| self.level.ends_block(&builder.module()[step.operation])) {
+            builder.flow.end = Some(value);
+        }
+        Ok(value)
     }
 
     /// `ret undef` is `ret void` in a function that returns nothing.

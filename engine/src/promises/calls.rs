@@ -5,14 +5,14 @@
 
 use std::rc::Rc;
 
-use dsl::{Op, Symbol};
+use dsl::{Op, Place, Symbol};
 use rustc_hash::FxHashMap;
 
-use super::{OF_CALL, OF_VALUE, Revisions};
+use super::{OF_CALL, OF_VALUE, Revisions, written};
 use crate::build::{Builder, Ending};
 use crate::fault::{Decided, Obstacle};
 use crate::ir::{Annotations, Attributes, Bundle, Callee, Constant, Signature, Tail, Value};
-use crate::plan::{Edit, Kinship, Position, Ref, Refs};
+use crate::plan::{Edit, Kinship, Position, Ref, Refs, Written};
 use crate::program::Context;
 
 /// The attributes on which a call and its callee must agree.
@@ -35,6 +35,9 @@ const ABI: [&str; 14] = [
 
 /// What forbids LLVM to move, copy or fold a call, and so must hold for whatever does its work.
 const RESTRAINTS: [&str; 4] = ["convergent", "noduplicate", "returns_twice", "strictfp"];
+
+/// The function attributes that a call can have and a declaration cannot.
+const OF_CALL_SITE: [&str; 2] = ["builtin", "preallocated"];
 
 /// Whether an operand points to memory that the call lays out, so that its `align` is a part of the ABI.
 pub(super) fn is_copied(operand: &Attributes) -> bool {
@@ -100,6 +103,7 @@ struct Call {
     /// It has the root's very callee.
     is_same: bool,
     replaces: bool,
+    written: Vec<Written>,
     annotations: Annotations,
 }
 
@@ -122,9 +126,12 @@ pub(super) fn annotate(builder: &mut Builder<'_>, ending: &Ending, revisions: &m
             Some(root) if call.replaces => call.replace(builder, root),
             _ => {}
         }
+        written::apply(&call.written, &mut call.annotations);
         if let Some(function) = call.function {
             let callee = call.declare(builder, function, root.as_ref(), &mut declared)?;
+            call.check_convention(builder, &callee)?;
             call.follow(builder, &callee, root.as_ref(), revisions)?;
+            written::apply(&call.written, &mut call.annotations);
         }
         if let Some(root) = &root {
             call.take_restraints(builder, root, &declared);
@@ -181,8 +188,8 @@ impl Call {
         let is_same =
             step.kinship == Kinship::Alike && root.is_some_and(|it| it.function == operation.function());
         let (function, is_intrinsic) = (operation.function(), module.intrinsic(operation).is_some());
-        let annotations = Annotations::default();
-        Call { value, function, is_intrinsic, operands, sources, is_same, replaces: false, annotations }
+        let (written, annotations) = (step.written.clone(), Annotations::default());
+        Call { value, function, is_intrinsic, operands, sources, is_same, replaces: false, written, annotations }
     }
 
     /// The place in the root of an operand, or of the one that it stands in for.
@@ -328,10 +335,30 @@ impl Call {
     }
 
     fn declaration(&self, root: Option<&Root>) -> Annotations {
-        let Annotations { result, mut operands, convention, .. } = self.annotations.clone();
-        operands.truncate(self.annotations.fixed_operands.unwrap_or(usize::MAX));
-        let function = root.filter(|_| self.replaces).map(Root::restraints).unwrap_or_default();
-        Annotations { function, result, operands, convention, ..Annotations::default() }
+        // What else a term says of a value holds for this call only.
+        let fixed = self.annotations.operands.iter().take(self.annotations.fixed_operands.unwrap_or(usize::MAX));
+        let mut declaration = Annotations {
+            function: root.filter(|_| self.replaces).map(Root::restraints).unwrap_or_default(),
+            result: abi(&self.annotations.result),
+            operands: fixed.map(abi).collect(),
+            convention: self.annotations.convention,
+            ..Annotations::default()
+        };
+        let is_shared = |it: &&Written| it.place == Place::Function && !OF_CALL_SITE.contains(&&*it.name);
+        written::apply(&Vec::from_iter(self.written.iter().filter(is_shared).cloned()), &mut declaration);
+        declaration
+    }
+
+    /// A call with another convention than its callee's is undefined behaviour.
+    fn check_convention(&self, builder: &Builder<'_>, callee: &Annotations) -> Decided<()> {
+        let is_written = self.written.iter().any(|written| written.place == Place::Convention);
+        match self.function {
+            Some(function) if is_written && self.annotations.convention != callee.convention => {
+                let name = &builder.module().function(function).name;
+                Err(format!("`@{name}` has another calling convention than this `cc`").into())
+            }
+            _ => Ok(()),
+        }
     }
 
     fn rebuild(&self, builder: &mut Builder<'_>, change: impl FnOnce(&mut crate::ir::Operation, &mut Refs)) {

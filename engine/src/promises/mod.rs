@@ -10,6 +10,7 @@ mod functions;
 mod metadata;
 mod returns;
 mod reuse;
+mod written;
 
 use std::rc::Rc;
 
@@ -64,6 +65,7 @@ pub(crate) fn settle(builder: &mut Builder<'_>, ending: &Ending) -> Decided<()> 
     let mut revisions = Revisions::default();
     calls::annotate(builder, ending, &mut revisions)?;
     metadata::annotate(builder, ending);
+    written::annotate(builder)?;
     reuse::strip(builder, ending, &mut revisions);
     functions::admit_steps(builder, &mut revisions);
     returns::admit_return(builder, ending, &mut revisions);

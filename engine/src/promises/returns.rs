@@ -34,7 +34,9 @@ pub(super) fn admit_return(builder: &mut Builder<'_>, ending: &Ending, revisions
     }
     let mut exempt = dead_ends(builder);
     let leads_on = |exempt: &FxHashSet<Ref>, at| !matches!(at, Position::End(arm) if exempt.contains(&arm));
-    let steps: Vec<_> = builder.plan.steps().filter(|(_, step)| leads_on(&exempt, step.at)).map(|it| it.0).collect();
+    let is_written = |step: &Step| step.written.iter().any(|written| NO_RETURN.contains(&&*written.name));
+    let steps = builder.plan.steps().filter(|(_, step)| leads_on(&exempt, step.at) && !is_written(step));
+    let steps: Vec<_> = steps.map(|(value, _)| value).collect();
     for &step in &steps {
         let_return(builder, builder.preview().operation(step).and_then(|it| it.function()), revisions);
     }

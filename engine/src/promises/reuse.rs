@@ -3,12 +3,12 @@
 //! `select(icmp[eq](%x, 127), -128, %n = add(%x, 1)) => %n` is right for an `add` without flags. With `nsw`,
 //! the `select` was what kept the poison at 127 from the root.
 
-use dsl::{Intrinsic, Op, Traits};
+use dsl::{Intrinsic, Op, Place, Traits};
 use rustc_hash::FxHashSet;
 
 use super::{OF_RESULT, OF_VALUE, Revisions};
 use crate::build::{Builder, Ending};
-use crate::ir::{Module, Value};
+use crate::ir::{Attributes, Module, Value};
 use crate::plan::{Edit, Kinship, Ref};
 
 /// The matched instructions that the terms use, directly or by way of others.
@@ -56,10 +56,16 @@ pub(super) fn strip(builder: &mut Builder<'_>, ending: &Ending, revisions: &mut 
             edits.push(Edit::SetFlags(matched.instruction, flags & matched.listed));
         }
         revisions.revise(builder.context(), matched.instruction, |annotations| {
-            annotations.metadata.remove(&OF_RESULT);
-            annotations.result.remove(&OF_VALUE);
-            for operand in annotations.operands.iter_mut().filter(|it| !super::calls::is_copied(it)) {
-                operand.remove(&OF_VALUE);
+            let strip = |place: Place, attributes: &mut Attributes, promises: &[&str]| {
+                let is_listed = |name: &str| matched.annotations.iter().any(|it| it.0 == place && *it.1 == *name);
+                attributes.retain(|name| !promises.contains(&name) || is_listed(name));
+            };
+            strip(Place::Metadata, &mut annotations.metadata, &OF_RESULT);
+            strip(Place::Result, &mut annotations.result, &OF_VALUE);
+            for (index, operand) in annotations.operands.iter_mut().enumerate() {
+                if !super::calls::is_copied(operand) {
+                    strip(Place::Operand(index), operand, &OF_VALUE);
+                }
             }
         });
     }

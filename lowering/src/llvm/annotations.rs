@@ -11,6 +11,35 @@ use super::types::Types;
 /// By the numbers of LLVM's `TailCallKind`.
 const TAILS: [Tail; 4] = [Tail::Unmarked, Tail::May, Tail::Must, Tail::Never];
 
+/// The low bits of a foreign setting, which its address leaves free, say what it points at.
+const FOREIGN_TAGS: usize = 0b11;
+
+fn foreign_tag(is_node: bool, name: &str) -> usize {
+    match name {
+        _ if is_node => 0,
+        "range" => 1,
+        "initializes" => 2,
+        _ => 3,
+    }
+}
+
+/// A rule can carry a foreign setting to any name, and LLVM would take it for what that name holds.
+pub(super) fn check_foreign(annotations: &Annotations) -> Result<(), String> {
+    if let Some((name, _)) = annotations.metadata.iter().find(|(name, _)| ["dbg", "DIAssignID"].contains(name)) {
+        return Err(format!("`!{name}` is debug information, which a rule cannot write"));
+    }
+    let attributes = annotations.operands.iter().chain([&annotations.function, &annotations.result]);
+    for (is_node, all) in attributes.map(|it| (false, it)).chain([(true, &annotations.metadata)]) {
+        for (name, setting) in all.iter() {
+            if matches!(setting, Setting::Foreign(address) if address & FOREIGN_TAGS != foreign_tag(is_node, name)) {
+                let sigil = if is_node { "!" } else { "" };
+                return Err(format!("`{sigil}{name}` cannot hold what was matched under another kind of name"));
+            }
+        }
+    }
+    Ok(())
+}
+
 struct Reader<'a> {
     types: &'a Types,
     annotations: Annotations,
@@ -43,7 +72,10 @@ impl Reader<'_> {
             AnnotationKind::Present => Setting::Present,
             AnnotationKind::Number => Setting::Number(annotation.number),
             AnnotationKind::OfType => Setting::Type(self.types.read(annotation.pointer.cast())),
-            AnnotationKind::Foreign => Setting::Foreign(annotation.pointer.expose_provenance()),
+            AnnotationKind::Foreign => {
+                let is_node = annotation.place == Annotation::IN_METADATA;
+                Setting::Foreign(annotation.pointer.expose_provenance() | foreign_tag(is_node, &name))
+            }
             AnnotationKind::String => {
                 name = format!("\"{name}\"");
                 Setting::Text(annotation.text.read().into())
@@ -107,9 +139,10 @@ fn annotation<'a>(types: &Types, place: u32, name: &'a str, setting: &'a Setting
         }
         Setting::Foreign(address) => Annotation {
             kind: AnnotationKind::Foreign,
-            pointer: with_exposed_provenance_mut(*address),
+            pointer: with_exposed_provenance_mut(*address & !FOREIGN_TAGS),
             ..plain
         },
+        Setting::Node(_) => unreachable!("the engine has each node made before it is attached"),
         Setting::Text(text) => {
             let name = name[1..name.len() - 1].into();
             Annotation { kind: AnnotationKind::String, name, text: (&**text).into(), ..plain }

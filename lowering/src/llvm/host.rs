@@ -2,9 +2,9 @@
 
 use std::time::Instant;
 
-use dsl::{Datum, Type};
+use dsl::{Datum, MetadataOperand, Setting, Type};
 use engine::ir::{Annotations, Kind, Module, Signature, TypeId, Value};
-use engine::{Declaration, Frame, Host, Inlining, Layout, NoOverload, Overload, Place};
+use engine::{Declaration, Frame, Host, Inlining, Layout, NoOverload, Overload, Place, Trial};
 
 use super::shim::{self, Handle};
 use super::{Llvm, annotations, constants, intrinsics, verifier};
@@ -73,6 +73,14 @@ impl Host for Llvm<'_> {
 
     fn fold(&mut self, module: &mut Module, instruction: Value) -> Option<Value> {
         self.fold_instruction(module, instruction)
+    }
+
+    fn node(&mut self, operands: &[MetadataOperand]) -> Option<Setting> {
+        Some(Setting::Foreign(self.make_node(operands).expose_provenance()))
+    }
+
+    fn check_annotations(&mut self, module: &Module, trial: Trial) -> Result<(), String> {
+        self.run_trial(module, trial)
     }
 
     fn frames(&self, instruction: Value) -> Vec<Frame> {

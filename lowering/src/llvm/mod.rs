@@ -68,6 +68,8 @@ struct Llvm<'c> {
     changed: BTreeMap<Value, Handle>,
     inlinable: RefCell<FxHashMap<Value, bool>>,
     overloads: intrinsics::Overloads,
+    /// The latest first.
+    accepted: Vec<engine::Trial>,
 }
 
 pub(crate) fn open<T>(
@@ -86,6 +88,7 @@ pub(crate) fn open<T>(
         // SAFETY: the module is live.
         has_kernel_convention: unsafe { shim::gpufix_has_kernel_convention(raw) },
         overloads: Default::default(),
+        accepted: Vec::new(),
         verdict: parsed.is_valid.then_some(Ok(())),
         orphans,
         printer: printer::Printer::new(raw),
@@ -147,6 +150,7 @@ impl Document for Llvm<'_> {
         self.timings.verify += start.elapsed();
         (self.handles, self.globals, self.operations, self.changed, self.inlinable, self.overloads) =
             Default::default();
+        self.accepted.clear();
         self.types = types::Types::new(self.context);
         *module = self.import_part();
         true

@@ -1,12 +1,12 @@
 //! A term as an instruction: what it leaves out is filled in, and the whole is checked before LLVM sees it.
 
-use dsl::{Datum, Op, Operand, Property, Traits};
+use dsl::{Datum, Op, Operand, Place, Property, Setting, Traits};
 
 use crate::build::{Builder, Site};
 use crate::fault::Decided;
 use crate::ir::{Callee, Kind, Module, Operation};
 use crate::level::Term;
-use crate::plan::{Kinship, Position, Ref, Refs};
+use crate::plan::{Kinship, Position, Ref, Refs, Written};
 use crate::promises::alignment;
 
 pub(super) fn build(site: &mut Site<'_>, mut term: Term<'_>) -> Decided<Ref> {
@@ -14,6 +14,7 @@ pub(super) fn build(site: &mut Site<'_>, mut term: Term<'_>) -> Decided<Ref> {
     let callee = callee(site, &mut term)?;
     let Term { mut operation, mut operands, successors, written, is_like_root, .. } = term;
     let passed = if operation.is_call() { site.passed(&written.operands) } else { Vec::new() };
+    let annotations = evaluate_annotations(site, written)?;
     let builder = &mut site.builder;
     operation.successors = successors.len() as u32;
     check(builder, &operation, &operands, &successors)?;
@@ -26,7 +27,12 @@ pub(super) fn build(site: &mut Site<'_>, mut term: Term<'_>) -> Decided<Ref> {
     operands.extend(successors.into_iter().chain(callee));
     let kinship = if is_like_root { Kinship::Alike } else { Kinship::Unrelated };
     let position = position(builder, operation.op, &operands);
+    let count = builder.plan.edits.len();
     let value = builder.at(position, |builder| builder.emit(operation, operands, kinship));
+    // A term whose result is known has no instruction.
+    if !annotations.is_empty() && matches!(value, Ref::New(number) if number >= count) {
+        builder.plan.step_mut(value).written = annotations;
+    }
     if let Some(usual) = usual_alignment.filter(|_| builder.flow.has_open_loop()) {
         builder.flow.provisional.push((value, usual));
     }
@@ -34,6 +40,21 @@ pub(super) fn build(site: &mut Site<'_>, mut term: Term<'_>) -> Decided<Ref> {
         builder.plan.step_mut(value).passed = passed;
     }
     Ok(value)
+}
+
+fn evaluate_annotations(site: &mut Site<'_>, term: &dsl::Operation) -> Decided<Vec<Written>> {
+    let evaluate = |annotation: &dsl::Annotation| {
+        let place = match annotation.place {
+            Place::Operand(number) => Place::Operand(site.bindings.length(&term.operands[..number])),
+            place => place,
+        };
+        let setting = match site.world(|world| annotation.setting(world))? {
+            Some(Setting::Node(operands)) => Some(site.builder.unit.host.node(&operands).ok_or("there is no metadata here")?),
+            setting => setting,
+        };
+        Ok(Written { place, name: annotation.name.clone(), setting })
+    };
+    term.annotations.iter().map(evaluate).collect()
 }
 
 /// If it infers an alignment, it returns that of the type.
@@ -140,6 +161,9 @@ fn check(
         return Err("a `switch` needs one successor for each case, and a default".into());
     } else if successors.len() != wanted || !successors.iter().all(is_block) {
         return Err(format!("this `{}` needs {wanted} blocks as its successors", op.name()));
+    }
+    if operands.iter().any(|&operand| builder.type_id(operand) == Module::VOID) {
+        return Err("an operand of this has no value".into());
     }
     match (op, builder.return_type(), operands.first().map(|&it| builder.type_id(it))) {
         (Op::Ret, Module::VOID, None) => {}

@@ -3,6 +3,7 @@
 use dsl::{
     Action, ActionKind, Conflict, Expr, NodeId, NodeKind, Op, Property, Signature, Traits, Type, Typing,
 };
+use rustc_hash::FxHashSet;
 
 use crate::build::Site;
 use crate::fault::{Fault, Planned, at};
@@ -33,13 +34,20 @@ struct Inference<'i, 'a> {
     site: &'i mut Site<'a>,
     actions: &'i [Action],
     active: &'i [NodeId],
+    /// By node, whether a term or a `br exit` takes its value.
+    used: Vec<bool>,
     typing: Typing<'a>,
 }
 
+/// Past this many terms, which only lists make, solving after each hint would take too long.
+const MAX_SOLVED_SINGLY: usize = 256;
+
 pub(super) fn infer(site: &mut Site<'_>, actions: &[Action], active: &[NodeId]) -> Planned<()> {
     let rule = site.rule;
+    let exits = actions.iter().filter(|action| matches!(action.kind, ActionKind::Exit(_)));
+    let used = dsl::used_values(&rule.nodes, active, &Vec::from_iter(exits.filter_map(|it| it.kind.term())));
     let mut inference =
-        Inference { site, actions, active, typing: Typing::new(&rule.nodes, rule.variables.len()) };
+        Inference { site, actions, active, used, typing: Typing::new(&rule.nodes, rule.variables.len()) };
     inference.drop_unwanted_operands();
     inference.constrain().map_err(|conflict| inference.fault(conflict))?;
     inference.solve()?;
@@ -113,11 +121,13 @@ impl<'a> Inference<'_, 'a> {
                 _ => {}
             }
         }
-        for operation in self.active.iter().filter_map(|&id| site.rule[id].operation()) {
-            if let (Some(Op::Ret), &[value]) = (operation.op, &operation.operands[..])
-                && !returned.is_void()
-                && !site.rule[value].is_list()
-            {
+        for &id in self.active {
+            let value = match &site.rule[id].kind {
+                NodeKind::Exit(Some(value)) => *value,
+                NodeKind::Operation(ret) if let (Some(Op::Ret), &[value]) = (ret.op, &ret.operands[..]) => value,
+                _ => continue,
+            };
+            if !returned.is_void() && !site.rule[value].is_list() {
                 typing.assign(value, returned)?;
             }
         }
@@ -136,24 +146,42 @@ impl<'a> Inference<'_, 'a> {
             }
             _ => {}
         }
+        if self.active.len() > MAX_SOLVED_SINGLY {
+            let hints = self.operations().flat_map(|(id, it)| self.hints(source, id, it).unwrap_or_default());
+            let hints = hints.collect();
+            self.adopt_if_consistent(hints);
+        }
         for (id, operation) in self.operations() {
-            let mut parts =
-                operation.operands.iter().filter(|&&it| !self.site.rule[it].is_list()).chain([&id]);
-            if parts.all(|&part| self.typing.type_of(part).is_some()) {
-                continue;
-            }
-            let hints = match source {
-                Source::Declaration => self.by_declaration(id, operation),
-                Source::Root => self.by_root(id, operation),
-                Source::Intrinsic => self.by_intrinsic(id, operation).unwrap_or_default(),
-                _ => self.by_default(id, operation)?,
-            };
+            let hints = self.hints(source, id, operation)?;
             self.adopt(hints)?;
         }
         Ok(())
     }
 
-    fn adopt(&mut self, hints: Vec<(NodeId, Type)>) -> Planned<()> {
+    fn hints(&mut self, source: Source, id: NodeId, operation: &dsl::Operation) -> Planned<Vec<(NodeId, Type)>> {
+        let mut parts = operation.operands.iter().filter(|&&it| !self.site.rule[it].is_list()).chain([&id]);
+        if parts.all(|&part| self.typing.type_of(part).is_some()) {
+            return Ok(Vec::new());
+        }
+        Ok(match source {
+            Source::Declaration => self.by_declaration(id, operation),
+            Source::Root => self.by_root(id, operation),
+            Source::Intrinsic => self.by_intrinsic(id, operation).unwrap_or_default(),
+            _ => self.by_default(id, operation)?,
+        })
+    }
+
+    /// Takes all the hints at once. If one of them should have given way to another, it takes none.
+    fn adopt_if_consistent(&mut self, hints: Vec<(NodeId, Type)>) {
+        let (typing, mark) = (self.typing.clone(), self.site.bindings.mark());
+        if self.adopt(hints).is_err() {
+            self.typing = typing;
+            self.site.bindings.undo(mark);
+        }
+    }
+
+    fn adopt(&mut self, mut hints: Vec<(NodeId, Type)>) -> Planned<()> {
+        hints.retain(|(node, _)| self.typing.type_of(*node).is_none());
         if hints.is_empty() {
             return Ok(());
         }
@@ -168,12 +196,20 @@ impl<'a> Inference<'_, 'a> {
     fn type_constants(&mut self) -> Planned<()> {
         // The fields of a struct are numbered in `i32`, whatever the number was before.
         let geps = self.operations().filter(|(_, operation)| operation.op == Some(Op::GetElementPtr));
-        let inner: Vec<_> = geps.flat_map(|(_, gep)| gep.operands.iter().skip(2)).collect();
-        for &id in self.active.iter().filter(|id| !inner.contains(id)) {
-            let ty = self.matched_type(id).filter(|ty| self.typing.class_of(id).admits(ty));
-            self.adopt(Vec::from_iter(ty.map(|ty| (id, ty))))?;
+        let inner: FxHashSet<_> = geps.flat_map(|(_, gep)| gep.operands.iter().skip(2)).collect();
+        let numbers = self.active.iter().filter(|id| !inner.contains(id));
+        if self.active.len() > MAX_SOLVED_SINGLY {
+            self.adopt_if_consistent(numbers.clone().filter_map(|&id| self.by_constant(id)).collect());
+        }
+        for &id in numbers {
+            self.adopt(Vec::from_iter(self.by_constant(id)))?;
         }
         Ok(())
+    }
+
+    fn by_constant(&self, id: NodeId) -> Option<(NodeId, Type)> {
+        let ty = self.matched_type(id)?;
+        self.typing.class_of(id).admits(&ty).then_some((id, ty))
     }
 
     /// The type that a number had where the match found it.
@@ -182,8 +218,8 @@ impl<'a> Inference<'_, 'a> {
         let NodeKind::Number(wanted @ Expr::Var(_)) = &rule[id].kind else { return None };
         let is_same =
             |node: &NodeId| matches!(&rule[*node].kind, NodeKind::Number(number) if number == wanted);
-        let constant =
-            (0..rule.nodes.len()).map(NodeId::new).filter(is_same).find_map(|it| site.bindings.value(it))?;
+        let matched = (0..rule.nodes.len()).map(NodeId::new).take_while(|&node| !rule.is_term(node));
+        let constant = matched.filter(is_same).find_map(|it| site.bindings.value(it))?;
         Some(site.builder.type_of(site.builder.bound(constant)).clone())
     }
 
@@ -312,17 +348,28 @@ impl<'a> Inference<'_, 'a> {
     fn unused_result(&self, id: NodeId) -> Option<Type> {
         let (site, builder) = (&*self.site, &self.site.builder);
         let id = site.spellings.iter().find(|pair| pair.1 == id).map_or(id, |pair| pair.0);
-        let action = self.actions.iter().find(|action| action.kind.term() == Some(id))?;
-        if site.rule.terms().iter().any(|node| node.children().contains(&id)) {
+        if self.used[id.index()] {
             return None;
         }
-        let replaces = action.kind != ActionKind::Build(id) && builder.root_operation()?.is_terminator();
+        let action = self.actions.iter().find(|action| action.kind.term() == Some(id));
+        let ends_block = site.rule[id].operation().and_then(|it| it.op).is_some_and(|op| op.is(Traits::TERMINATOR));
+        let replaces = action.map_or(ends_block, |action| action.kind != ActionKind::Build(id))
+            && builder.root_operation()?.is_terminator();
         Some(builder.module()[if replaces { builder.root_type() } else { Module::VOID }].clone())
     }
 }
 
 /// Whether a term before a branch may be there for its effect, and not to give the root's value.
 fn has_effect(site: &Site<'_>, term: NodeId) -> bool {
-    let operation = site.rule[site.spelt(term)].operation();
-    site.rule.is_term(term) && operation.is_some_and(|it| it.op.is_none_or(|op| !op.is(Traits::PURE)))
+    match &site.rule[site.spelt(term)].kind {
+        _ if !site.rule.is_term(term) => false,
+        NodeKind::Operation(operation) => operation.op.is_none_or(|op| !op.is(Traits::PURE)),
+        NodeKind::Sequence(steps) => steps.last().is_none_or(|&last| has_effect(site, last)),
+        NodeKind::If(branch) => {
+            branch.otherwise.is_none_or(|other| has_effect(site, branch.then) && has_effect(site, other))
+        }
+        NodeKind::Loop(repeated) => has_effect(site, repeated.body),
+        NodeKind::Again(_) | NodeKind::Exit(_) => true,
+        _ => false,
+    }
 }

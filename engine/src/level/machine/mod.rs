@@ -3,7 +3,9 @@
 mod blocks;
 mod types;
 
-use dsl::{Action, NodeId, NodeKind, Op, Traits, Type, TypeKind};
+use std::borrow::Cow;
+
+use dsl::{Action, ActionKind, NodeId, NodeKind, Op, Rule, Traits, Type, TypeKind};
 
 use super::motion::{REPEATED_EFFECT, Walk};
 use super::{Level, Rerouting, Term};
@@ -22,7 +24,29 @@ fn machine<'b>(builder: &'b mut Builder<'_>) -> (&'b mut dyn Machine, &'b mut Mo
     (builder.unit.host.machine().expect("the host of Machine IR knows its opcodes"), builder.unit.module)
 }
 
+/// Adds an action, or one for each step if it is a sequence.
+fn flatten(rule: &Rule, action: &Action, actions: &mut Vec<Action>) {
+    let Some(NodeKind::Sequence(steps)) = action.kind.term().map(|term| &rule[term].kind) else {
+        return actions.push(action.clone());
+    };
+    for (number, &step) in steps.iter().enumerate() {
+        let kind = match action.kind {
+            ActionKind::Replace(_) if number + 1 == steps.len() => ActionKind::Replace(step),
+            ActionKind::Terminate(_) if number + 1 == steps.len() => ActionKind::Terminate(step),
+            _ => ActionKind::Build(step),
+        };
+        flatten(rule, &Action { kind, span: rule[step].span }, actions);
+    }
+}
+
 impl Level for MachineIr {
+    /// Which instruction defines the root's registers is told from the actions, so each must be one.
+    fn actions<'r>(&self, rule: &Rule, written: &'r [Action]) -> Cow<'r, [Action]> {
+        let mut actions = Vec::new();
+        written.iter().for_each(|action| flatten(rule, action, &mut actions));
+        actions.into()
+    }
+
     fn infer(&self, site: &mut Site<'_>, actions: &[Action], active: &[NodeId]) -> Planned<()> {
         let tops: Vec<_> = actions.iter().filter_map(|action| action.kind.term()).collect();
         if let Some(node) = carried_mutable_register(site, &tops) {
