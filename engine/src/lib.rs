@@ -35,7 +35,9 @@ use dsl::{Datum, RuleSet, StageId};
 
 use explain::Moment;
 pub use heads::Cache;
-pub use host::{Declaration, Frame, Host, Inlining, Layout, NoOverload, Overload, Place, Trial, TrialOperand};
+pub use host::{
+    Declaration, Frame, Host, Inlining, Layout, NoOverload, Overload, Place, Trial, TrialOperand,
+};
 pub use names::BuiltNames;
 pub use outcome::{Budget, Error, Miss, Options, Outcome, Record, Violation};
 use program::{Context, Program, Unit};

@@ -43,10 +43,10 @@ impl Marks {
     /// `edge` is the number of an edge of `root`, if that is a block.
     pub(crate) fn has(&self, module: &Module, rule: ItemId, root: Value, edge: Option<usize>) -> bool {
         let table = self.0.borrow();
-        let is_marked_edge = |(target, _)| {
-            table.edges.contains(&(rule, root, target)) || table.of(target).contains(&rule)
-        };
-        table.of(root).contains(&rule) || edge.and_then(|edge| module.edge(root, edge)).is_some_and(is_marked_edge)
+        let is_marked_edge =
+            |(target, _)| table.edges.contains(&(rule, root, target)) || table.of(target).contains(&rule);
+        table.of(root).contains(&rule)
+            || edge.and_then(|edge| module.edge(root, edge)).is_some_and(is_marked_edge)
     }
 
     pub(crate) fn add(&self, module: &Module, rule: ItemId, root: Value, edge: Option<usize>) {

@@ -200,7 +200,12 @@ impl Plan {
 
     /// Whether the steps would only rebuild `root` and what it is made of. `has` says whether an instruction is
     /// already as a term writes it.
-    pub(crate) fn rebuilds(&self, module: &Module, root: Value, has: impl Fn(Value, &Written) -> bool) -> bool {
+    pub(crate) fn rebuilds(
+        &self,
+        module: &Module,
+        root: Value,
+        has: impl Fn(Value, &Written) -> bool,
+    ) -> bool {
         let Some((top, _)) = self.steps().next_back() else { return false };
         // Each step must stand for the value that is in its place below the root.
         let mut twins = FxHashMap::from_iter([(top, root)]);

@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use dsl::{
-    Datum, Expr, FileId, Guard, Intrinsic, Rule, RuleId, RuleKind, RuleSet, StageId, Traits, Type, VarId, World,
+    Datum, Expr, FileId, Guard, Intrinsic, Rule, RuleId, RuleKind, RuleSet, StageId, Traits, Type, VarId,
+    World,
 };
 
 use crate::answers::Answers;
@@ -196,7 +197,8 @@ impl Context<'_> {
                 self.host.layout(ty).map(|layout| Datum::int(layout.alignment)).into()
             }
             (Expr::Query(Query::Offset, ..), [Datum::Type(ty), indices]) => {
-                let indices = if let Datum::List(all) = indices { all } else { std::slice::from_ref(indices) };
+                let indices =
+                    if let Datum::List(all) = indices { all } else { std::slice::from_ref(indices) };
                 self.offset(ty, indices).map(Datum::int).into()
             }
             _ => Datum::Absent,

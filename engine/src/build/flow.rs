@@ -126,7 +126,8 @@ impl Builder<'_> {
         }
         let mut operation = Operation::new(Op::Br, Module::VOID);
         operation.successors = successors;
-        let fork = Fork { at: self.cursor, branch: self.step(&operation, operands.into(), Kinship::Unrelated) };
+        let fork =
+            Fork { at: self.cursor, branch: self.step(&operation, operands.into(), Kinship::Unrelated) };
         self.flow.depth += 1;
         Ok(fork)
     }
@@ -158,14 +159,20 @@ impl Builder<'_> {
     }
 
     /// Joins the arms that go on. If both do, their values meet only where one `is_wanted`.
-    pub(crate) fn close_branch(&mut self, fork: Fork, arms: [Option<Outlet>; 2], is_wanted: bool) -> Option<Ref> {
+    pub(crate) fn close_branch(
+        &mut self,
+        fork: Fork,
+        arms: [Option<Outlet>; 2],
+        is_wanted: bool,
+    ) -> Option<Ref> {
         let [Some(first), Some(second)] = arms else {
             let only = arms[0].or(arms[1]);
             self.resume(fork, only.map(|arm| arm.block));
             return only?.value;
         };
         let values = first.value.zip(second.value).filter(|_| is_wanted);
-        let values = values.filter(|&(a, b)| self.type_id(a) == self.type_id(b) && self.type_id(a) != Module::VOID);
+        let values =
+            values.filter(|&(a, b)| self.type_id(a) == self.type_id(b) && self.type_id(a) != Module::VOID);
         // An arm that has built nothing is itself the place to meet.
         let is_empty = self.plan.step(fork.branch).is_some_and(|step| step.operands[2] == second.block)
             && second.value.is_none()
@@ -189,7 +196,8 @@ impl Builder<'_> {
         let outside = self.current_block();
         let header = self.add_block(outside);
         let fork = self.fork(1, &[header])?;
-        let variables: Refs = starts.iter().map(|&it| self.phi(header, self.type_id(it), &[it, outside])).collect();
+        let variables: Refs =
+            starts.iter().map(|&it| self.phi(header, self.type_id(it), &[it, outside])).collect();
         self.flow.open_loops.push(OpenLoop { header, variables: variables.clone(), start: None });
         self.cursor = Position::End(header);
         Ok((fork, variables))
@@ -206,7 +214,9 @@ impl Builder<'_> {
         for (variable, &value) in variables.into_iter().zip(values) {
             if self.type_id(variable) != self.type_id(value) {
                 let (wanted, found) = (self.type_of(variable), self.type_of(value));
-                return Err(format!("mismatched types: the variable is `{wanted}`, but this is `{found}`").into());
+                return Err(
+                    format!("mismatched types: the variable is `{wanted}`, but this is `{found}`").into()
+                );
             }
             self.plan.step_mut(variable).operands.extend([value, latch]);
         }

@@ -231,14 +231,17 @@ impl Builder<'_> {
     pub(crate) fn assemble(&mut self, ty: TypeId, parts: &[Ref]) -> Result<Ref, String> {
         let whole = self.module()[ty].clone();
         let count = whole.lanes().map(u64::from).or(whole.field_count());
-        let count = count.ok_or_else(|| format!("`assemble` makes a vector, an array or a struct, not `{whole}`"))?;
+        let count =
+            count.ok_or_else(|| format!("`assemble` makes a vector, an array or a struct, not `{whole}`"))?;
         if count != parts.len() as u64 {
             return Err(format!("`{whole}` has {count} parts, but `assemble` is given {}", parts.len()));
         }
         for (index, &part) in (0..).zip(parts) {
             let (wanted, found) = (whole.field(index).unwrap_or(whole.scalar()), self.type_of(part));
             if wanted != found {
-                return Err(format!("mismatched types: part {index} of `{whole}` is `{wanted}`, not `{found}`"));
+                return Err(format!(
+                    "mismatched types: part {index} of `{whole}` is `{wanted}`, not `{found}`"
+                ));
             }
         }
         let constant = |&part: &Ref| match part {

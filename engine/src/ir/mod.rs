@@ -25,10 +25,10 @@ use dsl::{Level, Symbol, Type, id};
 use rustc_hash::FxHashMap;
 
 pub use annotations::{Annotations, Attributes, Bundle, Tail};
-pub use dsl::Setting;
 pub(crate) use cfg::Cfg;
 pub use changes::{Changes, Origin};
 pub use constant::Constant;
+pub use dsl::Setting;
 pub(crate) use footprint::{Access, Behaviour, Footprint, Hazards, Memory};
 pub(crate) use function::Inference;
 pub use function::{Function, Linkage, Signature};

@@ -7,7 +7,13 @@ use crate::ir::Value;
 
 impl<'a> Matcher<'a> {
     /// The operands have been matched, so the length of each list among them is known.
-    pub(super) fn annotations(&mut self, pattern: &'a dsl::Operation, instruction: Value, swapped: bool, span: Span) -> bool {
+    pub(super) fn annotations(
+        &mut self,
+        pattern: &'a dsl::Operation,
+        instruction: Value,
+        swapped: bool,
+        span: Span,
+    ) -> bool {
         pattern.annotations.iter().all(|written| {
             // The forms of an e-graph have none.
             if self.view.is_some() {
@@ -41,12 +47,14 @@ impl<'a> Matcher<'a> {
             (_, Some(callee)) => self.context.annotations(callee).get(place, name),
         };
         match (own, callee) {
-            (Some(Setting::Number(own)), Some(Setting::Number(callee))) => Some(Setting::Number(match name {
-                "memory" | "captures" => own & callee,
-                "nofpclass" => own | callee,
-                "align" | "dereferenceable" | "dereferenceable_or_null" => own.max(callee),
-                _ => own,
-            })),
+            (Some(Setting::Number(own)), Some(Setting::Number(callee))) => {
+                Some(Setting::Number(match name {
+                    "memory" | "captures" => own & callee,
+                    "nofpclass" => own | callee,
+                    "align" | "dereferenceable" | "dereferenceable_or_null" => own.max(callee),
+                    _ => own,
+                }))
+            }
             (own, callee) => own.or(callee),
         }
     }

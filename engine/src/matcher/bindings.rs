@@ -199,7 +199,8 @@ impl Bindings {
 
     /// The variables that have got their first value since a mark.
     pub(crate) fn bound_since(&self, mark: usize) -> Vec<VarId> {
-        let first = |undo: &Undo| if let Undo::Variable(variable, None) = undo { Some(*variable) } else { None };
+        let first =
+            |undo: &Undo| if let Undo::Variable(variable, None) = undo { Some(*variable) } else { None };
         self.trail[mark..].iter().filter_map(first).collect()
     }
 

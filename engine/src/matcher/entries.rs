@@ -10,7 +10,13 @@ impl<'a> Matcher<'a> {
     ///
     /// An entry that binds only its own nodes cannot affect the others, so its first way to match is final. Without
     /// that, a commutative `M` would be tried in two ways for each entry.
-    pub(super) fn entries(&mut self, pattern: &'a Entries, phi: Value, operands: &[Value], then: Then<'_, 'a>) -> bool {
+    pub(super) fn entries(
+        &mut self,
+        pattern: &'a Entries,
+        phi: Value,
+        operands: &[Value],
+        then: Then<'_, 'a>,
+    ) -> bool {
         self.attempt(&mut |this| {
             let mut rest = operands;
             while let [value, block, later @ ..] = rest {

@@ -58,12 +58,15 @@ impl Matcher<'_> {
             return None;
         }
         let source = module.origin(self.root).map_or(self.root, |origin| origin.root);
-        let mut frames = if module.is_instruction(source) { self.context.host.frames(source) } else { Vec::new() };
+        let mut frames =
+            if module.is_instruction(source) { self.context.host.frames(source) } else { Vec::new() };
         // That is what a call without a location is given, once it is exported.
         if matches!(frames[..], [Frame { line: 0, .. }]) {
             frames.clear();
         }
-        let row = |it: Frame| Datum::List([Datum::Text(it.function), Datum::Text(it.file), Datum::int(it.line)].into());
+        let row = |it: Frame| {
+            Datum::List([Datum::Text(it.function), Datum::Text(it.file), Datum::int(it.line)].into())
+        };
         Some(Datum::List(frames.into_iter().map(row).collect()))
     }
 

@@ -24,9 +24,15 @@ pub(super) fn connect_arms(builder: &mut Builder<'_>, ending: &Ending) -> Decide
         return Ok(());
     }
     let (module, block) = (builder.module(), builder.root_block());
-    let is_used_later = |value: Value| module.users(value).any(|user| module.parent(user) != Some(block) || module.is_phi(user));
+    let is_used_later = |value: Value| {
+        module.users(value).any(|user| module.parent(user) != Some(block) || module.is_phi(user))
+    };
     let is_replaced = ending.result.is_some_and(|result| result != Ref::Old(builder.root));
-    if module.onwards(first_moved(builder, ending)).chain(is_replaced.then_some(builder.root)).any(is_used_later) {
+    if module
+        .onwards(first_moved(builder, ending))
+        .chain(is_replaced.then_some(builder.root))
+        .any(is_used_later)
+    {
         return Err(Obstacle::Pass("an arm would branch past an instruction whose value is used after it"));
     }
     let mut edits = Vec::new();
@@ -36,8 +42,14 @@ pub(super) fn connect_arms(builder: &mut Builder<'_>, ending: &Ending) -> Decide
         }
         edits.push(Edit::GainEdge { from, to: Ref::Old(to) });
         for phi in module.phis(to) {
-            let entry = module.phi_entry(phi, block).ok_or("the new successor has a phi, which has no value for this edge")?;
-            edits.push(Edit::SetEntry { phi: Ref::Old(phi), from, value: Ref::Old(module.operand(phi, entry)) });
+            let entry = module
+                .phi_entry(phi, block)
+                .ok_or("the new successor has a phi, which has no value for this edge")?;
+            edits.push(Edit::SetEntry {
+                phi: Ref::Old(phi),
+                from,
+                value: Ref::Old(module.operand(phi, entry)),
+            });
         }
     }
     builder.plan.edits.extend(edits);
@@ -76,7 +88,9 @@ fn moved(builder: &Builder<'_>, ending: &Ending) -> impl Iterator<Item = Value> 
 pub(super) fn split(builder: &mut Builder<'_>, ending: &Ending) -> Decided<()> {
     let Some(&last) = builder.flow.cuts.last() else { return Ok(()) };
     let (module, block) = (builder.module(), builder.root_block());
-    let is_tied = |it| module.operation(it).and_then(|it| module.intrinsic(it)).is_some_and(|it| TIED_TO_BLOCK.contains(&it));
+    let is_tied = |it| {
+        module.operation(it).and_then(|it| module.intrinsic(it)).is_some_and(|it| TIED_TO_BLOCK.contains(&it))
+    };
     if TIED_TO_BLOCK.iter().any(|name| module.named(name).is_some()) && moved(builder, ending).any(is_tied) {
         return Err(Obstacle::Pass("it would split a block ahead of an instruction that must stay in it"));
     }

@@ -27,7 +27,9 @@ pub(super) fn branch(builder: &mut Builder<'_>, value: Option<Ref>) -> Decided<R
     }
     let branch = match movable_return(builder.context(), builder.function) {
         Some(ret) if ret == builder.root => return Err(IDLE),
-        Some(_) => builder.step(&Operation::branch(), [builder.current_block()][..].into(), Kinship::Unrelated),
+        Some(_) => {
+            builder.step(&Operation::branch(), [builder.current_block()][..].into(), Kinship::Unrelated)
+        }
         // Every `ret` is tied to a `musttail` call, so this one becomes the exit.
         None => {
             builder.plan.push(Edit::Note(Note::Exit(builder.current_block())));

@@ -105,17 +105,27 @@ fn unfold(builder: &Builder<'_>, id: RuleId, bindings: &mut Bindings) -> Planned
 impl<'a> Planner<'a> {
     fn new(site: Site<'a>, actions: &'a [Action]) -> Self {
         let (level, built) = (level::of(site.builder.module()), vec![None; site.rule.nodes.len()]);
-        Planner { site, level, actions, active: Vec::new(), on_edges: FxHashSet::default(), inferred: Vec::new(), built }
+        Planner {
+            site,
+            level,
+            actions,
+            active: Vec::new(),
+            on_edges: FxHashSet::default(),
+            inferred: Vec::new(),
+            built,
+        }
     }
 
     fn run(&mut self) -> Planned<Ending> {
         let returns_value = self.site.builder.return_type() != Module::VOID;
         let is_built = |action: &&Action| returns_value || !matches!(action.kind, ActionKind::Exit(_));
-        let tops: Vec<_> = self.actions.iter().filter(is_built).filter_map(|action| action.kind.term()).collect();
+        let tops: Vec<_> =
+            self.actions.iter().filter(is_built).filter_map(|action| action.kind.term()).collect();
         // The terms are typed as they are for the first entry of a phi.
         let entries = &self.site.bindings.entries;
         let first = self.root_entries().next().map(|number| entries[number].block);
-        let first: Vec<_> = self.root_entries().filter(|&number| Some(entries[number].block) == first).collect();
+        let first: Vec<_> =
+            self.root_entries().filter(|&number| Some(entries[number].block) == first).collect();
         first.into_iter().for_each(|number| self.site.bindings.open_entry(number));
         self.active = self.site.term_nodes(&tops)?;
         let mark = self.site.bindings.mark();
@@ -153,7 +163,8 @@ impl<'a> Planner<'a> {
             && builder.root_type() != Module::VOID
             && builder.type_id(value) == builder.root_type();
         if self.site.replacement == Some(term) {
-            ending.result = self.level.stand_in(&mut self.site, value).map_err(at(self.site.rule[term].span))?;
+            ending.result =
+                self.level.stand_in(&mut self.site, value).map_err(at(self.site.rule[term].span))?;
         } else if gives_value {
             ending.result = Some(value);
         }

@@ -20,7 +20,8 @@ impl Planner<'_> {
     pub(super) fn entry_terms(&self) -> FxHashSet<NodeId> {
         let rule = self.site.rule;
         let is_phi = |id: &&NodeId| rule[**id].operation().is_some_and(|it| it.op == Some(Op::Phi));
-        let mut stack: Vec<_> = self.active.iter().filter(is_phi).flat_map(|&phi| rule[phi].children()).collect();
+        let mut stack: Vec<_> =
+            self.active.iter().filter(is_phi).flat_map(|&phi| rule[phi].children()).collect();
         let mut found = FxHashSet::default();
         while let Some(node) = stack.pop() {
             if rule.is_term(node) && found.insert(node) {
@@ -75,7 +76,8 @@ impl Planner<'_> {
 
     /// The operands of `phi(TERM)`.
     fn on_every_edge(&mut self, phi: NodeId, term: NodeId) -> Planned<Refs> {
-        let (module, root, span) = (self.site.builder.module(), self.site.builder.root, self.site.rule[phi].span);
+        let (module, root, span) =
+            (self.site.builder.module(), self.site.builder.root, self.site.rule[phi].span);
         if !module.is_phi(root) || matches!(self.site.builder.cursor, Position::Leaving(_)) {
             return Err(Fault::new(span, "a phi takes its edges from the root, which must be a phi"));
         }
@@ -118,7 +120,8 @@ impl Planner<'_> {
     fn on_unlike_edge(&mut self, from: Value, term: NodeId) -> Planned<Ref> {
         let types = self.site.types.clone();
         self.inferred.iter().for_each(|&variable| self.site.bindings.unset(variable));
-        let unlike = |fault: Fault| Fault::new(fault.span, Obstacle::Pass("the entries of the root differ in type"));
+        let unlike =
+            |fault: Fault| Fault::new(fault.span, Obstacle::Pass("the entries of the root differ in type"));
         self.level.infer(&mut self.site, self.actions, &self.active).map_err(unlike)?;
         let value = self.on_edge(from, term);
         self.site.types = types;
@@ -141,7 +144,10 @@ impl Planner<'_> {
         let value = self.term(term);
         (self.built, self.site.builder.cursor) = (built, cursor);
         if self.site.builder.flow.end.is_some() {
-            return Err(Fault::new(self.site.rule[term].span, "a term on the edge of a phi cannot end its block"));
+            return Err(Fault::new(
+                self.site.rule[term].span,
+                "a term on the edge of a phi cannot end its block",
+            ));
         }
         value
     }

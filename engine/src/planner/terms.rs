@@ -119,7 +119,8 @@ impl<'a> Planner<'a> {
             _ => self.operands(&written.operands)?,
         };
         self.require_open(span)?;
-        if op == Op::Phi && operands.first().is_some_and(|&it| self.site.builder.type_id(it) == Module::VOID) {
+        if op == Op::Phi && operands.first().is_some_and(|&it| self.site.builder.type_id(it) == Module::VOID)
+        {
             return Ok(self.site.builder.nothing());
         }
         let successors = match &written.successors {
@@ -135,7 +136,11 @@ impl<'a> Planner<'a> {
         let term = Term { id, written, operation, operands, successors, callee, name, is_like_root };
         let value = self.level.build(&mut self.site, term).map_err(at(span))?;
         let builder = &mut self.site.builder;
-        if builder.plan.step(value).is_some_and(|step| self.level.ends_block(&builder.module()[step.operation])) {
+        if builder
+            .plan
+            .step(value)
+            .is_some_and(|step| self.level.ends_block(&builder.module()[step.operation]))
+        {
             builder.flow.end = Some(value);
         }
         Ok(value)

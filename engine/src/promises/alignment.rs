@@ -167,7 +167,14 @@ fn matched_accesses(builder: &Builder<'_>) -> Vec<(Ref, u64)> {
 impl<'a> Addresses<'a> {
     fn new(builder: &'a Builder<'_>) -> Self {
         let (known, limits, assumed) = Default::default();
-        Addresses { context: builder.context(), preview: builder.preview(), known, limits, assumed, visits: 0 }
+        Addresses {
+            context: builder.context(),
+            preview: builder.preview(),
+            known,
+            limits,
+            assumed,
+            visits: 0,
+        }
     }
 
     fn may_visit(&mut self) -> bool {
@@ -260,7 +267,8 @@ impl<'a> Addresses<'a> {
         if let Some(&assumed) = self.assumed.get(&phi) {
             return Some(assumed);
         }
-        let is_variable = operands.iter().any(|&it| matches!((it, phi), (Ref::New(a), Ref::New(b)) if a >= b));
+        let is_variable =
+            operands.iter().any(|&it| matches!((it, phi), (Ref::New(a), Ref::New(b)) if a >= b));
         let mut assumed = self.residue(*operands.first()?)?;
         let found = loop {
             self.assumed.insert(phi, assumed);

@@ -189,7 +189,17 @@ impl Call {
             step.kinship == Kinship::Alike && root.is_some_and(|it| it.function == operation.function());
         let (function, is_intrinsic) = (operation.function(), module.intrinsic(operation).is_some());
         let (written, annotations) = (step.written.clone(), Annotations::default());
-        Call { value, function, is_intrinsic, operands, sources, is_same, replaces: false, written, annotations }
+        Call {
+            value,
+            function,
+            is_intrinsic,
+            operands,
+            sources,
+            is_same,
+            replaces: false,
+            written,
+            annotations,
+        }
     }
 
     /// The place in the root of an operand, or of the one that it stands in for.
@@ -336,7 +346,8 @@ impl Call {
 
     fn declaration(&self, root: Option<&Root>) -> Annotations {
         // What else a term says of a value holds for this call only.
-        let fixed = self.annotations.operands.iter().take(self.annotations.fixed_operands.unwrap_or(usize::MAX));
+        let fixed =
+            self.annotations.operands.iter().take(self.annotations.fixed_operands.unwrap_or(usize::MAX));
         let mut declaration = Annotations {
             function: root.filter(|_| self.replaces).map(Root::restraints).unwrap_or_default(),
             result: abi(&self.annotations.result),

@@ -17,10 +17,12 @@ pub(super) fn annotate(builder: &mut Builder<'_>, ending: &Ending) {
     let (mut found, mut has_written) = (Vec::new(), false);
     let writes = |value| footprint(builder.context(), builder.preview(), value).writes();
     // In a loop, every step comes after every other.
-    let writing: Vec<_> = builder.flow.loops.iter().filter(|&edits| edits.clone().map(Ref::New).any(writes)).collect();
+    let writing: Vec<_> =
+        builder.flow.loops.iter().filter(|&edits| edits.clone().map(Ref::New).any(writes)).collect();
     let result = ending.result.filter(|&result| is_only_result(builder, result));
     for (value, step) in builder.plan.steps() {
-        has_written |= writing.iter().any(|edits| matches!(value, Ref::New(number) if edits.contains(&number)));
+        has_written |=
+            writing.iter().any(|edits| matches!(value, Ref::New(number) if edits.contains(&number)));
         let operation = &builder.module()[step.operation];
         let is_akin = step.kinship != Kinship::Unrelated;
         if !is_akin && !operation.is_terminator() {

@@ -74,7 +74,8 @@ fn new_returns(builder: &Builder<'_>) -> Vec<Departure> {
 
 /// The new blocks that end in `unreachable`.
 fn dead_ends(builder: &Builder<'_>) -> FxHashSet<Ref> {
-    let ends = builder.plan.steps().filter(|(_, step)| builder.module()[step.operation].op == Op::Unreachable);
+    let ends =
+        builder.plan.steps().filter(|(_, step)| builder.module()[step.operation].op == Op::Unreachable);
     let block = |(_, step): (Ref, &Step)| match step.at {
         Position::End(block @ Ref::New(_)) => Some(block),
         _ => None,

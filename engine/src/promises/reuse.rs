@@ -57,7 +57,8 @@ pub(super) fn strip(builder: &mut Builder<'_>, ending: &Ending, revisions: &mut 
         }
         revisions.revise(builder.context(), matched.instruction, |annotations| {
             let strip = |place: Place, attributes: &mut Attributes, promises: &[&str]| {
-                let is_listed = |name: &str| matched.annotations.iter().any(|it| it.0 == place && *it.1 == *name);
+                let is_listed =
+                    |name: &str| matched.annotations.iter().any(|it| it.0 == place && *it.1 == *name);
                 attributes.retain(|name| !promises.contains(&name) || is_listed(name));
             };
             strip(Place::Metadata, &mut annotations.metadata, &OF_RESULT);

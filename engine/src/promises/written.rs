@@ -30,7 +30,10 @@ pub(super) fn apply(written: &[Written], annotations: &mut Annotations) {
         let Some(attributes) = annotations.at_mut(*place) else { continue };
         attributes.remove(&[name]);
         if setting.is_some() && *place != Place::Metadata {
-            EXCLUSIVE.iter().filter(|group| group.contains(&&**name)).for_each(|group| attributes.remove(group));
+            EXCLUSIVE
+                .iter()
+                .filter(|group| group.contains(&&**name))
+                .for_each(|group| attributes.remove(group));
         }
     }
     for Written { place, name, setting } in written {

@@ -25,15 +25,20 @@ fn foreign_tag(is_node: bool, name: &str) -> usize {
 
 /// A rule can carry a foreign setting to any name, and LLVM would take it for what that name holds.
 pub(super) fn check_foreign(annotations: &Annotations) -> Result<(), String> {
-    if let Some((name, _)) = annotations.metadata.iter().find(|(name, _)| ["dbg", "DIAssignID"].contains(name)) {
+    if let Some((name, _)) =
+        annotations.metadata.iter().find(|(name, _)| ["dbg", "DIAssignID"].contains(name))
+    {
         return Err(format!("`!{name}` is debug information, which a rule cannot write"));
     }
     let attributes = annotations.operands.iter().chain([&annotations.function, &annotations.result]);
     for (is_node, all) in attributes.map(|it| (false, it)).chain([(true, &annotations.metadata)]) {
         for (name, setting) in all.iter() {
-            if matches!(setting, Setting::Foreign(address) if address & FOREIGN_TAGS != foreign_tag(is_node, name)) {
+            if matches!(setting, Setting::Foreign(address) if address & FOREIGN_TAGS != foreign_tag(is_node, name))
+            {
                 let sigil = if is_node { "!" } else { "" };
-                return Err(format!("`{sigil}{name}` cannot hold what was matched under another kind of name"));
+                return Err(format!(
+                    "`{sigil}{name}` cannot hold what was matched under another kind of name"
+                ));
             }
         }
     }

@@ -37,7 +37,11 @@ fn attach(instruction: Handle, kind: u32, node: Handle) {
 }
 
 impl Llvm<'_> {
-    pub(super) fn inline_calls(&mut self, module: &mut Module, inlining: &mut Inlining<'_>) -> Result<(), String> {
+    pub(super) fn inline_calls(
+        &mut self,
+        module: &mut Module,
+        inlining: &mut Inlining<'_>,
+    ) -> Result<(), String> {
         let Some(function) = module.home(inlining.calls[0]) else { return Ok(()) };
         self.export_changes(module)?;
         self.printer.forget();
@@ -78,14 +82,15 @@ impl Llvm<'_> {
         if done {
             return Ok(());
         }
-        let (callee, caller) = (&module.function(callee).name, &module.function(module.function_of(call)).name);
+        let (callee, caller) =
+            (&module.function(callee).name, &module.function(module.function_of(call)).name);
         Err(format!("LLVM cannot inline `@{callee}` into `@{caller}`: {why}"))
     }
 
     fn attach_labels(&self, labelled: &[(Value, u32)]) -> Labels {
         // SAFETY: the context is live, and each name has the length given.
-        let [own, of_call] =
-            KINDS.map(|it| unsafe { LLVMGetMDKindIDInContext(self.context, it.as_ptr().cast(), it.len() as u32) });
+        let [own, of_call] = KINDS
+            .map(|it| unsafe { LLVMGetMDKindIDInContext(self.context, it.as_ptr().cast(), it.len() as u32) });
         let mut labels = Labels { own, of_call, by_value: Default::default(), by_node: Default::default() };
         for &(instruction, label) in labelled {
             // SAFETY: the context is live, and the node has the one operand that is given.

@@ -9,10 +9,10 @@ use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::{LLVMMetadataRef, LLVMModuleRef};
 use inkwell::llvm_sys::target::{LLVMGetModuleDataLayout, LLVMSetModuleDataLayout};
 
+use super::Llvm;
 use super::annotations::{self, Listed};
 use super::import::list;
 use super::shim::{self, Handle};
-use super::Llvm;
 
 /// So many trials that LLVM has accepted are remembered. A rule mostly asks the same at each of its roots.
 const MAX_ACCEPTED: usize = 32;
@@ -23,9 +23,13 @@ impl Llvm<'_> {
         for operand in operands {
             made.push(match operand {
                 // SAFETY: the context is live, and the text has this length.
-                MetadataOperand::Text(text) => unsafe { LLVMMDStringInContext2(self.context, text.as_ptr().cast(), text.len()) },
+                MetadataOperand::Text(text) => unsafe {
+                    LLVMMDStringInContext2(self.context, text.as_ptr().cast(), text.len())
+                },
                 // SAFETY: the number is a live constant.
-                MetadataOperand::Constant(ty, bits) => unsafe { LLVMValueAsMetadata(self.export_number(ty, bits)) },
+                MetadataOperand::Constant(ty, bits) => unsafe {
+                    LLVMValueAsMetadata(self.export_number(ty, bits))
+                },
                 MetadataOperand::Node(inner) => self.make_node(inner),
             });
         }
@@ -58,16 +62,18 @@ impl Llvm<'_> {
     /// # Safety
     /// `scratch` must be a live module of this context.
     unsafe fn build_trial(&mut self, module: &Module, scratch: LLVMModuleRef, trial: &Trial) -> Vec<Handle> {
-        // Only an intrinsic can take or give the other types, and no attribute is about them.
-        let plain = |ty: &Type| if ty.is_void() || Class::SIZED.admits(ty) { ty.clone() } else { Type::int(8) };
+        // Only an intrinsic can take or give metadata or a token, and no attribute is about those.
+        let is_plain = |ty: &Type| !trial.operation.is_call() || !Class::OTHER.admits(ty);
+        let plain = |ty: &Type| if is_plain(ty) { ty.clone() } else { Type::int(8) };
         let operand_type = |operand: &TrialOperand| match *operand {
             TrialOperand::Number(number) => module.type_of(number),
             TrialOperand::AnyOf(ty) => &module[ty],
         };
-        let mut types: Vec<_> = trial.operands.iter().map(|it| self.types.export(&plain(operand_type(it)))).collect();
+        let mut types: Vec<_> =
+            trial.operands.iter().map(|it| self.types.export(&plain(operand_type(it)))).collect();
         let returned = trial.operands.first().filter(|_| trial.operation.op == Op::Ret).map(operand_type);
         let (context, mut operation) = (self.context, trial.operation.clone());
-        if plain(&module[operation.ty]) != module[operation.ty] {
+        if !is_plain(&module[operation.ty]) {
             operation.ty = Module::VOID;
         }
         // SAFETY: all is made here, in a live module, and each operand has the type that the operation takes.
@@ -87,7 +93,11 @@ impl Llvm<'_> {
                 });
             }
             for _ in 0..operation.successors {
-                operands.push(LLVMBasicBlockAsValue(LLVMAppendBasicBlockInContext(context, functions[0], c"".as_ptr())));
+                operands.push(LLVMBasicBlockAsValue(LLVMAppendBasicBlockInContext(
+                    context,
+                    functions[0],
+                    c"".as_ptr(),
+                )));
             }
             if operation.is_call() {
                 let callee = define(self.types.export(&module[operation.ty]));
@@ -123,7 +133,8 @@ impl Llvm<'_> {
     /// The value of an instruction whose operands are constants.
     pub(super) fn fold_instruction(&mut self, module: &mut Module, instruction: Value) -> Option<Value> {
         let operation = module.operation(instruction)?.clone();
-        let annotations = module.known_annotations(instruction).unwrap_or_else(|| self.annotations(instruction).into());
+        let annotations =
+            module.known_annotations(instruction).unwrap_or_else(|| self.annotations(instruction).into());
         let undeclared = operation.function().filter(|&callee| self.handle(callee).is_null());
         if let Some(callee) = undeclared {
             let name = CString::new(&*module.function(callee).name).ok()?;
@@ -132,7 +143,8 @@ impl Llvm<'_> {
             self.record(callee, unsafe { LLVMAddFunction(self.raw, name.as_ptr(), ty) });
         }
         let operands: Vec<_> = module.operands(instruction).map(|it| self.export_value(module, it)).collect();
-        let folded = self.fold_in(module, module.function_of(instruction), &operation, &operands, &annotations);
+        let folded =
+            self.fold_in(module, module.function_of(instruction), &operation, &operands, &annotations);
         if let Some(callee) = undeclared {
             // SAFETY: it was made above, and its only call is gone.
             unsafe { LLVMDeleteFunction(std::mem::take(&mut self.handles[callee.index()])) };
@@ -177,5 +189,8 @@ fn verify(function: Handle) -> Result<(), String> {
     if is_valid {
         return Ok(());
     }
-    Err(format!("LLVM refuses an attribute or metadata of this: {}", complaint.lines().next().unwrap_or_default()))
+    Err(format!(
+        "LLVM refuses an attribute or metadata of this: {}",
+        complaint.lines().next().unwrap_or_default()
+    ))
 }

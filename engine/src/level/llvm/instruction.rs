@@ -49,7 +49,9 @@ fn evaluate_annotations(site: &mut Site<'_>, term: &dsl::Operation) -> Decided<V
             place => place,
         };
         let setting = match site.world(|world| annotation.setting(world))? {
-            Some(Setting::Node(operands)) => Some(site.builder.unit.host.node(&operands).ok_or("there is no metadata here")?),
+            Some(Setting::Node(operands)) => {
+                Some(site.builder.unit.host.node(&operands).ok_or("there is no metadata here")?)
+            }
             setting => setting,
         };
         Ok(Written { place, name: annotation.name.clone(), setting })
@@ -197,7 +199,9 @@ fn position(builder: &Builder<'_>, op: Op, operands: &[Ref]) -> Position {
     let has_branched = !builder.flow.blocks.is_empty();
     let replaces_slot = builder.root_operation().is_some_and(|root| root.op == Op::Alloca);
     match module.first_child(builder.function).and_then(|entry| module.first_child(entry)) {
-        Some(_) if replaces_slot && !(has_branched && module.is_entry(builder.root_block())) => builder.cursor,
+        Some(_) if replaces_slot && !(has_branched && module.is_entry(builder.root_block())) => {
+            builder.cursor
+        }
         Some(start) if has_branched => Position::Ahead(start),
         Some(start) => Position::Before(start),
         None => builder.cursor,

@@ -124,7 +124,9 @@ impl<'a> Inference<'_, 'a> {
         for &id in self.active {
             let value = match &site.rule[id].kind {
                 NodeKind::Exit(Some(value)) => *value,
-                NodeKind::Operation(ret) if let (Some(Op::Ret), &[value]) = (ret.op, &ret.operands[..]) => value,
+                NodeKind::Operation(ret) if let (Some(Op::Ret), &[value]) = (ret.op, &ret.operands[..]) => {
+                    value
+                }
                 _ => continue,
             };
             if !returned.is_void() && !site.rule[value].is_list() {
@@ -158,7 +160,12 @@ impl<'a> Inference<'_, 'a> {
         Ok(())
     }
 
-    fn hints(&mut self, source: Source, id: NodeId, operation: &dsl::Operation) -> Planned<Vec<(NodeId, Type)>> {
+    fn hints(
+        &mut self,
+        source: Source,
+        id: NodeId,
+        operation: &dsl::Operation,
+    ) -> Planned<Vec<(NodeId, Type)>> {
         let mut parts = operation.operands.iter().filter(|&&it| !self.site.rule[it].is_list()).chain([&id]);
         if parts.all(|&part| self.typing.type_of(part).is_some()) {
             return Ok(Vec::new());
@@ -352,7 +359,8 @@ impl<'a> Inference<'_, 'a> {
             return None;
         }
         let action = self.actions.iter().find(|action| action.kind.term() == Some(id));
-        let ends_block = site.rule[id].operation().and_then(|it| it.op).is_some_and(|op| op.is(Traits::TERMINATOR));
+        let ends_block =
+            site.rule[id].operation().and_then(|it| it.op).is_some_and(|op| op.is(Traits::TERMINATOR));
         let replaces = action.map_or(ends_block, |action| action.kind != ActionKind::Build(id))
             && builder.root_operation()?.is_terminator();
         Some(builder.module()[if replaces { builder.root_type() } else { Module::VOID }].clone())

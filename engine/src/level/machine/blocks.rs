@@ -23,7 +23,9 @@ fn check_place(builder: &Builder<'_>, ending: &Ending) -> Decided<()> {
     let edge = builder.edge.and_then(|edge| module.edge(block, edge));
     match (ending.terminator, edge) {
         (Some(_), _) if module.falls_through(block) => check_order(builder, last, None),
-        (Some(_), _) if last.is_some_and(|last| builder.plan.rebuilds(module, last)) => Err(IDLE),
+        (Some(_), _) if last.is_some_and(|last| builder.plan.rebuilds(module, last, |_, _| false)) => {
+            Err(IDLE)
+        }
         (Some(_), _) => {
             Err("the block does not fall through, so no branch can be added; `falls_through(^b)` tells"
                 .into())
