@@ -296,7 +296,11 @@ impl<'a> Matcher<'a> {
                 [head] if seen.insert(head) => Some(self.rule[head].children()),
                 _ => None,
             });
-            (level, depth) = (certain.flatten().collect(), depth + 1);
+            // The `M` of `phi(M)` matches the phi's own operands.
+            let operand = |node| {
+                if let NodeKind::Entries(entries) = &self.rule[node].kind { entries.each } else { node }
+            };
+            (level, depth) = (certain.flatten().map(operand).collect(), depth + 1);
         }
         let (number, depth) = number?;
         Some(module.constants_of(number).map(|value| Anchor { value, depth }).collect())

@@ -113,7 +113,10 @@ fn keep_slots(builder: &mut Builder<'_>, ending: &Ending) {
     let slots: Vec<_> = moved(builder, ending).filter(|&it| is_fixed_slot(builder.module(), it)).collect();
     for slot in slots {
         let (module, annotations) = (builder.module(), builder.context().annotations(slot));
-        let Some(operation) = module.operation(slot).cloned() else { continue };
+        // A slot with a mark has a part in a call, and is not in the frame.
+        let Some(operation) = module.operation(slot).filter(|_| annotations.marks == 0).cloned() else {
+            continue;
+        };
         let count = Ref::Old(module.operand(slot, 0));
         let copy = builder.step_for(slot, Position::Ahead(first), &operation, &[count]);
         builder.plan.step_mut(copy).annotations = Some(annotations);

@@ -15,6 +15,11 @@ use super::Llvm;
 use super::annotations::Listed;
 use super::shim::{self, Handle};
 
+pub(super) fn block_of(instruction: Handle) -> Handle {
+    // SAFETY: the instruction is live, and each is put in a block as it is made.
+    unsafe { LLVMBasicBlockAsValue(LLVMGetInstructionParent(instruction)) }
+}
+
 impl Llvm<'_> {
     pub(super) fn export_changes(&mut self, module: &mut Module) -> Result<(), String> {
         let (changed, mut doomed) = (module.take_changes(), Vec::new());
@@ -161,8 +166,7 @@ impl Llvm<'_> {
     /// next to each other there.
     fn fetch_instructions(&self, module: &Module, block: Value) {
         let handle = self.handle(block);
-        // SAFETY: each instruction of the block has been made, and is in some block.
-        let home = |it: Value| unsafe { LLVMBasicBlockAsValue(LLVMGetInstructionParent(self.handle(it))) };
+        let home = |instruction: Value| block_of(self.handle(instruction));
         let Some(last) = module.children(block).filter(|&it| home(it) != handle).last() else { return };
         let before = module.next(last).map(|next| self.handle(next)).unwrap_or_default();
         // SAFETY: all are live, and `before` is null or in the block.

@@ -7,7 +7,7 @@ use engine::ir::{Annotations, Kind, Module, Signature, TypeId, Value};
 use engine::{Declaration, Frame, Host, Inlining, Layout, NoOverload, Overload, Place, Trial};
 
 use super::shim::{self, Handle};
-use super::{Llvm, annotations, constants, intrinsics, verifier};
+use super::{Llvm, annotations, constants, export, intrinsics, verifier};
 
 impl Host for Llvm<'_> {
     fn export(&mut self, module: &mut Module) -> Result<(), String> {
@@ -22,8 +22,14 @@ impl Host for Llvm<'_> {
     }
 
     fn describe(&self, module: &Module, value: Value) -> Place {
-        let block = if module.kind(value) == Kind::Block { Some(value) } else { module.parent(value) };
-        let block = block.filter(|&block| module.kind(block) == Kind::Block).map(|block| self.handle(block));
+        let block = match module.kind(value) {
+            Kind::Block => Some(self.handle(value)),
+            // Since the last export, the engine may have moved it to a block that LLVM lacks.
+            Kind::Instruction(_) if !self.handle(value).is_null() => {
+                Some(export::block_of(self.handle(value)))
+            }
+            _ => None,
+        };
         let function = module.home(value).map(|function| self.handle(function)).unwrap_or_default();
         // A block that a rewrite made is known by its function until it is exported.
         let handle = Some(self.handle(value)).filter(|handle| !handle.is_null()).unwrap_or(function);
