@@ -85,6 +85,10 @@ impl Annotation {
         format!("{}{}", if self.place == Place::Metadata { "!" } else { "" }, self.name)
     }
 
+    pub(crate) fn is_about_same(&self, other: &Annotation) -> bool {
+        self.place == other.place && self.name == other.name
+    }
+
     /// What it means for an instruction not to have it, where that is a value.
     pub(crate) fn implied(&self) -> Option<Datum> {
         match self.kind {

@@ -107,6 +107,23 @@ impl AttributeKind {
         }
     }
 
+    /// What it can be, as the help of an error.
+    pub(crate) fn describe(self) -> &'static str {
+        match self {
+            Self::Flag => "its name stands alone, or with `= false`",
+            Self::Number => "it is a number from 0",
+            Self::Alignment => "it is a power of two, in bytes",
+            Self::Type => "it is a type that has a size",
+            Self::Text => "it is a string",
+            Self::Memory => "write `memory = none`, or `memory(read, argmem: readwrite)`",
+            Self::Captures => "write `captures = none`, or `address` or `provenance` in its place",
+            Self::UnwindTable => "it is `sync` or `async`",
+            Self::Convention => "a convention is spelt as in LLVM IR, such as `ccc` or `fastcc`",
+            Self::Foreign => "only a variable from the match can give its value",
+            Self::Metadata => r#"a node holds typed numbers, strings and nodes, as in `(0: i32, "text")`"#,
+        }
+    }
+
     /// The sort of a variable that holds one.
     pub(crate) fn sort(self) -> Sort {
         match self {

@@ -71,6 +71,7 @@ impl Sort {
             Sort::Int => text.parse().ok().map(Datum::Int),
             Sort::Version => parse_version(text).map(Datum::Version),
             Sort::Text => Some(Datum::text(text)),
+            Sort::Type => Type::parse(text).map(Datum::Type),
             _ => None,
         }
     }

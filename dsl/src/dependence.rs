@@ -94,7 +94,7 @@ impl Survey<'_> {
 
     fn expression(&mut self, part: &Expr) {
         match *part {
-            Expr::Var(variable) => self.found.variables.push(variable),
+            Expr::Var(variable) | Expr::Capture(variable) => self.found.variables.push(variable),
             Expr::Number(node) => self.mention(node),
             Expr::Identical(a, b) => {
                 self.found.is_local = false;
@@ -102,7 +102,9 @@ impl Survey<'_> {
                 self.mention(b);
             }
             Expr::Query(query, node, _) => {
-                self.found.is_local &= matches!(query, Query::Type | Query::Index | Query::Unsigned);
+                let is_of_layout =
+                    matches!(query, Query::Index | Query::Size | Query::Alignment | Query::Offset);
+                self.found.is_local &= is_of_layout || matches!(query, Query::Type | Query::Unsigned);
                 node.into_iter().for_each(|node| self.mention(node));
             }
             Expr::Search(search, pattern) => {
@@ -129,7 +131,10 @@ impl Survey<'_> {
         let mut depths = FxHashMap::<NodeId, usize>::default();
         for &id in &self.parts {
             let node = &self.search.nodes[id.index()];
-            let step = usize::from(!matches!(node.kind, NodeKind::All(_) | NodeKind::Either(_)));
+            let step = usize::from(!matches!(
+                node.kind,
+                NodeKind::All(_) | NodeKind::Either(_) | NodeKind::Entries(_)
+            ));
             let mut depth = usize::from(self.counts_edges(node));
             node.for_each_child(|child| {
                 if !self.is_ignored(child) {
@@ -154,6 +159,7 @@ impl Survey<'_> {
     fn counts_edges(&self, node: &Node) -> bool {
         let Some(operation) = node.operation() else { return false };
         let can_be_phi = matches!(operation.op, None | Some(Op::Phi | Op::Machine));
-        can_be_phi && !matches!(operation.operands[..], [only] if self.search.nodes[only.index()].is_list())
+        let is_rest = |node: NodeId| matches!(self.search.nodes[node.index()].kind, NodeKind::Rest);
+        can_be_phi && !matches!(operation.operands[..], [only] if is_rest(only))
     }
 }

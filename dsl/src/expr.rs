@@ -139,7 +139,7 @@ impl Expr {
         let mut is_decided = true;
         self.walk(&mut |part| match part {
             Expr::Var(variable) | Expr::Capture(variable) => is_decided &= is_bound(*variable),
-            Expr::Any | Expr::OneOf(_) => is_decided = false,
+            Expr::Any | Expr::OneOf(_) | Expr::Each(..) => is_decided = false,
             Expr::Fact(_) | Expr::Number(_) | Expr::Identical(..) | Expr::Query(..) | Expr::Search(..) => {
                 is_decided = false
             }
@@ -161,6 +161,19 @@ impl Expr {
         }
     }
 
+    pub(crate) fn operands_mut(&mut self) -> &mut [Expr] {
+        match self {
+            Expr::OneOf(parts)
+            | Expr::Builtin(_, parts)
+            | Expr::Query(_, _, parts)
+            | Expr::Make(_, parts) => parts,
+            Expr::List(parts) | Expr::Spell(parts) | Expr::And(parts) | Expr::Or(parts) => parts,
+            Expr::Splice(inner) | Expr::Not(inner) => std::slice::from_mut(inner),
+            Expr::Binary(_, sides) | Expr::Each(_, sides) => &mut sides[..],
+            _ => &mut [],
+        }
+    }
+
     /// Calls `visit` on this expression and everything in it.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
         visit(self);
@@ -171,6 +184,11 @@ impl Expr {
     pub fn binders(&self, visit: &mut impl FnMut(VarId)) {
         match self {
             Expr::Var(variable) => visit(*variable),
+            Expr::Spell(parts) => parts.iter().for_each(|part| {
+                if let Expr::Capture(variable) = part {
+                    visit(*variable);
+                }
+            }),
             Expr::Make(..) | Expr::List(_) | Expr::Splice(_) => {
                 self.operands().iter().for_each(|part| part.binders(visit));
             }
@@ -286,7 +304,7 @@ impl Shape {
         }
     }
 
-    fn make(self, parts: &[Datum]) -> Option<Type> {
+    pub(crate) fn make(self, parts: &[Datum]) -> Option<Type> {
         let member = |datum: &Datum, class: Class| {
             datum.as_type().filter(|ty| class.admits(ty) && ty.is_sized()).cloned()
         };

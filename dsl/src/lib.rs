@@ -41,6 +41,7 @@ mod signature;
 mod source;
 mod stored;
 mod syntax;
+mod type_text;
 mod types;
 mod typing;
 mod unfold;

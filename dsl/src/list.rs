@@ -1,7 +1,5 @@
 //! Lists whose length only a match tells: `(X for k in LIST)`.
 
-use std::ops::Range;
-
 use serde::{Deserialize, Serialize};
 
 use crate::builtin::Builtin;
@@ -33,13 +31,15 @@ pub struct ListOperand {
 /// A list of terms: `element` once for each row.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Comprehension {
+    /// The arguments of the `def` that is this list, which are built before it.
+    pub before: Vec<NodeId>,
     pub iteration: Iteration,
     pub rows: Expr,
     pub element: NodeId,
     /// The nodes from this one up to the comprehension are new for each row.
     pub(crate) first_node: usize,
     /// So are these variables.
-    pub(crate) own_variables: Range<usize>,
+    pub(crate) own_variables: Vec<VarId>,
 }
 
 /// `fold(OP, [START,] LIST)`: `step` applied to the items in order, with `so_far` and `next` as its operands.

@@ -7,6 +7,7 @@ use crate::Symbol;
 use crate::datum::Datum;
 use crate::expr::{Expr, World};
 use crate::intrinsic::Intrinsic;
+use crate::rule::VarId;
 
 /// A name in which `*` stands for any text.
 pub type Glob = WildMatchPattern<'*', '\0'>;
@@ -57,6 +58,9 @@ impl Name {
     /// [`Expr::Capture`] is bound to its part.
     pub fn fits(&self, found: &str, world: &mut dyn World) -> bool {
         let Name::Computed(spelling, _) = self else { return self.admits(found) };
+        if self.captures() {
+            return capture(spelling.operands(), found, world).is_some();
+        }
         match spelling.evaluate(world) {
             Datum::Text(spelt) if self.has_wildcard() => Glob::new(&spelt).matches(found),
             Datum::Text(spelt) => *spelt == *found,
@@ -73,6 +77,53 @@ impl Name {
         };
         meet_names(&own, &other).is_some() || is_base(&own, &other) || is_base(&other, &own)
     }
+}
+
+/// A stretch of a name that can be any text, and the fixed text after it.
+struct Gap {
+    variable: Option<VarId>,
+    followed_by: String,
+}
+
+/// Binds the captures among `parts` so that they spell `found`. Each takes the shortest text that it can.
+fn capture(parts: &[Expr], found: &str, world: &mut dyn World) -> Option<()> {
+    let (mut start, mut gaps) = (String::new(), Vec::<Gap>::new());
+    for part in parts {
+        if let Expr::Capture(variable) = *part
+            && world.variable(variable).is_none()
+        {
+            gaps.push(Gap { variable: Some(variable), followed_by: String::new() });
+            continue;
+        }
+        let mut text = String::new();
+        part.evaluate(world).spell(&mut text)?;
+        for character in text.chars() {
+            if character == '*' && part.constant().is_some() {
+                gaps.push(Gap { variable: None, followed_by: String::new() });
+            } else {
+                gaps.last_mut().map_or(&mut start, |gap| &mut gap.followed_by).push(character);
+            }
+        }
+    }
+    let (mut rest, mut taken) = (found.strip_prefix(&start)?, Vec::<(VarId, &str)>::new());
+    for (index, gap) in gaps.iter().enumerate() {
+        let is_last = index + 1 == gaps.len();
+        let (text, after) = if is_last {
+            (rest.strip_suffix(&gap.followed_by)?, "")
+        } else {
+            rest.split_once(&gap.followed_by)?
+        };
+        if taken.iter().any(|&(variable, earlier)| Some(variable) == gap.variable && earlier != text) {
+            return None;
+        }
+        taken.extend(gap.variable.map(|variable| (variable, text)));
+        rest = after;
+    }
+    if !rest.is_empty() {
+        return None;
+    }
+    taken.into_iter().for_each(|(variable, text)| world.bind(variable, Datum::text(text)));
+    Some(())
 }
 
 /// The text before the first `*`.

@@ -245,3 +245,7 @@ impl Op {
         }
     }
 }
+
+pub(crate) fn wrong_count(name: &str, wanted: usize, given: usize) -> String {
+    format!("`{name}` takes {wanted} operand{}, not {given}", if wanted == 1 { "" } else { "s" })
+}

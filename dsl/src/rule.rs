@@ -182,7 +182,7 @@ pub struct Header {
     pub assume: Option<String>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum RuleKind {
     Directed(Vec<Action>),
     /// `reversed` says that the root is the side written second.
@@ -483,7 +483,10 @@ impl Node {
             NodeKind::Again(next) => next.iter().for_each(|next| each(&[next.value])),
             NodeKind::Exit(value) => each(value.as_slice()),
             NodeKind::Entries(entries) => each(&[entries.each]),
-            NodeKind::Comprehension(list) => each(&[list.element]),
+            NodeKind::Comprehension(list) => {
+                each(&list.before);
+                each(&[list.element]);
+            }
             NodeKind::Reduction(reduction) => {
                 each(&reduction.items);
                 each(&[reduction.step]);
@@ -515,6 +518,32 @@ impl Node {
             NodeKind::Comprehension(list) => visit(&list.rows),
             _ => {}
         }
+    }
+
+    /// [`Self::for_each_expression`] of a node that is unfolded, to change them.
+    pub(crate) fn for_each_expression_mut(&mut self, mut visit: impl FnMut(&mut Expr)) {
+        self.ascriptions.iter_mut().for_each(|(ty, _)| visit(ty));
+        match &mut self.kind {
+            NodeKind::Number(expr) | NodeKind::Global(Name::Computed(expr, _)) => visit(expr),
+            NodeKind::Operation(operation) => {
+                if let Callee::Named(callee) = &mut operation.callee
+                    && let Name::Computed(spelling, _) = &mut callee.name
+                {
+                    visit(spelling);
+                }
+                operation.properties.iter_mut().for_each(|(_, value)| visit(value));
+                operation.more_flags.iter_mut().for_each(&mut visit);
+                operation.annotations.iter_mut().filter_map(|it| it.value.as_mut()).for_each(visit);
+            }
+            _ => {}
+        }
+    }
+
+    /// Whether it is a sequence, a branch, a loop or a list, or has a meaning only inside one.
+    pub fn is_compound(&self) -> bool {
+        use NodeKind::*;
+        matches!(self.kind, Sequence(_) | If(_) | Loop(_) | LoopVariable | Again(_) | Exit(_))
+            || matches!(self.kind, Entries(_) | Assemble(_) | StaticIf(_) | Comprehension(_) | Reduction(_))
     }
 
     /// Whether it stands for any number of operands.

@@ -119,13 +119,10 @@ pub(crate) enum Form<'s> {
     /// `(A; B)`, or `(A;)`.
     Sequence(Vec<Syntax<'s>>),
     /// `%d[align = A]`.
-    #[cfg_attr(not(test), expect(dead_code, reason = "the elaborator refuses it"))]
     Attributed(Word<'s>, Vec<Attribute<'s>>),
     /// `!name` or `!name = R`, as an attribute that has no key. The word has its `!`.
-    #[cfg_attr(not(test), expect(dead_code, reason = "the elaborator refuses it"))]
     Metadata(Word<'s>, Option<Child<'s>>),
     /// `"key" = VALUE`, as an attribute that has no key. A bare `"key"` is a string.
-    #[cfg_attr(not(test), expect(dead_code, reason = "the elaborator refuses it"))]
     StringAttribute(String, Child<'s>),
     Shape(Shape, Vec<Syntax<'s>>),
     Apply(Box<Apply<'s>>),

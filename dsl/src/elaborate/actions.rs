@@ -1,7 +1,10 @@
 //! The right side of a directed rule.
 
+use super::control::only_among_operands;
 use super::names::{Closure, RULE};
+use super::operation::CONSTANT_FOLD;
 use super::{Elaborated, Elaborator, Mode};
+use crate::control::diverges;
 use crate::diagnostic::Diagnostic;
 use crate::op::{Op, Traits};
 use crate::root::{Root, RootKind};
@@ -10,6 +13,7 @@ use crate::syntax::{Form, Syntax};
 
 impl<'a, 's> Elaborator<'a, 's> {
     pub(super) fn actions(&mut self, root: &Root, written: &'a [Syntax<'s>]) -> Elaborated<Vec<Action>> {
+        (self.first_term, self.root_heads) = (self.nodes.len(), root.heads.clone());
         let mut actions = Vec::with_capacity(written.len());
         for syntax in written {
             actions.push(Action { kind: self.action(Closure { syntax, frame: RULE })?, span: syntax.span });
@@ -55,20 +59,21 @@ impl<'a, 's> Elaborator<'a, 's> {
             Form::Word("lanewise") => ActionKind::Lanewise,
             Form::Word("fieldwise") => ActionKind::Fieldwise,
             Form::Word("split") => ActionKind::Split,
+            Form::Word(CONSTANT_FOLD) if !self.declarations.has(CONSTANT_FOLD, self.file(at.frame)) => {
+                ActionKind::ConstantFold
+            }
             Form::Exit(None) => ActionKind::Exit(None),
             Form::Exit(Some(value)) => ActionKind::Exit(Some(self.node(at.with(value), Mode::Term)?)),
-            Form::Word("_") | Form::Rest(_) => {
-                return Err(Diagnostic::error(
-                    at.span(),
-                    "this stands for operands of the root, and so only among operands",
-                )
-                .help("name the value in the match, as in `%x`"));
+            Form::Word("_") | Form::Rest(None) => return Err(only_among_operands(at.span())),
+            Form::Rest(Some(name)) if matches!(name.form, Form::Value(_)) => {
+                return Err(only_among_operands(at.span()));
             }
             _ => {
-                let term = self.operand(at, Mode::Term)?;
+                let term = self.statement(at)?;
                 let ends_block = |&head: &NodeId| matches!(self.root(head), RootKind::Instruction(Some(op)) if op.is(Traits::TERMINATOR));
                 let is_new = !matches!(at.form(), Form::Value(_));
-                if is_new && heads(&self.nodes, term).iter().all(ends_block) {
+                let leaves = self.nodes[term.index()].is_compound() && diverges(&self.nodes, term);
+                if is_new && (leaves || heads(&self.nodes, term).iter().all(ends_block)) {
                     ActionKind::Terminate(term)
                 } else {
                     ActionKind::Build(term)
@@ -91,7 +96,8 @@ impl<'a, 's> Elaborator<'a, 's> {
                 | ActionKind::Inline
                 | ActionKind::Lanewise
                 | ActionKind::Fieldwise
-                | ActionKind::Split,
+                | ActionKind::Split
+                | ActionKind::ConstantFold,
                 _,
             ) if machine => "this action is for LLVM IR, but the rule is at `level machine`",
             (ActionKind::Split, RootKind::Edge)
@@ -111,7 +117,7 @@ impl<'a, 's> Elaborator<'a, 's> {
             (_, RootKind::Block) => {
                 "a block of LLVM IR can be matched by `illegal`, `warn` and guards, but not rewritten"
             }
-            (ActionKind::Terminate(_) | ActionKind::Exit(_), _) => return Ok(()),
+            (ActionKind::Terminate(_) | ActionKind::Exit(_) | ActionKind::ConstantFold, _) => return Ok(()),
             (ActionKind::Replace(term), _)
                 if self.root(term) == RootKind::Instruction(None)
                     && self.nodes[term.index()].operation().is_some() =>

@@ -1,14 +1,18 @@
 //! What stands in brackets after an opcode: flags and properties.
 
+use super::annotation::{attribute_name, misplaced_attribute, takes_attributes};
 use super::expression::Position;
 use super::names::Closure;
 use super::{Elaborated, Elaborator, Mode};
+use crate::annotation::Place;
+use crate::attribute::{Places, attribute_names};
 use crate::datum::{Datum, Sort};
 use crate::diagnostic::Diagnostic;
 use crate::expr::Expr;
 use crate::flags::{FLAG_WORDS, Flags};
 use crate::op::Op;
 use crate::property::{NOT_ATOMIC, Property};
+use crate::rule::Level;
 use crate::rule::Operation;
 use crate::source::Span;
 use crate::syntax::{Form, Word};
@@ -22,6 +26,26 @@ impl<'a, 's> Elaborator<'a, 's> {
         mode: Mode,
     ) -> Elaborated<()> {
         let (value, _) = self.resolve(value);
+        if self.annotate_operation(operation, key, value, mode)? {
+            return Ok(());
+        }
+        self.flag_or_property(operation, key, value, mode).map_err(|error| {
+            match attribute_name(key, value).filter(|name| name.span == error.span()) {
+                Some(name) if takes_attributes(operation.op) && self.level == Level::Llvm => {
+                    with_attribute_help(error, name.text, operation.op)
+                }
+                _ => error,
+            }
+        })
+    }
+
+    fn flag_or_property(
+        &mut self,
+        operation: &mut Operation,
+        key: Option<Word<'s>>,
+        value: Closure<'a, 's>,
+        mode: Mode,
+    ) -> Elaborated<()> {
         let first_word = match value.form() {
             Form::Either(choices) => self.resolve(value.with(&choices[0])).0.syntax.word(),
             _ => value.syntax.word(),
@@ -61,6 +85,10 @@ impl<'a, 's> Elaborator<'a, 's> {
             {
                 (switch, Some(Expr::Const(Datum::Bool(true))))
             }
+            (None, Form::String(_) | Form::StringAttribute(..), _) if properties.is_empty() => {
+                return Err(Diagnostic::error(value.span(), "only a call has attributes")
+                    .help("other instructions have flags, properties and metadata"));
+            }
             (None, _, Some(word)) => (property_of_word(operation, word, value.span())?, None),
             _ => {
                 let error = Diagnostic::error(value.span(), "expected a flag, a property or `name = value`");
@@ -92,6 +120,7 @@ impl<'a, 's> Elaborator<'a, 's> {
             Form::Word(word)
                 if !property.words().is_empty()
                     && word.starts_with(char::is_lowercase)
+                    && self.lookup(word, value.frame).is_none()
                     && self.declarations.fact(word).is_none() =>
             {
                 return Err(Diagnostic::error(
@@ -124,6 +153,26 @@ impl<'a, 's> Elaborator<'a, 's> {
             return Ok(Expr::Var(self.declare_variable(word, at.span(), Sort::Flags, at.frame)));
         }
         self.expect(at, if mode == Mode::Match { Position::Pattern } else { Position::Value }, Sort::Flags)
+    }
+}
+
+/// What is no flag or property of a call may have been meant as an attribute.
+fn with_attribute_help(error: Diagnostic, name: &str, op: Option<Op>) -> Diagnostic {
+    let (flags, properties) = allowed(op);
+    let flags = FLAG_WORDS.iter().filter(|row| flags.contains(row.1)).map(|row| row.0);
+    let known = flags.chain(properties.iter().map(|it| it.name())).chain(attribute_names(Places::FUNCTION));
+    let error = Diagnostic {
+        message: error
+            .message
+            .replace("no flag or property", "no flag, property or attribute")
+            .replace("no property", "no property or attribute"),
+        ..error
+    };
+    match misplaced_attribute(name, Place::Function) {
+        Some(help) => error.help(help),
+        None => error
+            .help("attributes have LLVM's names, and a string attribute stands in quotes")
+            .suggest(name, known),
     }
 }
 

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Elaborated, Elaborator};
+use crate::annotation::Annotation;
 use crate::diagnostic::Diagnostic;
 use crate::expr::Expr;
 use crate::rule::{Callee, Node, NodeId, NodeKind, Specificity, VarId};
@@ -95,9 +96,16 @@ impl Bound {
                 };
                 let properties = operation.properties.iter().map(|(_, value)| value);
                 properties.chain(&operation.more_flags).for_each(|pattern| self.add_pattern(pattern));
+                let states_something = |annotation: &&Annotation| {
+                    annotation.implied().is_none()
+                        || annotation.value.as_ref().is_none_or(|it| details(it) > 0)
+                };
+                self.specificity.details +=
+                    operation.annotations.iter().filter(states_something).count() as u32;
             }
             _ => {}
         }
+        node.for_each_expression(|pattern| pattern.binders(&mut |variable| self.add_variable(variable)));
         node.for_each_child(|child| self.add_match(nodes, child, choices));
     }
 
@@ -138,6 +146,7 @@ fn details(pattern: &Expr) -> u32 {
 impl Elaborator<'_, '_> {
     /// Notes what matching `node` binds, then checks that every variable read so far is bound.
     pub(super) fn settle_match(&mut self, node: NodeId) -> Elaborated<()> {
+        self.find_captures(node);
         self.bound.add_match(&self.nodes, node, &mut FxHashMap::default());
         self.check_needed()
     }
@@ -150,6 +159,10 @@ impl Elaborator<'_, '_> {
             return Ok(());
         };
         let name = &self.variables[variable.index()].name;
+        if let Some(error) = self.ended.iter().find_map(|ended| self.used_after_end(name, span, ended.frame))
+        {
+            return Err(error);
+        }
         let bound =
             self.variables.iter().enumerate().filter(|(index, _)| self.bound.variables.contains(*index));
         let mut known: Vec<&str> = bound.map(|(_, variable)| &*variable.name).collect();

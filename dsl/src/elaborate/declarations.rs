@@ -18,12 +18,13 @@ use crate::source::FileId;
 use crate::syntax::{Form, Item, ItemKind, Syntax, Word};
 use crate::types::Type;
 
-const FACT_SORTS: [(&str, Sort); 5] = [
+const FACT_SORTS: [(&str, Sort); 6] = [
     ("bool", Sort::Bool),
     ("integer", Sort::Int),
     ("int", Sort::Int),
     ("version", Sort::Version),
     ("string", Sort::Text),
+    ("type", Sort::Type),
 ];
 
 pub(super) struct Declarations<'a, 's> {
@@ -51,7 +52,7 @@ impl<'a, 's> Declarations<'a, 's> {
         for item in program.items.iter().map(|placed| &placed.item) {
             let declared = match (&item.kind, item.name) {
                 (ItemKind::Fact { sort, default }, Some(name)) => {
-                    declarations.add_fact(item, name, *sort, default)
+                    declarations.add_fact(item, name, *sort, default, rules.text(default.span))
                 }
                 (ItemKind::Def { source, .. }, Some(name)) => declarations.add_def(item, name, *source),
                 _ => Ok(()),
@@ -67,12 +68,13 @@ impl<'a, 's> Declarations<'a, 's> {
         name: Word<'s>,
         sort: Option<Word<'_>>,
         default: &Syntax<'_>,
+        default_text: &str,
     ) -> Result<(), Diagnostic> {
         check_free(name, false)?;
         let written = sort.map(|sort| {
             FACT_SORTS.iter().find(|row| row.0 == sort.text).map(|row| row.1).ok_or_else(|| {
                 Diagnostic::error(sort.span, format!("a fact cannot be of type `{}`", sort.text))
-                    .help("the types are `bool`, `integer`, `version` and `string`")
+                    .help("the types are `bool`, `integer`, `version`, `string` and `type`")
                     .suggest(sort.text, FACT_SORTS.map(|row| row.0))
             })
         });
@@ -84,6 +86,7 @@ impl<'a, 's> Declarations<'a, 's> {
                 (Sort::Int, format!("-{}", number(digits)))
             }
             Form::String(text) => (Sort::Text, text.clone()),
+            _ if Type::parse(default_text).is_some() => (Sort::Type, default_text.into()),
             _ => (Sort::Any, String::new()),
         };
         let sort = written.transpose()?.unwrap_or(natural);
@@ -148,6 +151,11 @@ impl<'a, 's> Declarations<'a, 's> {
             .iter()
             .find_map(|&file| defs.iter().find(|def| def.span.file == file))
             .copied()
+    }
+
+    /// Whether a `def`, an `op` or a fact has this name.
+    pub(super) fn has(&self, name: &str, from: FileId) -> bool {
+        self.def(name, from).is_some() || self.source_op(name).is_some() || self.fact_ids.contains_key(name)
     }
 
     pub(super) fn source_op(&self, name: &str) -> Option<&[&'a Item<'s>]> {

@@ -1,10 +1,9 @@
 //! Types the terms once for each alternative of the root, with what they take from it written out.
 
 use super::Elaborator;
-use super::operation::wrong_count;
 use super::type_check::Terms;
 use crate::expr::Variables;
-use crate::op::{Op, Signature};
+use crate::op::{Op, Signature, wrong_count};
 use crate::root::Root;
 use crate::rule::{Node, NodeId, NodeKind, Operation};
 use crate::types::Class;

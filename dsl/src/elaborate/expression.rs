@@ -59,7 +59,11 @@ impl<'a, 's> Elaborator<'a, 's> {
         // A struct pattern must still match a named struct, and a splice must stay one.
         let folds = !matches!(
             expr,
-            Expr::Make(Shape::Struct { .. }, _) | Expr::OneOf(_) | Expr::Splice(_) | Expr::Query(..)
+            Expr::Make(Shape::Struct { .. }, _)
+                | Expr::OneOf(_)
+                | Expr::Splice(_)
+                | Expr::Query(..)
+                | Expr::Each(..)
         );
         let operands = expr.operands();
         if folds && !operands.is_empty() && operands.iter().all(|operand| operand.constant().is_some()) {
@@ -112,6 +116,7 @@ impl<'a, 's> Elaborator<'a, 's> {
             }
             Form::List(parts) if parts.is_empty() => constant(Datum::List([].into())),
             Form::List(parts) => Ok((Expr::List(self.each(parts, at, position, Sort::Any)?), Sort::List)),
+            Form::Comprehension(element, each) => self.list_of_data(at.with(element), each, at.span()),
             Form::Rest(None) if position == Position::Pattern => {
                 Ok((Expr::Splice(Box::new(Expr::Any)), Sort::Any))
             }
@@ -193,7 +198,10 @@ impl<'a, 's> Elaborator<'a, 's> {
             _ if let Some((fact, sort)) = self.declarations.fact(word) => {
                 return Ok((Expr::Fact(fact), sort));
             }
-            _ if self.is_function(word, at) => return self.call(word, at, None, (position, hint), at.span()),
+            // In a table, `frames` is a word like any other unless a list is wanted.
+            _ if self.is_function(word, at, !substituted || hint == Sort::List) => {
+                return self.call(word, at, None, (position, hint), at.span());
+            }
             _ if substituted && hint != Sort::Type || Property::is_word(word) => {
                 return Ok((Expr::Const(Datum::text(word)), Sort::Text));
             }
@@ -220,12 +228,17 @@ impl<'a, 's> Elaborator<'a, 's> {
         }
     }
 
-    fn is_function(&self, word: &'s str, at: Closure<'a, 's>) -> bool {
-        let takes_nothing = FUNCTIONS.iter().any(|row| row.0 == word && row.2.is_empty());
+    fn is_function(&self, word: &'s str, at: Closure<'a, 's>, can_be_list: bool) -> bool {
+        let takes_nothing = FUNCTIONS
+            .iter()
+            .any(|row| row.0 == word && row.2.is_empty() && (can_be_list || row.3 != Sort::List));
         takes_nothing || self.declarations.def(word, self.file(at.frame)).is_some()
     }
 
     fn unknown_word(&self, word: &str, at: Closure<'a, 's>, hint: Sort) -> Diagnostic {
+        if let Some(error) = self.used_after_end(word, at.span(), at.frame) {
+            return error;
+        }
         if hint == Sort::Type {
             let mangled =
                 [("f16", "half"), ("bf16", "bfloat"), ("f32", "float"), ("f64", "double"), ("bool", "i1")];

@@ -10,7 +10,7 @@ use crate::source::Span;
 /// in one spelling and the second in another.
 #[derive(Default)]
 pub(super) struct Spelling {
-    first_node: usize,
+    pub(super) first_node: usize,
     /// Each `_` and `..` from outside that it uses, with its own copy.
     copies: Vec<(NodeId, NodeId)>,
 }

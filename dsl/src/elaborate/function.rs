@@ -2,14 +2,14 @@
 
 use super::expression::{Position, Sorted, check_sort};
 use super::names::{Closure, Usage};
-use super::operation::wrong_count;
 use super::{Elaborated, Elaborator, Mode};
-use crate::builtin::{Builtin, FUNCTIONS, Function, SEARCHES};
+use crate::builtin::{Builtin, FUNCTIONS, Function, Query, SEARCHES};
 use crate::datum::Sort;
 use crate::dependence::Searched;
 use crate::diagnostic::Diagnostic;
 use crate::expr::{Expr, Search};
-use crate::rule::NodeId;
+use crate::op::wrong_count;
+use crate::rule::{NodeId, NodeKind, VarId, Variable};
 use crate::source::Span;
 use crate::syntax::Form;
 
@@ -49,8 +49,19 @@ impl<'a, 's> Elaborator<'a, 's> {
         if arguments.len() != parameters.len() {
             return Err(Diagnostic::error(span, wrong_count(name, parameters.len(), arguments.len())));
         }
-        if let (Function::Builtin(Builtin::Contains), &[whole, part]) = (function, arguments) {
-            return Ok((Expr::Builtin(Builtin::Contains, self.whole_and_part(whole, part)?.into()), sort));
+        match (function, arguments) {
+            (Function::Builtin(Builtin::Contains), &[whole, part]) => {
+                return Ok((Expr::Builtin(Builtin::Contains, self.whole_and_parts(whole, &[part])?.0), sort));
+            }
+            (Function::Builtin(Builtin::Replace), &[whole, old, new]) => {
+                let (arguments, sort) = self.whole_and_parts(whole, &[old, new])?;
+                return Ok((Expr::Builtin(Builtin::Replace, arguments), sort));
+            }
+            (Function::Builtin(Builtin::Length), &[list]) if let Some(list) = self.matched_list(list)? => {
+                return Ok((Expr::Query(Query::Length, Some(list), Vec::new()), sort));
+            }
+            (Function::Query(Query::Type), &[value]) => return Ok((self.type_of_value(value)?, sort)),
+            _ => {}
         }
         let (mut value, mut others) = (None, Vec::with_capacity(parameters.len()));
         for (&argument, &parameter) in arguments.iter().zip(parameters) {
@@ -67,17 +78,38 @@ impl<'a, 's> Elaborator<'a, 's> {
     }
 
     fn type_of_value(&mut self, at: Closure<'a, 's>) -> Elaborated<Expr> {
-        Ok(Expr::Query(crate::Query::Type, Some(self.guard_value(at)?), Vec::new()))
+        let node = self.guard_value(at)?;
+        if node.index() < self.first_term || matches!(self.kind(node), NodeKind::Any | NodeKind::FromRoot(_))
+        {
+            return Ok(Expr::Query(Query::Type, Some(node), Vec::new()));
+        }
+        // The type of a term is a variable that is written on it, which inference then binds.
+        let variable = VarId::new(self.variables.len());
+        let name = if let Form::Value(name) = self.resolve(at).0.form() { name } else { "_" };
+        self.variables.push(Variable { name: format!("type({name})").into(), sort: Sort::Type });
+        self.bound.add_variable(variable);
+        self.nodes[node.index()].ascriptions.push((Expr::Var(variable), at.span()));
+        Ok(Expr::Var(variable))
     }
 
-    /// The arguments of `contains`: two types, or two strings.
-    fn whole_and_part(&mut self, whole: Closure<'a, 's>, part: Closure<'a, 's>) -> Elaborated<[Expr; 2]> {
-        let (whole, sort) = self.type_or_text(whole)?;
-        let part = match (sort, part.form()) {
-            (Sort::Any, _) | (Sort::Type, Form::Value(_)) => self.type_or_text(part)?.0,
-            _ => self.expect(part, Position::Value, sort)?,
-        };
-        Ok([whole, part])
+    /// The arguments of `contains` or `replace`, which are all types or all strings, and which of the two.
+    fn whole_and_parts(
+        &mut self,
+        whole: Closure<'a, 's>,
+        parts: &[Closure<'a, 's>],
+    ) -> Elaborated<(Vec<Expr>, Sort)> {
+        let (whole, mut sort) = self.type_or_text(whole)?;
+        let mut arguments = vec![whole];
+        for &part in parts {
+            if let (Sort::Any, _) | (Sort::Type, Form::Value(_)) = (sort, part.form()) {
+                let (part, found) = self.type_or_text(part)?;
+                arguments.push(part);
+                sort = found;
+            } else {
+                arguments.push(self.expect(part, Position::Value, sort)?);
+            }
+        }
+        Ok((arguments, sort))
     }
 
     fn type_or_text(&mut self, at: Closure<'a, 's>) -> Sorted {

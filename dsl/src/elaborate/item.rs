@@ -120,6 +120,14 @@ impl<'a, 's> Elaborator<'a, 's> {
         let item = &placed.item;
         let at = |syntax| Closure { syntax, frame: RULE };
         let (scope, guard) = (item.scope.as_ref(), item.guard.as_ref());
+        // An equality leaves out a direction that does not bind all its variables, so there a name binds none.
+        self.can_capture = matches!(
+            item.kind,
+            ItemKind::Directed { .. }
+                | ItemKind::Illegal { .. }
+                | ItemKind::Cost { .. }
+                | ItemKind::Def { .. }
+        );
         match &item.kind {
             ItemKind::Import { .. } => {
                 let guard = self.guard_of_facts(guard, "an `import`")?;
@@ -272,7 +280,14 @@ impl<'a, 's> Elaborator<'a, 's> {
             let positions = [call.children(), vec![left.root.node]].concat();
             out.models.push((callee.name.clone(), Arc::new(typing.model_types(&positions))));
         }
-        let unused = self.frames[RULE.index()].bindings.iter().filter(|binding| !self.is_used(binding));
+        let ended = self.ended.iter().filter(|ended| ended.frame == RULE).map(|ended| &ended.binding);
+        let unused =
+            self.frames[RULE.index()].bindings.iter().chain(ended).filter(|binding| !self.is_used(binding));
+        let needs_unfolding = self.nodes[terms.first_node..].iter().any(|node| match &node.kind {
+            NodeKind::StaticIf(_) | NodeKind::Comprehension(_) | NodeKind::Reduction(_) => true,
+            NodeKind::Assemble(parts) => parts.iter().any(|part| self.nodes[part.index()].is_list()),
+            _ => false,
+        });
         out.set.rules.push(Rule {
             header: out.header.clone(),
             instance: out.instance.into(),
@@ -282,12 +297,31 @@ impl<'a, 's> Elaborator<'a, 's> {
             variables: self.variables.drain(..).collect(),
             root: left.root,
             first_term: terms.first_node,
-            needs_unfolding: false,
+            needs_unfolding,
             searches: std::mem::take(&mut self.searches),
             scope: left.scope,
             guard: left.guard,
             specificity: left.specificity,
         });
+        Ok(())
+    }
+
+    /// Checks that an equality or a model is about values alone.
+    pub(super) fn check_is_plain(&self, item: &str) -> Elaborated<()> {
+        let help = "write a directed rule, with `=>`";
+        // The outermost is the last.
+        if let Some(node) = self.nodes.iter().rfind(|node| node.is_compound()) {
+            let message = format!("{item} cannot have a sequence, a branch, a loop or a list");
+            return Err(
+                Diagnostic::error(node.span, message).help(format!("choose with `select`, or {help}"))
+            );
+        }
+        for node in &self.nodes {
+            if let Some(annotation) = node.operation().and_then(|operation| operation.annotations.first()) {
+                let message = format!("{item} is about values, so it cannot name `{}`", annotation.title());
+                return Err(Diagnostic::error(node.span, message).help(help));
+            }
+        }
         Ok(())
     }
 
@@ -310,6 +344,10 @@ impl<'a, 's> Elaborator<'a, 's> {
     ) -> Elaborated<()> {
         if let Some(scope) = &item.scope {
             return Err(Diagnostic::error(scope.span, "an equality holds everywhere, so it has no scope"));
+        }
+        if let Some(once) = item.once {
+            return Err(Diagnostic::error(once, "an equality does not fire, so it cannot do so `once`")
+                .help("write a directed rule, with `=>`"));
         }
         if self.level == Level::Machine {
             return Err(Diagnostic::error(item.span, "equalities are for LLVM IR")
@@ -350,6 +388,7 @@ impl<'a, 's> Elaborator<'a, 's> {
             return Err(Diagnostic::error(node.span, "an equality cannot change control flow")
                 .help("write a directed rule, with `=>`"));
         }
+        self.check_is_plain("an equality")?;
         let known = self.nodes.len();
         left.guard = item.guard.as_ref().map(|guard| self.guard(from.with(guard))).transpose()?;
         if let Some(node) = self.nodes.get(known) {

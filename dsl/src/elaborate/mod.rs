@@ -1,20 +1,27 @@
 //! Syntax to typed rules: names are resolved, `for` and `def` are expanded, and types are checked.
 
 mod actions;
+mod annotation;
 mod attribute;
 mod bindings;
+mod capture;
+mod control;
 mod convention;
 mod declarations;
 mod each_root;
 mod effects;
+mod entries;
 mod expression;
+mod flow;
 mod from_root;
 mod function;
 mod item;
+mod list;
 mod model;
 mod names;
 mod node;
 mod operation;
+mod scope;
 mod table;
 mod type_check;
 
@@ -28,11 +35,13 @@ use crate::rule::{Import, ItemId, Level, Node, NodeId, NodeKind, RuleSet, VarId,
 use crate::source::{FileId, Span};
 use crate::syntax::{ItemKind, Syntax};
 use bindings::{Bits, Bound};
+pub(crate) use control::COMPOUND_TERMS;
 use declarations::Declarations;
 pub(crate) use effects::EFFECTS;
 use from_root::Spelling;
 use names::{Binding, Frame, RULE};
-pub(crate) use operation::{ACTIONS, CONSTANTS};
+pub(crate) use operation::{ACTIONS, CONSTANT_FOLD, CONSTANTS};
+use scope::Ended;
 
 /// The nodes of one rule once its `def`s are expanded. Matching recurses once for each.
 const MAX_RULE_NODES: usize = 2048;
@@ -87,6 +96,25 @@ struct Elaborator<'a, 's> {
     /// The pattern of each search so far, with what it depends on.
     searches: Vec<(NodeId, Dependence)>,
     spelling: Spelling,
+    ended: Vec<Ended<'a, 's>>,
+    /// Where the terms of a directed rule start.
+    first_term: usize,
+    /// The top of each alternative of the match, once it is known.
+    root_heads: Vec<NodeId>,
+    /// Where the innermost list or static arm starts.
+    first_conditional: usize,
+    /// The variables of each loop around the point reached.
+    loops: Vec<Vec<NodeId>>,
+    /// The variables of every `for` inside the rule.
+    row_variables: Vec<VarId>,
+    /// The `M` of each `phi(M)` that is matched.
+    matched_entries: Vec<NodeId>,
+    /// Whether the innermost `phi(M)` around the point reached is matched or built.
+    inside_phi: Option<Mode>,
+    /// The `%p[…]` whose attributes its call has just taken.
+    attributed_operand: Option<Span>,
+    /// Whether a variable can take a part of a name.
+    can_capture: bool,
     /// Errors that do not stop the search for more.
     errors: Vec<Diagnostic>,
     /// The bodies of the `def`s being expanded.
@@ -109,6 +137,16 @@ impl<'a, 's> Elaborator<'a, 's> {
             hexadecimals: Vec::new(),
             searches: Vec::new(),
             spelling: Spelling::default(),
+            ended: Vec::new(),
+            first_term: usize::MAX,
+            root_heads: Vec::new(),
+            first_conditional: 0,
+            loops: Vec::new(),
+            row_variables: Vec::new(),
+            matched_entries: Vec::new(),
+            inside_phi: None,
+            attributed_operand: None,
+            can_capture: false,
             errors: Vec::new(),
             expanding: Vec::new(),
             depth: 0,
@@ -126,6 +164,11 @@ impl<'a, 's> Elaborator<'a, 's> {
         self.needed.clear();
         self.hexadecimals.clear();
         self.searches.clear();
+        self.ended.clear();
+        self.root_heads.clear();
+        self.row_variables.clear();
+        self.matched_entries.clear();
+        self.first_term = usize::MAX;
         (self.bound, self.steps) = (Bound::default(), 0);
     }
 

@@ -73,6 +73,7 @@ impl<'a, 's> Elaborator<'a, 's> {
         };
         let first_node = self.nodes.len();
         let meaning = self.node(meaning, Mode::Term)?;
+        self.check_is_plain("a model")?;
         let commutative = parameters.len() >= 2 && self.commutes(first_node, [parameters[0], parameters[1]]);
         let kind = RuleKind::Model { meaning, callee: Glob::new(&name), commutative };
         self.finish(left, kind, Terms { all: vec![meaning], replacement: Some(meaning), first_node }, out)

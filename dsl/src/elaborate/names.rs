@@ -7,6 +7,7 @@ use super::{Elaborated, Elaborator, Mode};
 use crate::datum::Sort;
 use crate::diagnostic::Diagnostic;
 use crate::expr::{Expr, Operator};
+use crate::op::wrong_count;
 use crate::rule::{NodeId, VarId, Variable};
 use crate::source::{FileId, Span};
 use crate::syntax::{Form, Item, ItemKind, Syntax, Word};
@@ -118,7 +119,7 @@ impl<'a, 's> Elaborator<'a, 's> {
     }
 
     /// The frame that holds the values and variables named in `frame`.
-    fn home(&self, frame: FrameId) -> FrameId {
+    pub(super) fn home(&self, frame: FrameId) -> FrameId {
         if self.frames[frame.index()].shares_with_rule { RULE } else { frame }
     }
 
@@ -175,7 +176,11 @@ impl<'a, 's> Elaborator<'a, 's> {
     /// The value that `%x` or `^b` names, which must be sure to have one.
     pub(super) fn bound_value(&mut self, name: &str, at: Closure<'a, 's>) -> Elaborated<NodeId> {
         match self.lookup(name, at.frame) {
-            Some(Meaning::Node(node)) if self.bound.has_node(node) => Ok(node),
+            Some(Meaning::Node(node)) if self.bound.has_node(node) => {
+                self.check_entry_name(name, node, at.span())?;
+                Ok(node)
+            }
+            None if let Some(error) = self.used_after_end(name, at.span(), at.frame) => Err(error),
             Some(_) => Err(Diagnostic::error(
                 at.span(),
                 format!("`{name}` is not bound by every alternative of the match"),
@@ -225,10 +230,7 @@ impl<'a, 's> Elaborator<'a, 's> {
         };
         if arguments.len() != parameters.len() {
             let name = def.name.map_or("", |name| name.text);
-            let error = Diagnostic::error(
-                span,
-                super::operation::wrong_count(name, parameters.len(), arguments.len()),
-            );
+            let error = Diagnostic::error(span, wrong_count(name, parameters.len(), arguments.len()));
             return Err(error.label(def.name.map_or(def.span, |name| name.span), "declared here"));
         }
         let meaning = |(parameter, &argument): (&Syntax<'s>, _)| match (&parameter.form, usage) {

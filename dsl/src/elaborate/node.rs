@@ -1,5 +1,6 @@
 //! Syntax as a match or a term.
 
+use super::control::only_in_terms;
 use super::expression::Position;
 use super::names::{Closure, Meaning, Usage};
 use super::{Elaborated, Elaborator, Mode};
@@ -63,8 +64,17 @@ impl<'a, 's> Elaborator<'a, 's> {
             Form::Rest(None) => Ok(self.any_values(mode, false, span)),
             Form::Rest(Some(inner)) => match inner.form {
                 Form::Value(name) => self.value(name, at, mode, NodeKind::Rest),
-                _ => Err(Diagnostic::error(span, "the other operands are `..`, or with a name `..%rest`")),
+                _ => self.spliced_list(at.with(inner), mode, span),
             },
+            Form::Sequence(_) if mode == Mode::Match => Err(only_in_terms("a sequence", span)),
+            Form::Sequence(steps) => self.sequence(at, steps),
+            Form::Comprehension(..) if mode == Mode::Match => Err(only_in_terms("a list with `for`", span)),
+            Form::Comprehension(element, each) => self.list_of_terms(at.with(element), each, span),
+            Form::Attributed(name, _) if self.attributed_operand.take() == Some(span) => {
+                self.value(name.text, at, mode, NodeKind::Any)
+            }
+            Form::Attributed(..) => Err(Diagnostic::error(span, "only an operand of a call has attributes")
+                .help("the properties of an instruction follow its opcode, as in `load[align = 4](%p)`")),
             Form::Named(name, inner) => self.named(*name, at.with(inner), mode),
             Form::Typed(inner, ty) if let Some(name) = self.mistaken_rule_name(at.with(inner), ty) => {
                 Err(Diagnostic::error(inner.span, format!("unknown operation `{name}`"))
@@ -73,7 +83,8 @@ impl<'a, 's> Elaborator<'a, 's> {
             Form::Typed(inner, ty) => {
                 let first_new = self.nodes.len();
                 let node = self.node(at.with(inner), mode)?;
-                let is_named = matches!(inner.form, Form::Value(_)) || node.index() < first_new;
+                let is_named =
+                    matches!(inner.form, Form::Value(_) | Form::Attributed(..)) || node.index() < first_new;
                 self.ascribe(node, at.with(ty), mode, !is_named)
             }
             Form::Either(_) if mode == Mode::Term && self.expanding.is_empty() => {
@@ -96,9 +107,29 @@ impl<'a, 's> Elaborator<'a, 's> {
             Form::Binary(..) => Err(Diagnostic::error(span, "an operator cannot stand here")
                 .help("an instruction is written `add(%a, %b)`, and a computed constant `{sm * 10}`")),
             Form::Shape(..) => Err(misplaced_type(span)),
+            Form::Exit(value) if mode == Mode::Term => {
+                self.exit(value.as_deref().map(|it| at.with(it)), span)
+            }
             Form::Exit(_) => Err(Diagnostic::error(span, "`br exit` is an action")),
             _ => Err(Diagnostic::error(span, "expected an operation, a value or a constant")),
         }
+    }
+
+    /// What follows `..`, if that is no name of operands.
+    fn spliced_list(&mut self, list: Closure<'a, 's>, mode: Mode, span: Span) -> Elaborated<NodeId> {
+        let can_be_list = match self.resolve(list).0.form() {
+            Form::Comprehension(..) => true,
+            Form::Apply(_) => mode == Mode::Term,
+            Form::Word(word) => self.declarations.def(word, self.file(list.frame)).is_some(),
+            _ => false,
+        };
+        if can_be_list {
+            let node = self.node(list, mode)?;
+            if self.nodes[node.index()].is_list() {
+                return Ok(node);
+            }
+        }
+        Err(Diagnostic::error(span, "the other operands are `..`, or with a name `..%rest`"))
     }
 
     /// `thaw` in `thaw: freeze(%x)`, which reads as an operation with a type.
@@ -142,7 +173,10 @@ impl<'a, 's> Elaborator<'a, 's> {
     ) -> Elaborated<NodeId> {
         let node = match mode {
             Mode::Term => self.bound_value(name, at)?,
-            Mode::Match if let Some(Meaning::Node(known)) = self.lookup(name, at.frame) => known,
+            Mode::Match if let Some(Meaning::Node(known)) = self.lookup(name, at.frame) => {
+                self.check_entry_name(name, known, at.span())?;
+                known
+            }
             Mode::Match => {
                 let node = self.push(kind.clone(), at.span());
                 if name.starts_with('^') {
@@ -197,8 +231,19 @@ impl<'a, 's> Elaborator<'a, 's> {
     ) -> Elaborated<NodeId> {
         let written = self.type_pattern(ty)?;
         let span = self.nodes[node.index()].span;
-        let node =
-            if mode == Mode::Match && !unshared { self.push(NodeKind::All(vec![node]), span) } else { node };
+        let node = match (mode, self.kind(node)) {
+            (Mode::Match, _) if !unshared => self.push(NodeKind::All(vec![node]), span),
+            (Mode::Term, NodeKind::Comprehension(_)) => {
+                return Err(Diagnostic::error(ty.span(), "a list of terms has no type")
+                    .help("write the type on its element, as in `(zext(%a): i64 for %a in %rest)`"));
+            }
+            (Mode::Term, NodeKind::Rest | NodeKind::FromRoot(_)) => node,
+            // In a list or a static arm, the type holds only if that is built.
+            (Mode::Term, _) if node.index() < self.first_conditional => {
+                self.push(NodeKind::Sequence(vec![node]), span)
+            }
+            _ => node,
+        };
         if mode == Mode::Term {
             written.binders(&mut |variable| self.bound.add_variable(variable));
         }
@@ -226,7 +271,7 @@ impl<'a, 's> Elaborator<'a, 's> {
         mode: Mode,
         span: Span,
     ) -> Elaborated<NodeId> {
-        let usage = (Usage::Node(mode), span);
+        let (usage, first_node) = ((Usage::Node(mode), span), self.nodes.len());
         let values = self.arguments(items[0], arguments, usage.0, span)?;
         if mode == Mode::Match {
             arguments.into_iter().flatten().for_each(|&argument| self.excuse_name(argument));
@@ -245,7 +290,8 @@ impl<'a, 's> Elaborator<'a, 's> {
                 }
             }
         }
-        Ok(self.push(NodeKind::Either(spellings), span))
+        let node = self.push(NodeKind::Either(spellings), span);
+        Ok(if mode == Mode::Term { self.after_arguments(first_node, &values, node, span) } else { node })
     }
 }
 

@@ -3,10 +3,13 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use super::annotation::takes_attributes;
+use super::control::{COMPOUND_TERMS, only_in_terms};
 use super::names::{Closure, Closures, Usage};
 use super::node::misplaced_type;
 use super::{Elaborated, Elaborator, Mode};
 use crate::Symbol;
+use crate::annotation::Place;
 use crate::builtin::FUNCTIONS;
 use crate::datum::Datum;
 use crate::diagnostic::Diagnostic;
@@ -14,8 +17,9 @@ use crate::expr::Expr;
 use crate::flags::Flags;
 use crate::inheritance::Likeness;
 use crate::intrinsic::Intrinsic;
+use crate::list::Reduction;
 use crate::name::{Glob, Name};
-use crate::op::{Op, Signature, Traits};
+use crate::op::{Op, Signature, Traits, wrong_count};
 use crate::property::Property;
 use crate::rule::{Callee, EdgeKind, Fold, Level, NamedCallee, NodeId, NodeKind, Operation};
 use crate::source::Span;
@@ -23,6 +27,8 @@ use crate::syntax::{Form, Part, Word};
 use crate::types::Type;
 
 pub(crate) const ACTIONS: [&str; 5] = ["erase", "inline", "lanewise", "fieldwise", "split"];
+/// An action that a `def`, an `op` or a fact of the same name hides.
+pub(crate) const CONSTANT_FOLD: &str = "constant_fold";
 pub(crate) const CONSTANTS: [&str; 9] =
     ["null", "undef", "poison", "nothing", "zeroinitializer", "true", "false", "inf", "nan"];
 
@@ -35,10 +41,6 @@ struct Application<'a, 's> {
     arguments: Option<Closures<'a, 's>>,
     successors: Vec<Closure<'a, 's>>,
     span: Span,
-}
-
-pub(super) fn wrong_count(name: &str, wanted: usize, given: usize) -> String {
-    format!("`{name}` takes {wanted} operand{}, not {given}", if wanted == 1 { "" } else { "s" })
 }
 
 impl<'a, 's> Elaborator<'a, 's> {
@@ -133,6 +135,10 @@ impl<'a, 's> Elaborator<'a, 's> {
         let arguments = self.assembly(&mut operation, it, mode)?;
         operation.operands = match (given, arguments) {
             (Some(given), _) => given,
+            (None, Some(&[only])) if op == Some(Op::Phi) => vec![self.sole_operand_of_phi(only, mode)?],
+            (None, Some(arguments)) if takes_attributes(op) => {
+                self.call_operands(&mut operation, arguments, mode)?
+            }
             (None, Some(arguments)) => self.operands(arguments, mode)?,
             (None, None) if op.is_some_and(|op| op.info().signature.arity().1 == 0) => Vec::new(),
             (None, None) => vec![self.any_values(mode, true, it.span)],
@@ -178,7 +184,9 @@ impl<'a, 's> Elaborator<'a, 's> {
         let declarations = self.declarations;
         let (def, source_op) =
             (declarations.def(word, self.file(it.head.frame)), declarations.source_op(word));
-        let own = matches!(word, "block" | "edge" | "fold" | "address");
+        // A machine opcode that is matched can have any name.
+        let is_compound = COMPOUND_TERMS.contains(&word) && (mode == Mode::Term || self.level == Level::Llvm);
+        let own = is_compound || matches!(word, "block" | "edge" | "fold" | "address");
         if def.is_none() && source_op.is_none() && !own {
             return Ok(None);
         }
@@ -191,9 +199,16 @@ impl<'a, 's> Elaborator<'a, 's> {
         let arguments = it.arguments.as_deref();
         Ok(Some(match (def, source_op, word, arguments) {
             (Some(def), ..) => {
-                self.expand(def, arguments, (Usage::Node(mode), it.span), |this, body, _| {
+                let (usage, first_node) = (Usage::Node(mode), self.nodes.len());
+                let values = self.arguments(def, arguments, usage, it.span)?;
+                let body = self.instantiate(def, &values, (usage, it.span), &[], |this, body, _| {
                     this.node(body, mode)
-                })?
+                })?;
+                if mode == Mode::Term {
+                    self.after_arguments(first_node, &values, body, it.span)
+                } else {
+                    body
+                }
             }
             (_, Some(items), ..) => self.source_op(items, arguments, mode, it.span)?,
             (.., "address", Some(&[name])) if let Form::Callee(parts) = self.resolve(name).0.form() => {
@@ -203,6 +218,10 @@ impl<'a, 's> Elaborator<'a, 's> {
             (.., "address", _) => {
                 return Err(Diagnostic::error(it.span, "`address` takes one name, as in `address(@table)`"));
             }
+            _ if is_compound && mode == Mode::Match => {
+                return Err(only_in_terms(&format!("`{word}`"), it.span));
+            }
+            _ if is_compound => self.compound_term(word, arguments.unwrap_or_default(), it.span)?,
             (.., "fold", _) => self.fold(it, mode)?,
             _ => self.place(word, it, mode)?,
         }))
@@ -234,7 +253,7 @@ impl<'a, 's> Elaborator<'a, 's> {
         Ok(self.push(node, it.span))
     }
 
-    /// `fold(OP, [START,] VECTOR)`.
+    /// `fold(OP, [START,] VECTOR)` or `fold(OP, [START,] LIST)`.
     fn fold(&mut self, it: &Application<'a, 's>, mode: Mode) -> Elaborated<NodeId> {
         let usage = || {
             Diagnostic::error(it.span, "`fold` builds a term: `fold(add, %v)` or `fold(fadd, %start, %v)`")
@@ -242,11 +261,20 @@ impl<'a, 's> Elaborator<'a, 's> {
         let Some([step, values @ ..]) = it.arguments.as_deref().filter(|_| mode == Mode::Term) else {
             return Err(usage());
         };
-        let (start, vector) = match self.operands(values, mode)?[..] {
-            [vector] => (None, vector),
-            [start, vector] => (Some(start), vector),
+        let (start, source) = match *values {
+            [source] => (None, source),
+            [start, source] => (Some(self.operand(start, mode)?), source),
             _ => return Err(usage()),
         };
+        let (source, _) = self.resolve(source);
+        let items = match source.form() {
+            Form::List(items) => {
+                items.iter().map(|it| self.outside_operands(source.with(it))).collect::<Elaborated<_>>()?
+            }
+            _ => vec![self.operand(source, mode)?],
+        };
+        let is_list = |item: &NodeId| matches!(self.kind(*item), NodeKind::Comprehension(_) | NodeKind::Rest);
+        let is_over_list = matches!(source.form(), Form::List(_)) || items.iter().any(is_list);
         let (so_far, lane) = (self.push(NodeKind::Any, it.span), self.push(NodeKind::Any, it.span));
         let application = self.application(*step);
         let step = self.apply(&application, mode, Some(vec![so_far, lane]))?;
@@ -255,7 +283,13 @@ impl<'a, 's> Elaborator<'a, 's> {
         {
             return Err(usage());
         }
-        Ok(self.push(NodeKind::Fold(Fold { step, so_far, lane, start, vector }), it.span))
+        let kind = if is_over_list {
+            let items = start.into_iter().chain(items).collect();
+            NodeKind::Reduction(Box::new(Reduction { step, so_far, next: lane, items }))
+        } else {
+            NodeKind::Fold(Fold { step, so_far, lane, start, vector: items[0] })
+        };
+        Ok(self.push(kind, it.span))
     }
 
     fn opcode(&mut self, it: &Application<'a, 's>) -> Elaborated<(Option<Op>, Callee)> {
@@ -274,10 +308,12 @@ impl<'a, 's> Elaborator<'a, 's> {
         let outline = name.outline();
         match Op::named(&outline) {
             Some(op) => Ok((Some(op), Callee::Any)),
-            None if ACTIONS.contains(&&*outline) => Err(Diagnostic::error(
-                head.span(),
-                format!("`{outline}` is an action, and stands alone after `=>` or `;`"),
-            )),
+            None if ACTIONS.contains(&&*outline) || outline == CONSTANT_FOLD && self.level == Level::Llvm => {
+                Err(Diagnostic::error(
+                    head.span(),
+                    format!("`{outline}` is an action, and stands alone after `=>` or `;`"),
+                ))
+            }
             None if self.level == Level::Machine && (it.arguments.is_some() || outline.contains('*')) => {
                 Ok((
                     Some(Op::Machine),
@@ -289,9 +325,17 @@ impl<'a, 's> Elaborator<'a, 's> {
     }
 
     fn unknown_operation(&self, name: &str, it: &Application<'a, 's>) -> Diagnostic {
+        if let Some(error) = self.used_after_end(name, it.head.span(), it.head.frame) {
+            return error;
+        }
         let error = Diagnostic::error(it.head.span(), format!("unknown operation `{name}`"));
-        let known =
-            self.declarations.operation_names(self.file(it.head.frame)).chain(ACTIONS).chain(CONSTANTS);
+        let known = self
+            .declarations
+            .operation_names(self.file(it.head.frame))
+            .chain(ACTIONS)
+            .chain(CONSTANTS)
+            .chain(COMPOUND_TERMS)
+            .chain([CONSTANT_FOLD]);
         let is_intrinsic = Intrinsic::named(&format!("llvm.{name}")).is_some();
         let is_function = FUNCTIONS.iter().any(|row| row.0 == name);
         match name {
@@ -394,6 +438,14 @@ impl<'a, 's> Elaborator<'a, 's> {
             && written_first.is_some()
         {
             operation.callee = Callee::Value(operation.operands.remove(0));
+            for annotation in &mut operation.annotations {
+                if let Place::Operand(index) = &mut annotation.place {
+                    *index = index.checked_sub(1).ok_or_else(|| {
+                        Diagnostic::error(it.span, "the callee is no operand, so it has no attributes of one")
+                            .help("those of the function follow `call`, as in `call[cold](%f)`")
+                    })?;
+                }
+            }
         }
         if op == Op::Br && operation.successors.is_none() && !open {
             let is_block =

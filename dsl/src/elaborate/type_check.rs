@@ -32,6 +32,7 @@ impl Elaborator<'_, '_> {
     pub(super) fn check_types(&self, root: &Root, terms: &Terms) -> Elaborated<Typing<'_>> {
         let matched = self.reachable(&[root.node], 0, false);
         let built = self.reachable(&terms.all, terms.first_node, true);
+        self.check_flow(&built)?;
         built.iter().try_for_each(|&node| self.check_buildable(node, root))?;
 
         let mut typing = Typing::new(&self.nodes, self.variables.len());
@@ -40,11 +41,16 @@ impl Elaborator<'_, '_> {
         }
         let mut world = Variables(vec![None; self.variables.len()]);
         let report = |Conflict { node, message }| {
-            Diagnostic::error(self.nodes[node.index()].span, format!("mismatched types: {message}"))
+            let (problem, advice) = message.split_once("; ").map_or((&*message, None), |(a, b)| (a, Some(b)));
+            let error =
+                Diagnostic::error(self.nodes[node.index()].span, format!("mismatched types: {problem}"));
+            Diagnostic { help: advice.map(Into::into), ..error }
         };
         typing.solve(&matched, &mut world).map_err(report)?;
         let earlier = (0..terms.first_node).map(NodeId::new);
         earlier.clone().for_each(|node| typing.promise(node));
+
+        let built = self.without_static_arms(built, terms, &mut typing);
 
         // A term can write a type on a matched value, so those are visited again.
         let active: Nodes = matched.iter().chain(&built).copied().collect();
@@ -66,6 +72,7 @@ impl Elaborator<'_, '_> {
             typing.default_indices(&built).map_err(report)?;
             let promised = (0..self.variables.len()).filter(|&index| self.promised_variables.contains(index));
             promised.for_each(|index| typing.promise_variable(index));
+            self.row_variables.iter().for_each(|variable| typing.promise_variable(variable.index()));
             built.iter().for_each(|&node| self.promise_from_context(node, root, &mut typing));
             let in_any_alternative = self.reachable(&[root.node], 0, true);
             for &node in &built {
@@ -73,7 +80,11 @@ impl Elaborator<'_, '_> {
                     typing.promise(node);
                 }
             }
-            terms.all.iter().filter(|&&term| self.is_literal(term)).for_each(|&term| typing.promise(term));
+            terms
+                .all
+                .iter()
+                .filter(|&&term| self.takes_type_from_use(term))
+                .for_each(|&term| typing.promise(term));
             typing.solve(&active, &mut world).map_err(in_term)?;
         }
         if !terms.all.is_empty() {
@@ -101,14 +112,40 @@ impl Elaborator<'_, '_> {
         }
     }
 
+    /// The terms that are typed before a match. A static arm is typed only when it is chosen, and may then
+    /// give a type to whatever it uses.
+    fn without_static_arms(&self, mut built: Nodes, terms: &Terms, typing: &mut Typing<'_>) -> Nodes {
+        let is_static = |node: NodeId| matches!(self.kind(node), NodeKind::StaticIf(_));
+        if !built.iter().any(|&node| is_static(node)) {
+            return built;
+        }
+        let mut is_typed = vec![false; self.nodes.len()];
+        terms.all.iter().for_each(|top| is_typed[top.index()] = true);
+        for &id in built.iter().rev() {
+            let node = &self.nodes[id.index()];
+            if is_typed[id.index()] && !is_static(id) {
+                node.for_each_child(|child| is_typed[child.index()] = true);
+            } else {
+                node.for_each_child(|child| typing.promise(child));
+                if let NodeKind::Again(next) = &node.kind {
+                    next.iter().for_each(|next| typing.promise(next.variable));
+                }
+            }
+        }
+        built.retain(|node| is_typed[node.index()]);
+        built
+    }
+
     /// The nodes from `first` on that `tops` are made of, operands first. `choices` says whether to
-    /// look into alternatives.
+    /// look into alternatives and static arms.
     pub(super) fn reachable(&self, tops: &[NodeId], first: usize, choices: bool) -> Nodes {
         let mut reached: SmallVec<[bool; 64]> = smallvec![false; self.nodes.len()];
         tops.iter().for_each(|top| reached[top.index()] = true);
         // A node comes after its operands.
         for (index, node) in self.nodes.iter().enumerate().skip(first).rev() {
-            if reached[index] && (choices || !matches!(node.kind, NodeKind::Either(_))) {
+            if reached[index]
+                && (choices || !matches!(node.kind, NodeKind::Either(_) | NodeKind::StaticIf(_)))
+            {
                 node.for_each_child(|child| reached[child.index()] = true);
             }
         }
@@ -139,7 +176,7 @@ impl Elaborator<'_, '_> {
                 _ => None,
             };
             let may_pick_field = *op == Op::GetElementPtr && place >= 2;
-            if may_pick_field && constant.is_none() {
+            if may_pick_field && constant.is_none() || self.nodes[node.index()].is_list() {
                 return None;
             }
             Some(Operand { ty: typing.type_of(node)?, constant })
@@ -158,22 +195,37 @@ impl Elaborator<'_, '_> {
         matches!(self.kind(node), NodeKind::Number(_) | NodeKind::Special(_))
     }
 
+    /// Whether a term can have no type but the one that its place gives it.
+    fn takes_type_from_use(&self, node: NodeId) -> bool {
+        self.is_literal(node) || self.nodes[node.index()].is_compound()
+    }
+
     /// Whether a term does more than give a value, so that it can replace a root that gives none.
     fn has_effect(&self, term: NodeId) -> bool {
         match self.kind(term) {
             NodeKind::Operation(operation) => operation.op.is_none_or(|op| !op.is(Traits::PURE)),
-            kind => matches!(kind, NodeKind::Either(_)),
+            NodeKind::Assemble(_) => false,
+            kind => matches!(kind, NodeKind::Either(_)) || self.nodes[term.index()].is_compound(),
         }
     }
 
     /// Notes the types that will come from the root, a declaration or LLVM when the rule fires.
     fn promise_from_context(&self, node: NodeId, root: &Root, typing: &mut Typing<'_>) {
         let NodeKind::Operation(operation) = self.kind(node) else {
-            if !self.is_literal(node) && !matches!(self.kind(node), NodeKind::Fold(_)) {
-                typing.promise(node);
+            match self.kind(node) {
+                NodeKind::Exit(Some(returned)) => typing.promise(*returned),
+                NodeKind::StaticIf(_) => typing.promise(node),
+                NodeKind::Fold(_) => {}
+                _ if self.takes_type_from_use(node) => {}
+                _ => typing.promise(node),
             }
             return;
         };
+        // Which operand is which is known only when the list is.
+        if operation.operands.iter().any(|&it| matches!(self.kind(it), NodeKind::Comprehension(_))) {
+            typing.promise(node);
+            operation.operands.iter().for_each(|&operand| typing.promise(operand));
+        }
         // A suffix gives types even where the operands are left to the root, or the suffix to the match.
         let known_callee = matches!(&operation.callee, Callee::Named(callee)
             if callee.intrinsic.is_some() && callee.types.is_none() && matches!(callee.name, Name::Exact(_)));
@@ -187,7 +239,7 @@ impl Elaborator<'_, '_> {
             operation
                 .operands
                 .iter()
-                .filter(|&&operand| self.is_literal(operand))
+                .filter(|&&operand| self.takes_type_from_use(operand))
                 .for_each(|&operand| typing.promise(operand));
         }
     }

@@ -4,6 +4,8 @@
 //! known to become known. The engine runs it on the terms of a rule that fires, and the prover on
 //! each choice of types that it tries.
 
+mod compound;
+
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -25,6 +27,9 @@ pub struct Conflict {
 
 type Solved = Result<(), Conflict>;
 
+/// The passes of one solution that all go from operands to users. Most rules need no more.
+const FORWARD_PASSES: usize = 8;
+
 /// What the name of a callee says of the types of a call: its parameters, then its result.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CallTypes {
@@ -40,6 +45,12 @@ struct Slot {
     promised: bool,
     /// The least node known to have the same type.
     group: NodeId,
+}
+
+impl Slot {
+    fn unknown(index: usize) -> Slot {
+        Slot { class: Class::all(), ty: None, promised: false, group: NodeId::new(index) }
+    }
 }
 
 #[derive(Clone)]
@@ -60,15 +71,22 @@ impl<'r> Typing<'r> {
     }
 
     fn with_slots(nodes: &'r [Node], slots: usize, variables: usize) -> Self {
-        let slot = |index| Slot { class: Class::all(), ty: None, promised: false, group: NodeId::new(index) };
         Typing {
             nodes,
-            slots: (0..slots).map(slot).collect(),
+            slots: (0..slots).map(Slot::unknown).collect(),
             links: Vec::new(),
             variables: vec![(false, None); variables],
             inherited_indices: Datum::Absent,
             changed: false,
         }
+    }
+
+    /// All that is known so far, for a rule that has grown to these nodes and variables.
+    pub(crate) fn extended(self, nodes: &[Node], variables: usize) -> Typing<'_> {
+        let Typing { mut slots, variables: mut known, inherited_indices, .. } = self;
+        slots.extend((slots.len()..nodes.len()).map(Slot::unknown));
+        known.resize(known.len().max(variables), (false, None));
+        Typing { nodes, slots, links: Vec::new(), variables: known, inherited_indices, changed: false }
     }
 
     /// Checks the types of an instruction that is no call. It needs no nodes, since all is known.
@@ -142,9 +160,15 @@ impl<'r> Typing<'r> {
 
     /// Draws every conclusion from what the `active` nodes say about types.
     pub fn solve(&mut self, active: &[NodeId], world: &mut dyn World) -> Solved {
+        let mut passes = 0;
         loop {
             self.changed = false;
             active.iter().try_for_each(|&node| self.visit(node, world))?;
+            // A type that comes from the end of a long chain would otherwise move one link in each pass.
+            passes += 1;
+            if passes > FORWARD_PASSES {
+                active.iter().rev().try_for_each(|&node| self.visit(node, world))?;
+            }
             for index in 0..self.links.len() {
                 self.same(self.links[index].0, self.links[index].1)?;
             }
@@ -259,7 +283,7 @@ impl<'r> Typing<'r> {
                 parts.try_for_each(|part| self.same(id, part))
             }
             NodeKind::Operation(operation) => self.operation(id, operation, world),
-            _ => Ok(()),
+            kind => self.compound(id, kind),
         }
     }
 
@@ -337,6 +361,11 @@ impl<'r> Typing<'r> {
         }
         operation.successors.iter().flatten().try_for_each(|&block| self.restrict(block, Class::LABEL))?;
         let operands = &operation.operands[..];
+        if let [only] = *operands
+            && let NodeKind::Entries(_) = self.nodes[only.index()].kind
+        {
+            return self.same(id, only);
+        }
         let is_rest = |operand: &NodeId| self.nodes[operand.index()].is_list();
         let fixed = &operands[..operands.iter().position(is_rest).unwrap_or(operands.len())];
         if let Callee::Named(callee) = &operation.callee
