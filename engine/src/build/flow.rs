@@ -143,10 +143,11 @@ impl Builder<'_> {
         }
     }
 
-    /// Returns the first block of each arm.
-    pub(crate) fn open_branch(&mut self, condition: Ref) -> Decided<(Fork, [Ref; 2])> {
+    /// Returns the first block of each arm. If only the first `goes_on`, it is laid out last, as what follows will be
+    /// in it.
+    pub(crate) fn open_branch(&mut self, condition: Ref, goes_on: [bool; 2]) -> Decided<(Fork, [Ref; 2])> {
         let taken = self.add_block(self.current_block());
-        let other = self.add_block(taken);
+        let other = self.add_block(if goes_on == [true, false] { self.current_block() } else { taken });
         Ok((self.fork(2, &[condition, taken, other])?, [taken, other]))
     }
 

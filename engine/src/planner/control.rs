@@ -37,9 +37,11 @@ impl Planner<'_> {
             return Err(Fault::new(self.site.rule[branch.condition].span, why));
         }
         self.prepare_fork(id)?;
-        let (fork, blocks) = self.site.builder.open_branch(condition).map_err(at(span))?;
+        let written = [Some(branch.then), branch.otherwise];
+        let goes_on = written.map(|arm| arm.is_none_or(|arm| !dsl::diverges(&self.site.rule.nodes, arm)));
+        let (fork, blocks) = self.site.builder.open_branch(condition, goes_on).map_err(at(span))?;
         let mut arms = [None; 2];
-        for ((outlet, block), arm) in arms.iter_mut().zip(blocks).zip([Some(branch.then), branch.otherwise]) {
+        for ((outlet, block), arm) in arms.iter_mut().zip(blocks).zip(written) {
             self.site.builder.cursor = Position::End(block);
             let value = arm.map(|arm| self.term(arm)).transpose()?;
             let builder = &mut self.site.builder;

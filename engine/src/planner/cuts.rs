@@ -107,9 +107,10 @@ pub(super) fn split(builder: &mut Builder<'_>, ending: &Ending) -> Decided<()> {
     Ok(())
 }
 
-/// Outside the entry block, an `alloca` of fixed size is no longer a part of the frame. Each is made anew there.
+/// Outside the entry block, an `alloca` of fixed size is no longer a part of the frame. Each is made anew at the
+/// start, where no later split can move it again.
 fn keep_slots(builder: &mut Builder<'_>, ending: &Ending) {
-    let Some(first) = first_moved(builder, ending) else { return };
+    let Some(first) = builder.module().first_child(builder.root_block()) else { return };
     let slots: Vec<_> = moved(builder, ending).filter(|&it| is_fixed_slot(builder.module(), it)).collect();
     for slot in slots {
         let (module, annotations) = (builder.module(), builder.context().annotations(slot));
