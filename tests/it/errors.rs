@@ -12,7 +12,7 @@ pub(crate) const MODULE: &str = "define i32 @f(i32 %x) {\n  %y = freeze i32 %x\n
 fn failure(rules: &str, module: impl AsRef<[u8]>, more: &str) -> String {
     let sandbox = Sandbox::new();
     sandbox.write("rules.pat", rules).write("in.ll", module).write("out.ll", "earlier");
-    let done = sandbox.shell(&format!("gpufix-rewrite --patterns rules.pat in.ll -o out.ll {more}"));
+    let done = sandbox.rewrite(&format!("--patterns rules.pat in.ll -o out.ll {more}"));
     assert_eq!(sandbox.read("out.ll"), "earlier", "{done}");
     let (major, _, _) = lowering::llvm_version();
     done.to_string().replace(&format!("LLVM {major}"), "LLVM N")
@@ -248,12 +248,12 @@ fn an_action_that_cannot_be_done() {
 
 #[test]
 fn a_rewrite_that_makes_invalid_ir() {
-    let rules = "rule fine: freeze(%x) => %x\nrule broken: load(%p) => load[release](%p)";
+    let rules = "rule fine: freeze(%x) => %x\nrule broken: load(%p): i32 => zext(@llvm.bswap(load(%p): i8))";
     let body = "%a = load i32, ptr %p, align 4\n%b = freeze i32 %a\n%d = freeze i32 %b\nret i32 %d";
     assert_snapshot!(rule(rules, body), @r"
     error: rule `broken` (rules.pat:2) made invalid IR
-       | in @f: Load cannot have Release ordering
-       |   %a = load atomic i32, ptr %p release, align 4
+       | in @f: bswap must be an even number of bytes
+       |   %1 = call i8 @llvm.bswap.i8(i8 %0)
      --> in.ll: @f, block %entry
        | %a = load i32, ptr %p, align 4
     [exit 1]

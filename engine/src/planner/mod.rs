@@ -8,6 +8,7 @@ mod exit;
 mod folding;
 mod inline;
 mod phis;
+mod reach;
 mod terms;
 
 use dsl::{Action, ActionKind, NodeId, Rule, RuleId, RuleKind, VarId};
@@ -62,6 +63,7 @@ pub(crate) fn plan(
             let actions = level::of(builder.module()).actions(rule, actions);
             let mut planner = Planner::new(Site::new(builder.anew(), id, rule, bindings), &actions);
             let ending = planner.run()?;
+            reach::check(&planner.site.builder, &ending).map_err(at(last.span))?;
             return conclude(planner.site.builder, ending).map_err(at(last.span));
         }
     };
