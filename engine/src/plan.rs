@@ -302,8 +302,11 @@ mod tests {
         let root = sketch.add(0, Op::Sub, &[product, sketch.x]);
         let (module, x, first) = (&sketch.module, Ref::Old(sketch.x), Ref::New(0));
         let rebuilds = |inner, operands: [Ref; 2]| {
-            Plan { edits: vec![like(module, inner, &[x, x]), like(module, root, &operands)] }
-                .rebuilds(module, root, |_, _| false)
+            Plan { edits: vec![like(module, inner, &[x, x]), like(module, root, &operands)] }.rebuilds(
+                module,
+                root,
+                |_, _| false,
+            )
         };
         assert!(rebuilds(product, [first, x]));
         assert!(!rebuilds(product, [x, first]));

@@ -61,7 +61,8 @@ impl Call {
 
     fn declaration(&self, old: Option<&Replaced>) -> Annotations {
         // What else a term says of a value holds for this call only.
-        let fixed = self.annotations.operands.iter().take(self.annotations.fixed_operands.unwrap_or(usize::MAX));
+        let fixed =
+            self.annotations.operands.iter().take(self.annotations.fixed_operands.unwrap_or(usize::MAX));
         let mut declaration = Annotations {
             function: old.filter(|_| self.replaces).map(Replaced::restraints).unwrap_or_default(),
             result: abi(&self.annotations.result),
