@@ -8,6 +8,7 @@ mod calls;
 mod constants;
 mod control;
 mod effects;
+mod flow;
 mod motion;
 mod operands;
 mod parts;
@@ -46,4 +47,7 @@ pub(crate) const FAMILIES: &[Family] = &[
     Family { name: "lanewise", write: parts::lanewise },
     Family { name: "fieldwise", write: parts::fieldwise },
     Family { name: "control", write: control::terminator },
+    Family { name: "branched", write: flow::branched },
+    Family { name: "repeated", write: flow::repeated },
+    Family { name: "entries", write: flow::every_entry },
 ];
