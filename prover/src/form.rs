@@ -8,6 +8,7 @@ use dsl::{
     Traits,
 };
 
+use crate::coverage;
 use crate::verdict::{Gap, unmodelled};
 
 /// Values are encoded by recursion over the nodes.
@@ -77,12 +78,14 @@ impl<'r> Form<'r> {
                     Some(ActionKind::Fieldwise) => Replacement::Fieldwise,
                     Some(ActionKind::Erase) => return effect("it erases an instruction"),
                     Some(ActionKind::Inline) => return effect("it inlines a call"),
+                    Some(ActionKind::ConstantFold) => return effect("it leaves the folding to LLVM"),
                     _ => return effect("it changes control flow"),
                 };
                 (replacement, actions.iter().filter_map(|action| action.kind.term()).collect())
             }
             RuleKind::Illegal { .. } | RuleKind::Cost(_) => return effect("it rewrites nothing"),
         };
+        coverage::check(set, rule)?;
         if rule.nodes.len() > MAX_NODES {
             return unmodelled(format!("it has more than {MAX_NODES} parts"));
         }

@@ -10,6 +10,7 @@
 mod arithmetic;
 mod case;
 mod claim;
+mod coverage;
 mod encoder;
 mod form;
 mod guard;

@@ -334,3 +334,32 @@ fn a_question_past_the_limit_is_unknown() {
     let found = verdicts("fptrunc(@llvm.sqrt(fpext(%x: float): double)): float => @llvm.sqrt(%x)", 100_000);
     assert_snapshot!(found[0], @"unknown: z3 could not finish it");
 }
+
+/// Each rule here would be proved or refuted if its new part were ignored.
+#[test]
+fn what_is_not_modelled_is_unknown() {
+    check(
+        r#"fact word: type = i32
+         unknown select(%c: i1, %a: i8, %b) => if(%c, %a, %b)
+         unknown select(%c: i1, %a: i8, %b) => if(%c, %b, %a)
+         unknown freeze(%a: i8) => loop(%x = %a, if(icmp[eq](%x, 0), %a, again(%x)))
+         unknown add(%a: i8, 0) => (udiv(%a, 0); %a)
+         unknown add(%a: T, 0) => if({bits(T) == 8}, %a, 0)
+         unknown add(%a: <2 x i8>, 0) => assemble(extractelement(%a, 0) for _ in range(0, 2))
+         unknown add(%a: i8, %b) => fold(sub, (%a, %b))
+         unknown add(phi(0), %a: i8) => %a
+         unknown @llvm.smax(%a: i8, %b) => @llvm.smax[result[noundef]](%a, %b)
+         unknown @llvm.smax[!range](%a: i8, %b) => %a
+         unknown @llvm.smax.{Suffix}(%a, %b) where Suffix == "i8" => %a
+         unknown shufflevector[mask = K](%a: <2 x i8>, %b) => shufflevector[mask = (k for k in K)](%a, %b)
+         unknown shl(%a: word, 8) => %a
+         unknown add(%a: T, 1) where size(T) == 3 => %a
+         unknown add(%a: T, 1) => add(%a, {alignment(T)})
+         unknown add(%a: i8, 1) where length(frames) > 9 => %a
+         unknown udiv => constant_fold
+         proved  rule same once: add(%a: i8, %a) => mul(%a, 2)
+         proved  add(%a: i8, %a) => if({1 > 0}, mul(%a, 2), %a)
+         proved  add(%a: i8, %a) => %two = mul(%a, 2); add(%two, {bits(%two) - 8})
+         refuted add(%a: i8, %a) => %two = mul(%a, 2); add(%two, {bits(%two)})"#,
+    );
+}
