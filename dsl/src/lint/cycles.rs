@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::annotations::States;
 use super::condition::Condition;
 use super::example::{Example, Match};
 use super::index::Relation;
@@ -11,6 +12,7 @@ use super::rivals::{Groups, Rival, Rivals};
 use super::samples::Samples;
 use super::value::{Instruction, Kind, Value, ValueId};
 use super::{place, warning, with_instance};
+use crate::annotation::Place;
 use crate::datum::Datum;
 use crate::diagnostic::Diagnostic;
 use crate::expr::Expr;
@@ -39,7 +41,7 @@ pub(super) fn find(rivals: &Rivals<'_>) -> Vec<Diagnostic> {
     let stages: Stages<'_> = Groups::new(rivals.directed(), |rule| (rule.header.level, rule.header.stage));
     let followers = Followers::new(rivals, &stages);
     let (mut warnings, mut reported) = (Vec::new(), FxHashMap::<RuleId, Vec<Vec<RuleId>>>::default());
-    for rival in rivals.directed().filter(|rival| followers.may_return(rival.id)) {
+    for rival in rivals.directed().filter(|rival| !rival.rule.header.once && followers.may_return(rival.id)) {
         let cycle_from = |example: Example<'_>| {
             let mut run =
                 Run { set, stages: &stages, start: rival.id, example, chain: Vec::new(), rewrites: 0 };
@@ -152,6 +154,9 @@ impl<'r> Run<'_, 'r> {
     fn winner(&self, value: ValueId) -> Option<(RuleId, Match<'r>, Condition)> {
         let sketches = self.example.sketches(self.set, value);
         let firing = self.stages.find(&self.set[self.start], &sketches, Relation::Covers).filter_map(|id| {
+            if self.set[id].header.once && self.chain.iter().any(|(earlier, _)| *earlier == id) {
+                return None;
+            }
             let found = self.example.sure_match(&self.set[id], value)?;
             let condition = self.example.condition(self.set, &found);
             let so_far = self.chain.iter().map(|(_, condition)| condition).chain([&condition]);
@@ -212,6 +217,23 @@ impl<'r> Example<'r> {
             NodeKind::Operation(operation) => {
                 Kind::Instruction(self.instruction(found, operation, root, typed)?)
             }
+            NodeKind::Sequence(steps) if !steps.is_empty() => {
+                for &step in steps {
+                    found.values[node.index()] = Some(self.build(found, step, root, typed)?);
+                }
+                return found.values[node.index()];
+            }
+            NodeKind::Sequence(_)
+            | NodeKind::If(_)
+            | NodeKind::Loop(_)
+            | NodeKind::LoopVariable
+            | NodeKind::Again(_)
+            | NodeKind::Exit(_) => {
+                for part in rule[node].children() {
+                    self.build(found, part, root, typed)?;
+                }
+                Kind::Unknown
+            }
             _ => return None,
         };
         self.values.push(Value { kind, ty: None });
@@ -258,6 +280,11 @@ impl<'r> Example<'r> {
             new.callee.as_deref().zip(old.callee.as_deref()).is_some_and(|(new, old)| covers_name(new, old))
         };
         if old.op.is_some_and(|op| operation.is_like(op, has_root_callee)) {
+            let is_kept = |states: &States| {
+                !matches!(states.place, Place::Operand(_))
+                    && !operation.annotations.iter().any(|it| states.is_about(it))
+            };
+            new.annotations.extend(old.annotations.into_iter().filter(is_kept));
             new.properties
                 .extend(old.properties.into_iter().filter(|(it, _)| operation.property(*it).is_none()));
         }

@@ -179,6 +179,11 @@ impl<'r> Example<'r> {
     fn merge_instructions(&self, a: &Instruction, b: &Instruction) -> Option<(Instruction, Vec<Task>)> {
         let mut both = a.meet(b)?;
         let mut tasks = self.align(&a.operands, &b.operands)?;
+        if let (Some(first), Some(second)) = (self.first_entry(a), self.first_entry(b))
+            && a.operands.iter().chain(&b.operands).any(|&it| matches!(self[it].kind, Kind::Entries(_)))
+        {
+            tasks.push(Task::Merge(first, second));
+        }
         if a.operands.iter().any(|&operand| self.is_rest(operand)) {
             both.operands.clone_from(&b.operands);
         }
@@ -186,6 +191,16 @@ impl<'r> Example<'r> {
             tasks.extend(self.align(a, b)?);
         }
         Some((both, tasks))
+    }
+
+    /// The value of the first entry of a phi, if the example has one for it.
+    fn first_entry(&self, phi: &Instruction) -> Option<ValueId> {
+        let first = *phi.operands.first()?;
+        match self[first].kind {
+            Kind::Entries(each) => Some(each),
+            Kind::Rest => None,
+            _ => Some(first),
+        }
     }
 
     /// Then the other order of their operands would make both constant.
@@ -207,7 +222,7 @@ impl<'r> Example<'r> {
     }
 
     pub(super) fn is_rest(&self, value: ValueId) -> bool {
-        self[value].kind == Kind::Rest
+        matches!(self[value].kind, Kind::Rest | Kind::Entries(_))
     }
 
     /// Pairs two lists of operands from each end, as far as a `..` in either.

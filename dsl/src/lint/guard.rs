@@ -10,9 +10,11 @@ use super::condition::{Condition, Unknown};
 use super::example::{Example, Match};
 use super::literals::number_in;
 use super::value::{Kind, ValueId};
+use crate::annotation::Annotation;
 use crate::builtin::{Builtin, Query};
 use crate::datum::{Datum, Sort};
 use crate::expr::{Expr, Operator, Search, World};
+use crate::name::Name;
 use crate::rule::{Callee, Guard, NodeId, NodeKind, RuleSet, Special, VarId};
 use crate::source::FileId;
 
@@ -178,6 +180,17 @@ impl Reader<'_, '_> {
             }
             NodeKind::Number(number) if *number == itself => Some(hash(("number", self.value(node)))),
             NodeKind::Operation(operation) => {
+                let binds = |annotation: &&Annotation| annotation.value.as_ref() == Some(&itself);
+                if let Some(annotation) = operation.annotations.iter().find(binds) {
+                    return Some(hash((annotation.place, &annotation.name, self.value(node))));
+                }
+                if let Callee::Named(callee) = &operation.callee
+                    && let Name::Computed(spelling, outline) = &callee.name
+                    && let Some(part) =
+                        spelling.operands().iter().position(|it| *it == Expr::Capture(variable))
+                {
+                    return Some(hash((outline.pattern(), part, self.value(node))));
+                }
                 let property = operation.properties.iter().find(|(_, pattern)| *pattern == itself);
                 property.map(|(property, _)| hash((property, self.value(node))))
             }
@@ -204,6 +217,10 @@ impl Reader<'_, '_> {
                 parts.extend(
                     operation.properties.iter().map(|(property, it)| hash((property, self.hash_expr(it)))),
                 );
+                for annotation in &operation.annotations {
+                    let value = annotation.value.as_ref().map(|value| self.hash_expr(value));
+                    parts.push(hash((annotation.place, &annotation.name, value)));
+                }
                 match &operation.callee {
                     Callee::Named(callee) => parts.push(hash(callee.name.outline())),
                     Callee::Containing(pattern) => parts.push(self.hash_node(*pattern)),

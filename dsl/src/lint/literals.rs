@@ -51,6 +51,15 @@ impl<'r> Example<'r> {
                         literals.push(Literal { of_match, pattern, choices: vec![number] });
                     }
                     (NodeKind::Operation(operation), Kind::Instruction(instruction)) => {
+                        for annotation in &operation.annotations {
+                            let choices =
+                                instruction.states(annotation).and_then(|it| it.readings(annotation));
+                            if let (Some(pattern @ Expr::Var(_)), Some(choices)) =
+                                (&annotation.value, choices)
+                            {
+                                literals.push(Literal { of_match, pattern, choices });
+                            }
+                        }
                         let is_swapped = self.is_swapped(of_match, operation, instruction);
                         for (property, pattern) in &operation.properties {
                             let Some(choices) = instruction.choices(*property) else { continue };

@@ -1,7 +1,9 @@
 //! Whether a rule is sure to match an example, whatever its unknown parts are.
 
+use super::annotations::States;
 use super::example::{Example, Match};
 use super::value::{Instruction, Kind, ValueId, implied};
+use crate::annotation::{Annotation, Place};
 use crate::datum::Datum;
 use crate::expr::{Expr, Fit};
 use crate::name::{Name, covers_name};
@@ -41,7 +43,8 @@ impl Matcher<'_, '_> {
         typed
             && self.steps <= MAX_STEPS
             && match (&rule[node].kind, &example[value].kind) {
-                (_, Kind::Rest) => false,
+                (NodeKind::Entries(entries), Kind::Entries(each)) => self.node(entries.each, *each),
+                (_, Kind::Rest | Kind::Entries(_)) => false,
                 (NodeKind::Any, _) => true,
                 (NodeKind::All(parts), _) => parts.iter().all(|&part| self.node(part, value)),
                 (NodeKind::Either(choices), _) => {
@@ -89,7 +92,14 @@ impl Matcher<'_, '_> {
         let places = |node: &Node| match &node.kind {
             NodeKind::Number(number) => usize::from(number == pattern),
             NodeKind::Operation(operation) => {
-                operation.properties.iter().filter(|(_, it)| it == pattern).count()
+                let values = operation.annotations.iter().filter_map(|it| it.value.as_ref());
+                operation
+                    .properties
+                    .iter()
+                    .map(|(_, it)| it)
+                    .chain(values)
+                    .filter(|it| *it == pattern)
+                    .count()
             }
             _ => 0,
         };
@@ -113,6 +123,7 @@ impl Matcher<'_, '_> {
         }
         stated
             && instruction.flags.contains(operation.flags)
+            && operation.annotations.iter().all(|it| self.annotation(it, operation, instruction))
             && implied(operation).all(is_off)
             && self.list(&operation.operands, &instruction.operands)
             && operation.successors.as_ref().is_none_or(|blocks| {
@@ -125,9 +136,36 @@ impl Matcher<'_, '_> {
             }
     }
 
+    fn annotation(
+        &mut self,
+        annotation: &Annotation,
+        operation: &Operation,
+        instruction: &Instruction,
+    ) -> bool {
+        // After a list, an index does not tell which operand is meant.
+        if let Place::Operand(index) = annotation.place
+            && (operation.operands[..index].iter().any(|&node| self.found.rule[node].is_list())
+                || instruction.operands.iter().take(index + 1).any(|&value| self.example.is_rest(value)))
+        {
+            return false;
+        }
+        let (allowed, known) = (States::of(annotation), instruction.states(annotation));
+        if !known.map_or(allowed.is_unrestricted(), |known| allowed.includes(known)) {
+            return false;
+        }
+        let is_constant = |pattern: &Expr| pattern.constant().is_some();
+        match (&annotation.value, known.and_then(|known| known.readings(annotation)).as_deref()) {
+            (None | Some(Expr::Const(_)), _) => true,
+            (Some(Expr::OneOf(choices)), _) => choices.iter().all(is_constant),
+            (Some(pattern), Some([only])) => self.fits(pattern, only),
+            (Some(pattern), _) => self.is_free(pattern),
+        }
+    }
+
     fn name(&mut self, pattern: &Name, name: &str) -> bool {
         match pattern {
             Name::Exact(exact) => covers_name(exact, name),
+            _ if pattern.captures() && !name.contains('*') => pattern.fits(name, &mut self.found.variables),
             Name::Computed(spelling, _)
                 if let Datum::Text(spelt) = spelling.evaluate(&mut self.found.variables) =>
             {

@@ -6,6 +6,7 @@
 //!
 //! No check compares all pairs of rules. Each looks up the few that may matter in an index of sketches.
 
+mod annotations;
 mod bounds;
 mod condition;
 mod cycles;

@@ -120,7 +120,9 @@ impl<'r> Solver<'r> {
         });
         nodes.into_iter().find(|&(value, class)| {
             let Value { kind, ty } = &example[value];
-            ty.is_none() && class.intersects(Class::VALUE) && !matches!(kind, Kind::Rest | Kind::Place(..))
+            ty.is_none()
+                && class.intersects(Class::VALUE)
+                && !matches!(kind, Kind::Rest | Kind::Entries(_) | Kind::Place(..))
         })
     }
 }

@@ -70,8 +70,12 @@ fn goes_first(other: &Rival<'_>, rival: &Rival<'_>) -> bool {
     // These actions pass over some of the roots that they match.
     let may_decline = matches!(
         theirs.last_action(),
-        Some(ActionKind::Inline | ActionKind::Lanewise | ActionKind::Fieldwise)
+        Some(ActionKind::Inline | ActionKind::Lanewise | ActionKind::Fieldwise | ActionKind::ConstantFold)
     );
+    // A `once` rule leaves to the others what it has built or kept.
+    if theirs.header.once {
+        return false;
+    }
     let wins = theirs.header.stage == own.header.stage
         && (theirs.specificity, rival.id) > (own.specificity, other.id);
     (wins || theirs.header.stage < own.header.stage)

@@ -1,5 +1,7 @@
 //! The values of an example, and what two descriptions of one value say together.
 
+use super::annotations::States;
+use crate::annotation::{Annotation, Place};
 use crate::datum::Datum;
 use crate::expr::Expr;
 use crate::flags::Flags;
@@ -27,6 +29,8 @@ pub(super) enum Kind {
     Unknown,
     /// Any number of operands.
     Rest,
+    /// All the operands of a phi, whose every entry is like this value.
+    Entries(ValueId),
     /// It has turned out to be this other value.
     Same(ValueId),
     Number(Option<Datum>),
@@ -45,6 +49,8 @@ pub(super) struct Instruction {
     pub(super) flags: Flags,
     /// The values that each property can have. One that is not here can have any.
     pub(super) properties: Vec<(Property, Vec<Datum>)>,
+    /// One that is not here can be in any state.
+    pub(super) annotations: Vec<States>,
     pub(super) operands: Vec<ValueId>,
     pub(super) successors: Option<Vec<ValueId>>,
     pub(super) commutative: bool,
@@ -54,6 +60,7 @@ impl Kind {
     /// What a node of a match says of its value. `value` names the values of its parts.
     pub(super) fn of(node: &Node, value: impl Fn(NodeId) -> ValueId) -> Kind {
         match &node.kind {
+            NodeKind::Entries(entries) => Kind::Entries(value(entries.each)),
             _ if node.is_list() => Kind::Rest,
             NodeKind::Number(number) => Kind::Number(number.constant().cloned()),
             NodeKind::Special(special) => Kind::Special(*special),
@@ -106,6 +113,7 @@ impl Instruction {
             callee,
             flags: operation.flags,
             properties: operation.properties.iter().filter_map(choices).chain(defaults).collect(),
+            annotations: operation.annotations.iter().map(States::of).collect(),
             operands: values(&operation.operands),
             successors: operation.successors.as_ref().map(values),
             commutative: operation.is_commutative(),
@@ -114,6 +122,10 @@ impl Instruction {
 
     pub(super) fn choices(&self, wanted: Property) -> Option<&[Datum]> {
         self.properties.iter().find(|(property, _)| *property == wanted).map(|(_, choices)| &choices[..])
+    }
+
+    pub(super) fn states(&self, annotation: &Annotation) -> Option<&States> {
+        self.annotations.iter().find(|states| states.is_about(annotation))
     }
 
     /// The same instruction with its first two operands exchanged, if it commutes.
@@ -128,6 +140,11 @@ impl Instruction {
         }
         for (_, choices) in swapped.properties.iter_mut().filter(|(property, _)| property.is_predicate()) {
             choices.iter_mut().for_each(|predicate| *predicate = swapped_predicate(predicate));
+        }
+        for states in &mut swapped.annotations {
+            if let Place::Operand(index @ (0 | 1)) = &mut states.place {
+                *index = 1 - *index;
+            }
         }
         swapped
     }
@@ -150,6 +167,9 @@ impl Instruction {
                 }
                 None => both.properties.push((*property, choices.clone())),
             }
+        }
+        if !other.annotations.iter().all(|states| States::meet(&mut both.annotations, states)) {
+            return None;
         }
         both.properties.iter().all(|(_, choices)| !choices.is_empty()).then_some(both)
     }
