@@ -4,6 +4,7 @@
 //! first met inside an arm or a loop is named by nothing outside it.
 
 use serde::{Deserialize, Serialize};
+use smallvec::{SmallVec, smallvec};
 
 use crate::expr::Expr;
 use crate::op::Traits;
@@ -60,18 +61,28 @@ pub struct Entries {
 /// Whether control never goes on after a term, because every path through it ends in a terminator,
 /// `br exit` or `again`. Such a term gives no value.
 pub fn diverges(nodes: &[Node], term: NodeId) -> bool {
-    let both = |then, otherwise: Option<NodeId>| {
-        otherwise.is_some_and(|otherwise| diverges(nodes, then) && diverges(nodes, otherwise))
-    };
-    match &nodes[term.index()].kind {
-        NodeKind::Again(_) | NodeKind::Exit(_) => true,
-        NodeKind::Operation(operation) => operation.op.is_some_and(|op| op.is(Traits::TERMINATOR)),
-        NodeKind::Sequence(steps) => steps.last().is_some_and(|&last| diverges(nodes, last)),
-        NodeKind::If(branch) => both(branch.then, branch.otherwise),
-        NodeKind::StaticIf(choice) => both(choice.then, choice.otherwise),
-        NodeKind::Loop(repeated) => diverges(nodes, repeated.body),
-        _ => false,
+    let (mut ends, mut forks): (SmallVec<[NodeId; 8]>, SmallVec<[NodeId; 8]>) =
+        (smallvec![term], smallvec![]);
+    while let Some(end) = ends.pop() {
+        match &nodes[end.index()].kind {
+            NodeKind::Again(_) | NodeKind::Exit(_) => {}
+            NodeKind::Operation(operation) if operation.op.is_some_and(|op| op.is(Traits::TERMINATOR)) => {}
+            NodeKind::Sequence(steps) if let Some(&last) = steps.last() => ends.push(last),
+            NodeKind::Loop(repeated) => ends.push(repeated.body),
+            // Two arms can be one node, and so can theirs.
+            _ if forks.contains(&end) => {}
+            NodeKind::If(branch) if let Some(otherwise) = branch.otherwise => {
+                forks.push(end);
+                ends.extend([branch.then, otherwise]);
+            }
+            NodeKind::StaticIf(choice) if let Some(otherwise) = choice.otherwise => {
+                forks.push(end);
+                ends.extend([choice.then, otherwise]);
+            }
+            _ => return false,
+        }
     }
+    true
 }
 
 /// For each node, whether some term uses its value. `active` are the terms to build, operands first, and

@@ -94,7 +94,8 @@ fn rule(set: &RuleSet, instances: &[Rule]) -> String {
         let clauses: Vec<_> = guard.clauses.iter().map(|(_, span)| set.text(*span)).collect();
         format!("Imported where: {}", clauses.join(" && "))
     });
-    entry(title, header.reason.lines().map(Into::into).chain(verdict).chain(conditions))
+    let once = header.once.then(|| "Fires once at each root".into());
+    entry(title, header.reason.lines().map(Into::into).chain(once).chain(verdict).chain(conditions))
 }
 
 fn entry(title: String, lines: impl Iterator<Item = String>) -> String {

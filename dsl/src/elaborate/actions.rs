@@ -13,7 +13,7 @@ use crate::syntax::{Form, Syntax};
 
 impl<'a, 's> Elaborator<'a, 's> {
     pub(super) fn actions(&mut self, root: &Root, written: &'a [Syntax<'s>]) -> Elaborated<Vec<Action>> {
-        (self.first_term, self.root_heads) = (self.nodes.len(), root.heads.clone());
+        self.first_term = self.nodes.len();
         let mut actions = Vec::with_capacity(written.len());
         for syntax in written {
             actions.push(Action { kind: self.action(Closure { syntax, frame: RULE })?, span: syntax.span });

@@ -30,7 +30,10 @@ impl<'a, 's> Elaborator<'a, 's> {
             return Ok(());
         }
         self.flag_or_property(operation, key, value, mode).map_err(|error| {
-            match attribute_name(key, value).filter(|name| name.span == error.span()) {
+            let is_property = |name: &str| allowed(operation.op).1.iter().any(|it| it.name() == name);
+            match attribute_name(key, value)
+                .filter(|name| name.span == error.span() && !is_property(name.text))
+            {
                 Some(name) if takes_attributes(operation.op) && self.level == Level::Llvm => {
                     with_attribute_help(error, name.text, operation.op)
                 }
@@ -161,13 +164,7 @@ fn with_attribute_help(error: Diagnostic, name: &str, op: Option<Op>) -> Diagnos
     let (flags, properties) = allowed(op);
     let flags = FLAG_WORDS.iter().filter(|row| flags.contains(row.1)).map(|row| row.0);
     let known = flags.chain(properties.iter().map(|it| it.name())).chain(attribute_names(Places::FUNCTION));
-    let error = Diagnostic {
-        message: error
-            .message
-            .replace("no flag or property", "no flag, property or attribute")
-            .replace("no property", "no property or attribute"),
-        ..error
-    };
+    let error = Diagnostic { message: format!("{}, and no such attribute", error.message), ..error };
     match misplaced_attribute(name, Place::Function) {
         Some(help) => error.help(help),
         None => error

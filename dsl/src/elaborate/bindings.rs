@@ -90,7 +90,7 @@ impl Bound {
                 self.specificity.details +=
                     operation.flags.bits().count_ones() + u32::from(operation.op.is_some());
                 self.specificity.details += match &operation.callee {
-                    Callee::Named(callee) if !callee.name.has_wildcard() => 2,
+                    Callee::Named(callee) if !callee.name.has_wildcard() && !callee.name.captures() => 2,
                     Callee::Named(_) | Callee::Containing(_) => 1,
                     _ => 0,
                 };

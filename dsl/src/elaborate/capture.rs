@@ -5,6 +5,7 @@ use crate::datum::Sort;
 use crate::expr::Expr;
 use crate::name::Name;
 use crate::rule::{Callee, Node, NodeId, NodeKind};
+use crate::source::Span;
 
 impl Elaborator<'_, '_> {
     /// Decides, for each variable in a name of the match `top`, whether it is read or bound there.
@@ -18,6 +19,7 @@ impl Elaborator<'_, '_> {
             self.nodes[node.index()].for_each_expression(|pattern| pattern.binders(&mut note));
         }
         for node in matched {
+            let span = self.nodes[node.index()].span;
             let Some(Name::Computed(Expr::Spell(parts), _)) = name_mut(&mut self.nodes[node.index()]) else {
                 continue;
             };
@@ -28,6 +30,8 @@ impl Elaborator<'_, '_> {
                 {
                     *part = Expr::Capture(variable);
                     self.variables[variable.index()].sort = Sort::Text;
+                    let is_here = |at: Span| at.file == span.file && span.range().contains(&at.range().start);
+                    self.needed.retain(|&(read, at)| read != variable || !is_here(at));
                 }
             }
         }

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::declarations::{Declarations, declared_twice};
 use super::expression::Position;
 use super::names::{Binding, Closure, Meaning, RULE};
+use super::plain::{asks_for_frames, without_location};
 use super::type_check::Terms;
 use super::{Elaborated, Elaborator, Mode, convention};
 use crate::datum::{Datum, Sort};
@@ -210,6 +211,7 @@ impl<'a, 's> Elaborator<'a, 's> {
         let root = self.node(pattern, Mode::Match)?;
         self.settle_match(root)?;
         let root = Root::new(&self.nodes, root);
+        self.root_heads.clone_from(&root.heads);
         let not_a_root = |head: &NodeId| {
             matches!(
                 self.kind(*head),
@@ -306,25 +308,6 @@ impl<'a, 's> Elaborator<'a, 's> {
         Ok(())
     }
 
-    /// Checks that an equality or a model is about values alone.
-    pub(super) fn check_is_plain(&self, item: &str) -> Elaborated<()> {
-        let help = "write a directed rule, with `=>`";
-        // The outermost is the last.
-        if let Some(node) = self.nodes.iter().rfind(|node| node.is_compound()) {
-            let message = format!("{item} cannot have a sequence, a branch, a loop or a list");
-            return Err(
-                Diagnostic::error(node.span, message).help(format!("choose with `select`, or {help}"))
-            );
-        }
-        for node in &self.nodes {
-            if let Some(annotation) = node.operation().and_then(|operation| operation.annotations.first()) {
-                let message = format!("{item} is about values, so it cannot name `{}`", annotation.title());
-                return Err(Diagnostic::error(node.span, message).help(help));
-            }
-        }
-        Ok(())
-    }
-
     fn decide_likeness(&mut self, root: &Root, terms: &Terms) {
         for term in self.reachable(&terms.all, terms.first_node, true) {
             let (earlier, later) = self.nodes.split_at_mut(term.index());
@@ -395,6 +378,11 @@ impl<'a, 's> Elaborator<'a, 's> {
             let error =
                 Diagnostic::error(node.span, "the guard of an equality cannot look at other instructions");
             return Err(error.help("a value that is needed elsewhere is already counted as free"));
+        }
+        if let Some((_, span)) =
+            left.guard.iter().flat_map(|it| &it.clauses).find(|it| asks_for_frames(&it.0))
+        {
+            return Err(without_location("an equality", *span));
         }
         let terms = Terms { all: vec![term], replacement: Some(term), first_node };
         self.finish(left, RuleKind::Equality { to: term, reversed }, terms, out)

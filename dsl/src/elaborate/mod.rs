@@ -21,6 +21,7 @@ mod model;
 mod names;
 mod node;
 mod operation;
+mod plain;
 mod scope;
 mod table;
 mod type_check;

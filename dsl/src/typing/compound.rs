@@ -14,11 +14,11 @@ impl Typing<'_> {
             NodeKind::Sequence(steps) => self.passes_on(id, steps.last().copied()),
             NodeKind::If(branch) => self.branch(id, branch),
             NodeKind::Loop(repeated) => {
-                self.assignments(&repeated.variables)?;
+                self.assignments(id, &repeated.variables)?;
                 self.passes_on(id, Some(repeated.body))
             }
             NodeKind::Again(next) => {
-                self.assignments(next)?;
+                self.assignments(id, next)?;
                 self.assign(id, &Type::void())
             }
             NodeKind::Exit(_) => self.assign(id, &Type::void()),
@@ -55,7 +55,7 @@ impl Typing<'_> {
                 "make one with a comparison, as in `icmp[ne](%x, 0)`"
             };
             let message = format!("the condition of an `if` is one `i1`, not {found}; {advice}");
-            return Err(Conflict { node: branch.condition, message });
+            return Err(Conflict { node: id, message });
         }
         let Some(otherwise) = branch.otherwise else { return self.assign(id, &Type::void()) };
         if diverges(self.nodes, branch.then) {
@@ -66,20 +66,20 @@ impl Typing<'_> {
             let message = format!(
                 "one arm of the `if` gives {first} and the other {second}; give both one type, or end one with a terminator"
             );
-            return Err(Conflict { node: otherwise, message });
+            return Err(Conflict { node: id, message });
         }
         self.same(id, branch.then)
     }
 
-    fn assignments(&mut self, assignments: &[Assignment]) -> Solved {
+    fn assignments(&mut self, id: NodeId, assignments: &[Assignment]) -> Solved {
         for &Assignment { variable, value } in assignments {
             self.restrict(value, Class::VALUE)?;
             if self.same(variable, value).is_err() {
                 let (held, given) = (self.describe(variable), self.describe(value));
                 let message = format!(
-                    "the variable of the loop is {held}, not {given}; it keeps the type of its start"
+                    "a variable of the loop is both {held} and {given}; give its start and each `again` one type"
                 );
-                return Err(Conflict { node: value, message });
+                return Err(Conflict { node: id, message });
             }
         }
         Ok(())

@@ -8,7 +8,7 @@ use regex::Regex;
 use crate::{check, in_project};
 
 fn reference() -> String {
-    fs::read_to_string(in_project("docs/language.md")).unwrap()
+    ["docs/language.md", "docs/terms.md"].map(|page| fs::read_to_string(in_project(page)).unwrap()).concat()
 }
 
 #[test]

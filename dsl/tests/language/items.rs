@@ -48,7 +48,7 @@ fn unknown_fact_type() {
     1 | fact wave: float = 1
       |            ^^^^^
       |
-      = help: the types are `bool`, `integer`, `version` and `string`
+      = help: the types are `bool`, `integer`, `version`, `string` and `type`
     ");
 }
 

@@ -1,5 +1,7 @@
 //! The pattern language from the outside: what compiles, to what, and every message.
 
+mod attributes;
+mod control;
 mod documentation;
 mod editors;
 mod files;
@@ -8,8 +10,10 @@ mod items;
 mod libraries;
 mod limits;
 mod lints;
+mod lists;
 mod matches;
 mod meaning;
+mod mock;
 mod models;
 mod normal_form;
 mod signatures;
@@ -69,4 +73,35 @@ fn check(text: &str) -> String {
 fn headlines(text: &str) -> Vec<String> {
     let is_headline = |line: &&str| line.starts_with("error") || line.starts_with("warning");
     check(text).lines().filter(is_headline).map(Into::into).collect()
+}
+
+/// Checks a table whose rows are a file and, after `->` on a line of its own, the start of its only
+/// message, with any help after a `/`. Where the message points is written `«…»` in the file.
+#[track_caller]
+fn assert_refused(table: &str) {
+    let mut marked = String::new();
+    for line in table.lines().map(str::trim).filter(|line| !line.is_empty()) {
+        let Some(wanted) = line.strip_prefix("-> ") else {
+            marked += &format!("{line}\n");
+            continue;
+        };
+        let text = marked.replace(['«', '»'], "");
+        let Err(errors) = compile_with(&text, &[]) else { panic!("this compiles: {text}") };
+        let [error] = &errors.diagnostics[..] else { panic!("{}", errors.render(false)) };
+        let (before, after) = (&text[..error.span().range().start], &text[error.span().range().end..]);
+        assert_eq!(format!("{before}«{}»{after}", &text[error.span().range()]), marked);
+        let help = error.help.as_ref().map_or(String::new(), |help| format!(" / {help}"));
+        let said = format!("{}{help}", error.message);
+        assert!(said.starts_with(wanted), "{text}says: {said}");
+        marked.clear();
+    }
+    assert_eq!(marked, "");
+}
+
+/// Checks that each line is a file with no error and no warning. A `¶` separates its items.
+#[track_caller]
+fn assert_clean(lines: &str) {
+    for line in lines.lines() {
+        assert_eq!(check(&line.trim().replace(" ¶ ", "\n")), "", "{line}");
+    }
 }
