@@ -6,8 +6,12 @@ mod batch;
 mod catalogue;
 mod check;
 mod command;
+mod compared;
 mod differential;
 mod errors;
+mod execution;
+mod generated;
+mod guarantees;
 #[cfg(feature = "llvm22")]
 mod libraries;
 mod machine;
