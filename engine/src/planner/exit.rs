@@ -96,7 +96,11 @@ fn exit_of(builder: &mut Builder<'_>, ending: &mut Ending, ret: Value) -> Exit {
     }
     // A new terminator drops a `ret` in the root's own block with the rest of that.
     let stays = !is_own || ending.terminator.is_none();
-    let after = if is_own { builder.current_block() } else { Ref::Old(block) };
+    let after = match builder.flow.blocks.last() {
+        _ if !is_own => Ref::Old(block),
+        Some(&last) if !stays => last,
+        _ => builder.current_block(),
+    };
     let exit = builder.plan.push(Edit::Block { after });
     let phi = value.map(|value| {
         let returned = ending.result.filter(|_| value == builder.root).unwrap_or(Ref::Old(value));

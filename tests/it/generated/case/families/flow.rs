@@ -5,21 +5,25 @@ use super::{Effect, Piece};
 /// Two roots in one block, with a slot behind them and a phi in the successor.
 pub(super) fn branched(piece: &mut Piece<'_, '_>) {
     let (root, rule) = piece.choices.pick(&[
-        ("urem i32 X, %tiny", "urem(%x, %y) => loop(%r = %x, if(icmp[ult](%r, %y), %r, again(sub(%r, %y))))"),
+        (
+            "urem i32 X, %tiny",
+            "urem(SMALL, TINY) => loop(%r = %x, if(icmp[ult](%r, %y), %r, again(sub(%r, %y))))",
+        ),
         (
             "mul <?nuw ?>i32 X, %tiny",
-            "mul(%x, %y = add(_, 1)) => loop(%n = %y, %sum = 0,
+            "mul(%x, TINY) => loop(%n = %y, %sum = 0,
              if(icmp[ne](%n, 0), again(sub(%n, 1), add(%sum, %x)), %sum))",
         ),
         ("select i1 %test, i32 X, i32 %b", "select(%c, %x, %y): i32 => if(%c, %x, %y)"),
         (
             "udiv i32 X, %tiny",
-            "udiv(%x, %y) => if(icmp[eq](%y, 0), unreachable); trunc(sdiv(zext(%x): i64, zext(%y)))",
+            "udiv(%x, TINY) => if(icmp[eq](%y, 0), unreachable); trunc(sdiv(zext(%x): i64, zext(%y)))",
         ),
-        ("sdiv i32 X, %tiny", "sdiv(%x, %y) => if(icmp[sgt](%y, 0), udiv(%x, %y), ret undef)"),
+        ("sdiv i32 X, %tiny", "sdiv(SMALL, TINY) => if(icmp[sgt](%y, 0), udiv(%x, %y), ret undef)"),
         (
             "lshr i32 X, %bits",
-            "lshr(%x, %y) in fn with ret => if(icmp[ugt](%y, 31), (br exit; phi 0)); ashr(%x, %y)",
+            "lshr(SMALL, %y = and(_, 7)) in fn with ret =>
+             if(icmp[ugt](%y, 31), (br exit; phi 0)); ashr(%x, %y)",
         ),
     ]);
     piece.code(&format!(
@@ -27,7 +31,7 @@ pub(super) fn branched(piece: &mut Piece<'_, '_>) {
          %slot = alloca i32
          store i32 %first, ptr %slot
          %again = load i32, ptr %slot
-         %masked = and i32 %again, 127
+         %masked = and i32 %again, 255
          %second = {}
          br i1 %test, label %side, label %join
          side:
@@ -38,7 +42,7 @@ pub(super) fn branched(piece: &mut Piece<'_, '_>) {
         root.replace('X', "%masked"),
     ));
     piece.results.push("%second");
-    piece.rule(rule);
+    piece.rule(&rule.replace("SMALL", "%x = and(_, 255)").replace("TINY", "%y = add(and(_, 7), 1)"));
 }
 
 /// Accesses in a loop or a list, whose alignment must be that of each round.
