@@ -30,7 +30,8 @@ pub struct Annotation {
 pub enum Place {
     Function,
     Result,
-    /// An index into [`crate::Operation::operands`]. That node is no list, but one before it may be.
+    /// An index into [`crate::Operation::operands`]. Once the rule is unfolded that node is no list, but one
+    /// before it may be.
     Operand(usize),
     Metadata,
     /// The setting is LLVM's number for the calling convention. A call always has one.

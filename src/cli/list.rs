@@ -94,7 +94,7 @@ fn rule(set: &RuleSet, instances: &[Rule]) -> String {
         let clauses: Vec<_> = guard.clauses.iter().map(|(_, span)| set.text(*span)).collect();
         format!("Imported where: {}", clauses.join(" && "))
     });
-    let once = header.once.then(|| "Fires once at each root".into());
+    let once = header.once.then(|| String::from("Fires once at each root"));
     entry(title, header.reason.lines().map(Into::into).chain(once).chain(verdict).chain(conditions))
 }
 

@@ -102,7 +102,7 @@ impl<'a, 's> Elaborator<'a, 's> {
         Ok(true)
     }
 
-    /// The operands of a call, of which those that are a name can have attributes.
+    /// The operands of a call, of which a name can have attributes. In a list it gives them to each element.
     pub(super) fn call_operands(
         &mut self,
         operation: &mut Operation,
@@ -112,7 +112,9 @@ impl<'a, 's> Elaborator<'a, 's> {
         let mut nodes = Vec::with_capacity(arguments.len());
         for (index, &argument) in arguments.iter().enumerate() {
             let mut inner = self.resolve(argument).0;
-            while let Form::Typed(value, _) = inner.form() {
+            while let Form::Typed(value, _) | Form::Rest(Some(value)) | Form::Comprehension(value, _) =
+                inner.form()
+            {
                 inner = self.resolve(inner.with(value)).0;
             }
             if let Form::Attributed(_, attributes) = inner.form() {
@@ -253,7 +255,7 @@ impl<'a, 's> Elaborator<'a, 's> {
         }
     }
 
-    fn is_unknown_word(&mut self, word: &str, at: Closure<'a, 's>) -> bool {
+    pub(super) fn is_unknown_word(&mut self, word: &str, at: Closure<'a, 's>) -> bool {
         word.starts_with(char::is_lowercase)
             && !matches!(word, "true" | "false")
             && self.lookup(word, at.frame).is_none()

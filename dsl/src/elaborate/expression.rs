@@ -115,6 +115,7 @@ impl<'a, 's> Elaborator<'a, 's> {
                 Ok((Expr::Make(*shape, parts.concat()), Sort::Type))
             }
             Form::List(parts) if parts.is_empty() => constant(Datum::List([].into())),
+            Form::List(parts) if self.is_in_rows => Ok((Expr::List(self.cells(at, parts)?), Sort::List)),
             Form::List(parts) => Ok((Expr::List(self.each(parts, at, position, Sort::Any)?), Sort::List)),
             Form::Comprehension(element, each) => self.list_of_data(at.with(element), each, at.span()),
             Form::Rest(None) if position == Position::Pattern => {

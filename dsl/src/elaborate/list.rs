@@ -10,7 +10,7 @@ use crate::expr::{Expr, Variables};
 use crate::list::{Comprehension, Iteration, ListOperand, MAX_LIST, evaluate_rows};
 use crate::rule::{NodeId, NodeKind, VarId};
 use crate::source::Span;
-use crate::syntax::{Form, Loop, Word};
+use crate::syntax::{Form, Loop, Syntax, Word};
 
 /// How deep the lists of an expression can nest. Their lengths multiply.
 const MAX_NESTED_LISTS: usize = 2;
@@ -84,7 +84,10 @@ impl<'a, 's> Elaborator<'a, 's> {
             let bounds = vec![Expr::Const(Datum::int(0)), Expr::Query(Query::Length, Some(list), Vec::new())];
             return Ok(Rows { rows: Expr::Builtin(Builtin::Range, bounds), operands: Some(list) });
         }
-        let rows = self.expect(at, Position::Value, Sort::List)?;
+        let outer = std::mem::replace(&mut self.is_in_rows, true);
+        let rows = self.expect(at, Position::Value, Sort::List);
+        self.is_in_rows = outer;
+        let rows = rows?;
         let problem = match rows.constant() {
             Some(Datum::Absent) => Some(format!("this list has no value, or more than {MAX_LIST} elements")),
             Some(_) => evaluate_rows(&rows, &mut Variables(Vec::new())).err(),
@@ -96,6 +99,18 @@ impl<'a, 's> Elaborator<'a, 's> {
             }
             None => Ok(Rows { rows, operands: None }),
         }
+    }
+
+    /// The elements of a list that a `for` goes through. As in a table, a word that means nothing is a string.
+    pub(super) fn cells(&mut self, at: Closure<'a, 's>, written: &'a [Syntax<'s>]) -> Elaborated<Vec<Expr>> {
+        let mut cells = Vec::with_capacity(written.len());
+        for cell in written {
+            cells.push(match (self.expect(at.with(cell), Position::Value, Sort::Any), cell.word()) {
+                (Err(_), Some(word)) if self.is_unknown_word(word, at) => Expr::Const(Datum::text(word)),
+                (result, _) => result?,
+            });
+        }
+        Ok(cells)
     }
 
     /// Declares the names of a `for` in the frame of `at`.

@@ -114,6 +114,8 @@ struct Elaborator<'a, 's> {
     inside_phi: Option<Mode>,
     /// The `%p[…]` whose attributes its call has just taken.
     attributed_operand: Option<Span>,
+    /// Whether the point reached is in the list that a `for` inside the rule goes through.
+    is_in_rows: bool,
     /// Whether a variable can take a part of a name.
     can_capture: bool,
     /// Errors that do not stop the search for more.
@@ -147,6 +149,7 @@ impl<'a, 's> Elaborator<'a, 's> {
             matched_entries: Vec::new(),
             inside_phi: None,
             attributed_operand: None,
+            is_in_rows: false,
             can_capture: false,
             errors: Vec::new(),
             expanding: Vec::new(),

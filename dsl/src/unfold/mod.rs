@@ -5,7 +5,7 @@ mod values;
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::annotation::Place;
+use crate::annotation::{Annotation, Place};
 use crate::control::{StaticIf, diverges};
 use crate::expr::World;
 use crate::list::ListOperand;
@@ -269,10 +269,15 @@ impl Unfolder<'_> {
             places.push(operands.len());
             operands.extend(self.copy(operand)?);
         }
+        places.push(operands.len());
         operation.operands = operands;
-        for annotation in &mut operation.annotations {
-            if let Place::Operand(index) = &mut annotation.place {
-                *index = places[*index];
+        for annotation in std::mem::take(&mut operation.annotations) {
+            let Place::Operand(written) = annotation.place else {
+                operation.annotations.push(annotation);
+                continue;
+            };
+            for index in places[written]..places[written + 1] {
+                operation.annotations.push(Annotation { place: Place::Operand(index), ..annotation.clone() });
             }
         }
         if let Some(successors) = &mut operation.successors {

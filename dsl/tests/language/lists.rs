@@ -49,6 +49,13 @@ fn a_variable_in_an_element_is_new_for_each_row() {
 }
 
 #[test]
+fn attributes_stay_with_their_operands() {
+    let rule = "@f(%n: i8, ..%r) => @g(..(%a[noundef] for %a in %r), %n[signext])";
+    assert_snapshot!(with_rest(rule, "void", &["i8", "ptr"]), @"#0 = @g(rest0 noundef, rest1 noundef, %n signext): void");
+    assert_snapshot!(with_rest(rule, "void", &[]), @"#0 = @g(%n signext): void");
+}
+
+#[test]
 fn bounds_can_ask_for_the_type_of_a_term() {
     let rule =
         "@f(%a: <2 x i8>) => %b = add(%a, %a); ..(@g(extractelement(%b, k)) for k in range(0, lanes(%b)))";
@@ -79,7 +86,7 @@ fn a_list_inside_a_loop_sees_its_variables() {
 
 #[test]
 fn rows_unpack_and_lists_flatten() {
-    let rule = r#"@f() => ..((@{name}(k: T) for k in range(0, 2)) for (name, T) in (("a", i8), ("b", i16)))"#;
+    let rule = r#"@f() => ..((@{name}(k: T) for k in range(0, 2)) for (name, T) in ((a, i8), ("b", i16)))"#;
     assert_snapshot!(built(rule, &Given::default()), @r"
     #0 = @a(i8 0): void
     #1 = @a(i8 1): void
@@ -170,8 +177,8 @@ fn expressions_have_lists_and_strings() {
     assert_eq!(value("at((a + b for (a, b) in ((1, 2), (3, 4))), 1)"), "7");
     assert_eq!(value("at((k for k in (1, 2)), 2)"), "absent");
     assert_eq!(value("length(k / 0 for k in (1, 2))"), "absent");
-    assert_eq!(value(r#"replace("a.b.c", ".", "::") == "a::b::c""#), "true");
-    assert_eq!(value(r#"replace("a", "", "b") == "a""#), "false");
+    assert_eq!(value(r#"if(replace("a.b.c", ".", "::") == "a::b::c", 1, 0)"#), "1");
+    assert_eq!(value(r#"if(replace("a", "", "b") != "", 1, 0)"#), "0");
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! A match without IR, at which a rule's terms are unfolded, typed and written out as text.
 
 use gpufix_dsl::{
-    ActionKind, Callee, Datum, Expr, ListOperand, Name, NodeId, NodeKind, Query, Rule, RuleKind, Type,
+    ActionKind, Callee, Datum, Expr, ListOperand, Name, NodeId, NodeKind, Place, Query, Rule, RuleKind, Type,
     Typing, VarId, World, used_values,
 };
 
@@ -129,7 +129,12 @@ impl Site {
                 return None;
             }
         };
-        let operands: Vec<_> = rule[node].children().iter().map(|child| &*names[child.index()]).collect();
+        let mut operands: Vec<_> = rule[node].children().iter().map(|it| names[it.index()].clone()).collect();
+        for annotation in rule[node].operation().iter().flat_map(|operation| &operation.annotations) {
+            if let Place::Operand(index) = annotation.place {
+                operands[index] += &format!(" {}", annotation.name);
+            }
+        }
         let line = format!("#{number} = {head}({}): {ty}\n", operands.join(", "));
         names[node.index()] = format!("#{number}");
         Some(line)
