@@ -1,8 +1,8 @@
 //! What the engine asks of the program that owns the real module.
 
-use dsl::{Datum, Symbol, Type};
+use dsl::{Datum, MetadataOperand, Setting, Symbol, Type};
 
-use crate::ir::{Annotations, Module, Signature, TypeId, Value};
+use crate::ir::{Annotations, Module, Operation, Signature, TypeId, Value};
 use crate::machine::Machine;
 
 /// Where a value is, in the user's terms.
@@ -16,6 +16,41 @@ pub struct Place {
     pub text: String,
     /// `file:line:column` in the source program, then in each caller that it was inlined into.
     pub source: Vec<String>,
+}
+
+/// A place in the source program.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Frame {
+    pub function: Symbol,
+    pub file: Symbol,
+    pub line: u32,
+}
+
+/// Calls of one function to inline, and what the engine must find again in the new body.
+pub struct Inlining<'a> {
+    pub calls: &'a [Value],
+    /// Each of these, none of which is one of the calls, is changed to what it is in the new body.
+    pub kept: Vec<Value>,
+    /// Instructions of the function and of the callees, each with a number. Afterwards, those of the new body:
+    /// a copy has the number of its original, and comes again with that of the call that it was made for.
+    pub labels: Vec<(Value, u32)>,
+}
+
+/// An instruction with the annotations that a term writes, apart from any function.
+#[derive(PartialEq)]
+pub struct Trial {
+    /// It has no hidden operands, and if it is a call, an indirect callee.
+    pub operation: Operation,
+    pub operands: Vec<TrialOperand>,
+    pub annotations: Annotations,
+    /// What the callee says of the same.
+    pub callee: Annotations,
+}
+
+#[derive(PartialEq)]
+pub enum TrialOperand {
+    Number(Value),
+    AnyOf(TypeId),
 }
 
 /// How a value of a type lies in memory, in bytes.
@@ -96,10 +131,29 @@ pub trait Host {
         Some("there is no inlining at this level")
     }
 
-    /// Exports, inlines calls of one function, and imports its body afresh. Each value of `kept`,
-    /// none of which is one of the calls, is changed to what it is in the new body.
-    fn inline(&mut self, _module: &mut Module, _calls: &[Value], _kept: &mut [Value]) -> Result<(), String> {
+    /// Exports, inlines calls of one function, and imports its body afresh.
+    fn inline(&mut self, _module: &mut Module, _inlining: &mut Inlining<'_>) -> Result<(), String> {
         Err("there is no inlining at this level".into())
+    }
+
+    /// The constant that an instruction with constant operands gives. The real module stays as it is.
+    fn fold(&mut self, _module: &mut Module, _instruction: Value) -> Option<Value> {
+        None
+    }
+
+    /// The metadata node with these operands, as an instruction would have it.
+    fn node(&mut self, _operands: &[MetadataOperand]) -> Option<Setting> {
+        None
+    }
+
+    /// Why an instruction cannot have these annotations. The real module stays as it is.
+    fn check_annotations(&mut self, _module: &Module, _trial: Trial) -> Result<(), String> {
+        Err("there are no attributes at this level".into())
+    }
+
+    /// The source location of an instruction that the host has, then those that it was inlined into.
+    fn frames(&self, _instruction: Value) -> Vec<Frame> {
+        Vec::new()
     }
 
     /// This changes nothing. A function that the engine declares is made when it is exported.

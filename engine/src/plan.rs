@@ -12,7 +12,7 @@
 
 use std::rc::Rc;
 
-use dsl::{Flags, Type};
+use dsl::{Flags, Place, Setting, Symbol, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -34,10 +34,23 @@ pub(crate) type Refs = SmallVec<[Ref; 4]>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Position {
     Before(Value),
+    /// The same, but ahead of all other steps there.
+    Ahead(Value),
     /// Last in a block.
     End(Ref),
     /// Right before the terminator of a block, and after all other steps there.
     Leaving(Value),
+}
+
+impl Position {
+    /// Steps are placed in the order of these numbers, and within one in the order of the plan.
+    pub(crate) fn turn(self) -> u8 {
+        match self {
+            Position::Ahead(_) => 0,
+            Position::Before(_) | Position::End(_) => 1,
+            Position::Leaving(_) => 2,
+        }
+    }
 }
 
 /// How a new instruction is related to the root.
@@ -61,6 +74,16 @@ pub(crate) struct Passed {
     pub(crate) is_list: bool,
 }
 
+/// An attribute, a piece of metadata or a convention that a term writes.
+#[derive(Clone, Debug)]
+pub(crate) struct Written {
+    /// An operand is counted among the instruction's.
+    pub(crate) place: Place,
+    pub(crate) name: Symbol,
+    /// `None` removes it.
+    pub(crate) setting: Option<Setting>,
+}
+
 /// One new instruction.
 #[derive(Clone, Debug)]
 pub(crate) struct Step {
@@ -72,6 +95,8 @@ pub(crate) struct Step {
     pub(crate) annotations: Option<Rc<Annotations>>,
     pub(crate) kinship: Kinship,
     pub(crate) passed: Vec<Passed>,
+    /// These win over all that it inherits.
+    pub(crate) written: Vec<Written>,
 }
 
 impl Step {
@@ -108,6 +133,12 @@ pub(crate) enum Edit {
         block: Value,
         old: Value,
         new: Ref,
+    },
+    /// Moves what follows a new terminator in its block to the end of a new block. The edges out of the block go
+    /// along, and so do their entries in phis.
+    MoveRest {
+        after: Ref,
+        into: Ref,
     },
     Remove(Value),
     /// Leaves to cleanup a value that is there only for its effect, if it has any.
@@ -167,8 +198,14 @@ impl Plan {
         (0..self.edits.len()).map(Ref::New).filter_map(|value| Some((value, self.step(value)?)))
     }
 
-    /// Whether the steps would only rebuild `root` and what it is made of.
-    pub(crate) fn rebuilds(&self, module: &Module, root: Value) -> bool {
+    /// Whether the steps would only rebuild `root` and what it is made of. `has` says whether an instruction is
+    /// already as a term writes it.
+    pub(crate) fn rebuilds(
+        &self,
+        module: &Module,
+        root: Value,
+        has: impl Fn(Value, &Written) -> bool,
+    ) -> bool {
         let Some((top, _)) = self.steps().next_back() else { return false };
         // Each step must stand for the value that is in its place below the root.
         let mut twins = FxHashMap::from_iter([(top, root)]);
@@ -177,6 +214,7 @@ impl Plan {
             let mut pairs = step.operands.iter().copied().zip(module.operands(twin));
             module.operation_id(twin) == Some(step.operation)
                 && module.operand_count(twin) == step.operands.len()
+                && step.written.iter().all(|written| has(twin, written))
                 && pairs.all(|(planned, found)| match planned {
                     Ref::New(_) => *twins.entry(planned).or_insert(found) == found,
                     _ => planned == Ref::Old(found),
@@ -253,6 +291,7 @@ mod tests {
             annotations: None,
             kinship: Kinship::Unrelated,
             passed: Vec::new(),
+            written: Vec::new(),
         })
     }
 
@@ -263,8 +302,11 @@ mod tests {
         let root = sketch.add(0, Op::Sub, &[product, sketch.x]);
         let (module, x, first) = (&sketch.module, Ref::Old(sketch.x), Ref::New(0));
         let rebuilds = |inner, operands: [Ref; 2]| {
-            Plan { edits: vec![like(module, inner, &[x, x]), like(module, root, &operands)] }
-                .rebuilds(module, root)
+            Plan { edits: vec![like(module, inner, &[x, x]), like(module, root, &operands)] }.rebuilds(
+                module,
+                root,
+                |_, _| false,
+            )
         };
         assert!(rebuilds(product, [first, x]));
         assert!(!rebuilds(product, [x, first]));

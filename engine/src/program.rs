@@ -3,13 +3,15 @@
 use std::rc::Rc;
 
 use dsl::{
-    Datum, Expr, FileId, Guard, Intrinsic, Rule, RuleId, RuleKind, RuleSet, StageId, Traits, VarId, World,
+    Datum, Expr, FileId, Guard, Intrinsic, Rule, RuleId, RuleKind, RuleSet, StageId, Traits, Type, VarId,
+    World,
 };
 
 use crate::answers::Answers;
 use crate::heads::Cache;
-use crate::host::{Host, Place};
+use crate::host::{Host, Layout, Place};
 use crate::ir::{Annotations, Behaviour, Function, Module, Operation, Value};
+use crate::once::Marks;
 
 pub(crate) struct Program<'a> {
     pub(crate) rules: &'a RuleSet,
@@ -21,6 +23,7 @@ pub(crate) struct Program<'a> {
     active: Vec<RuleId>,
     models: Vec<(&'a dsl::Glob, RuleId)>,
     pub(crate) answers: Answers,
+    pub(crate) marks: Marks,
 }
 
 /// Everything that a match can look at.
@@ -57,8 +60,8 @@ impl<'a> Program<'a> {
         module: &Module,
         host: &dyn Host,
     ) -> Self {
-        let (files, active, models, answers) = Default::default();
-        let mut program = Program { rules, facts, cache, files, active, models, answers };
+        let (files, active, models, answers, marks) = Default::default();
+        let mut program = Program { rules, facts, cache, files, active, models, answers, marks };
         program.files = imported_files(Context { program: &program, module, host });
         let applies = |(id, rule): &(RuleId, &Rule)| {
             rule.header.level == module.level
@@ -187,8 +190,35 @@ impl Context<'_> {
                 let bits = pointer.address_space().and_then(|space| self.host.index_bits(space));
                 bits.map(|bits| pointer.with_scalar(dsl::Type::int(bits))).into()
             }
+            (Expr::Query(Query::Size, ..), [Datum::Type(ty)]) => {
+                self.host.layout(ty).and_then(Layout::size).map(Datum::int).into()
+            }
+            (Expr::Query(Query::Alignment, ..), [Datum::Type(ty)]) => {
+                self.host.layout(ty).map(|layout| Datum::int(layout.alignment)).into()
+            }
+            (Expr::Query(Query::Offset, ..), [Datum::Type(ty), indices]) => {
+                let indices =
+                    if let Datum::List(all) = indices { all } else { std::slice::from_ref(indices) };
+                self.offset(ty, indices).map(Datum::int).into()
+            }
             _ => Datum::Absent,
         }
+    }
+
+    /// How many bytes into a value the part that some indices lead to starts.
+    fn offset(&self, mut ty: &Type, indices: &[Datum]) -> Option<u64> {
+        self.host.layout(ty)?.stored?;
+        let mut total = 0u64;
+        for index in indices {
+            let index = index.to::<u64>()?;
+            let part = match ty.lanes() {
+                Some(lanes) if index < lanes.into() => ty.scalar(),
+                _ => ty.field(index)?,
+            };
+            total = total.checked_add(self.host.offset(ty, index)?)?;
+            ty = part;
+        }
+        Some(total)
     }
 }
 
@@ -208,7 +238,7 @@ impl Closed<'_> {
             Expr::Number(_) | Expr::Identical(..) | Expr::Search(..) | Expr::Query(_, Some(_), _) => {
                 decided = false;
             }
-            Expr::Query(dsl::Query::Selected, ..) => decided = false,
+            Expr::Query(dsl::Query::Selected | dsl::Query::Frames, ..) => decided = false,
             _ => {}
         });
         decided

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::declarations::{Declarations, declared_twice};
 use super::expression::Position;
 use super::names::{Binding, Closure, Meaning, RULE};
+use super::plain::{asks_for_frames, without_location};
 use super::type_check::Terms;
 use super::{Elaborated, Elaborator, Mode, convention};
 use crate::datum::{Datum, Sort};
@@ -55,6 +56,7 @@ pub(super) fn elaborate<'a, 's>(
             |name| name.text.into(),
         ),
         named: item.name.is_some(),
+        once: item.once.is_some(),
         reason: item.reason.clone(),
         span: item.span,
         level: placed.level,
@@ -119,6 +121,14 @@ impl<'a, 's> Elaborator<'a, 's> {
         let item = &placed.item;
         let at = |syntax| Closure { syntax, frame: RULE };
         let (scope, guard) = (item.scope.as_ref(), item.guard.as_ref());
+        // An equality leaves out a direction that does not bind all its variables, so there a name binds none.
+        self.can_capture = matches!(
+            item.kind,
+            ItemKind::Directed { .. }
+                | ItemKind::Illegal { .. }
+                | ItemKind::Cost { .. }
+                | ItemKind::Def { .. }
+        );
         match &item.kind {
             ItemKind::Import { .. } => {
                 let guard = self.guard_of_facts(guard, "an `import`")?;
@@ -201,6 +211,7 @@ impl<'a, 's> Elaborator<'a, 's> {
         let root = self.node(pattern, Mode::Match)?;
         self.settle_match(root)?;
         let root = Root::new(&self.nodes, root);
+        self.root_heads.clone_from(&root.heads);
         let not_a_root = |head: &NodeId| {
             matches!(
                 self.kind(*head),
@@ -271,7 +282,14 @@ impl<'a, 's> Elaborator<'a, 's> {
             let positions = [call.children(), vec![left.root.node]].concat();
             out.models.push((callee.name.clone(), Arc::new(typing.model_types(&positions))));
         }
-        let unused = self.frames[RULE.index()].bindings.iter().filter(|binding| !self.is_used(binding));
+        let ended = self.ended.iter().filter(|ended| ended.frame == RULE).map(|ended| &ended.binding);
+        let unused =
+            self.frames[RULE.index()].bindings.iter().chain(ended).filter(|binding| !self.is_used(binding));
+        let needs_unfolding = self.nodes[terms.first_node..].iter().any(|node| match &node.kind {
+            NodeKind::StaticIf(_) | NodeKind::Comprehension(_) | NodeKind::Reduction(_) => true,
+            NodeKind::Assemble(parts) => parts.iter().any(|part| self.nodes[part.index()].is_list()),
+            _ => false,
+        });
         out.set.rules.push(Rule {
             header: out.header.clone(),
             instance: out.instance.into(),
@@ -281,6 +299,7 @@ impl<'a, 's> Elaborator<'a, 's> {
             variables: self.variables.drain(..).collect(),
             root: left.root,
             first_term: terms.first_node,
+            needs_unfolding,
             searches: std::mem::take(&mut self.searches),
             scope: left.scope,
             guard: left.guard,
@@ -308,6 +327,10 @@ impl<'a, 's> Elaborator<'a, 's> {
     ) -> Elaborated<()> {
         if let Some(scope) = &item.scope {
             return Err(Diagnostic::error(scope.span, "an equality holds everywhere, so it has no scope"));
+        }
+        if let Some(once) = item.once {
+            return Err(Diagnostic::error(once, "an equality does not fire, so it cannot do so `once`")
+                .help("write a directed rule, with `=>`"));
         }
         if self.level == Level::Machine {
             return Err(Diagnostic::error(item.span, "equalities are for LLVM IR")
@@ -348,12 +371,18 @@ impl<'a, 's> Elaborator<'a, 's> {
             return Err(Diagnostic::error(node.span, "an equality cannot change control flow")
                 .help("write a directed rule, with `=>`"));
         }
+        self.check_is_plain("an equality")?;
         let known = self.nodes.len();
         left.guard = item.guard.as_ref().map(|guard| self.guard(from.with(guard))).transpose()?;
         if let Some(node) = self.nodes.get(known) {
             let error =
                 Diagnostic::error(node.span, "the guard of an equality cannot look at other instructions");
             return Err(error.help("a value that is needed elsewhere is already counted as free"));
+        }
+        if let Some((_, span)) =
+            left.guard.iter().flat_map(|it| &it.clauses).find(|it| asks_for_frames(&it.0))
+        {
+            return Err(without_location("an equality", *span));
         }
         let terms = Terms { all: vec![term], replacement: Some(term), first_node };
         self.finish(left, RuleKind::Equality { to: term, reversed }, terms, out)

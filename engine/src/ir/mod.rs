@@ -26,10 +26,11 @@ use std::rc::Rc;
 use dsl::{Level, Symbol, Type, id};
 use rustc_hash::FxHashMap;
 
-pub use annotations::{Annotations, Attributes, Bundle, Setting, Tail};
+pub use annotations::{Annotations, Attributes, Bundle, Tail};
 pub(crate) use cfg::Cfg;
 pub use changes::{Changes, Origin};
 pub use constant::Constant;
+pub use dsl::Setting;
 pub(crate) use footprint::{Access, Behaviour, Footprint, Hazards, Memory};
 pub(crate) use function::Inference;
 pub use function::{Function, Linkage, Signature};
@@ -91,7 +92,12 @@ struct Slot {
     list_head: u32,
     list_length: u32,
 
+    /// The slot whose `family_owner` is this value's parent. Splitting a block swaps families, so that the shorter
+    /// half is the one that is told of it.
     parent: Option<Value>,
+    /// What this value's children have as their `parent`.
+    family: Value,
+    family_owner: Value,
     previous: Option<Value>,
     next: Option<Value>,
     first_child: Option<Value>,
@@ -195,6 +201,8 @@ impl Module {
             list_head: 0,
             list_length: 0,
             parent: None,
+            family: value,
+            family_owner: value,
             previous: None,
             next: None,
             first_child: None,

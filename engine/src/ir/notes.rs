@@ -22,7 +22,7 @@ pub(crate) enum Note<Block> {
     Exit(Block),
     /// Of a function, or without one of whatever is called indirectly.
     Admitted(Option<Value>, Footprint),
-    Returning(Value),
+    Returning(Block),
     UndefinedResult(Value),
     NoTailCalls(Value),
 }
@@ -43,7 +43,10 @@ impl Module {
                 self.notes_mut(self.home(block)).exit = Some(block);
             }
             Note::Admitted(callee, footprint) => self.notes_mut(callee).admitted = footprint,
-            Note::Returning(block) => _ = self.notes_mut(self.home(block)).returning.insert(block),
+            Note::Returning(block) => {
+                let block = resolve(block);
+                self.notes_mut(self.home(block)).returning.insert(block);
+            }
             Note::UndefinedResult(function) => self.notes_mut(Some(function)).has_undefined_result = true,
             Note::NoTailCalls(function) => self.notes_mut(Some(function)).has_no_tail_calls = true,
         }

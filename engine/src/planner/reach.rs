@@ -31,12 +31,15 @@ pub(super) fn check(builder: &Builder<'_>, ending: &Ending) -> Decided<()> {
         _ => true,
     };
 
-    let mut uses: Vec<_> = ending.result.into_iter().chain(ending.returned).map(|it| (it, None)).collect();
+    let returned = builder.flow.departures.iter().filter_map(|departure| departure.value);
+    let mut uses: Vec<_> = ending.result.into_iter().chain(returned).map(|it| (it, None)).collect();
     for (_, step) in builder.plan.steps() {
         let edge = if let Position::Leaving(from) = step.at { Some(from) } else { None };
+        // The phi of a join or of a loop comes after the root, and has other edges.
+        let has_roots_edges = module[step.operation].is_phi() && step.at == Position::Before(root);
         for (index, &operand) in step.operands.iter().enumerate() {
             let entry = match step.operands.get(index + 1) {
-                Some(&Ref::Old(from)) if module[step.operation].is_phi() => Some(from),
+                Some(&Ref::Old(from)) if has_roots_edges => Some(from),
                 _ => None,
             };
             uses.push((operand, entry.or(edge)));

@@ -11,6 +11,7 @@ mod metadata;
 mod returns;
 mod reuse;
 mod slots;
+mod written;
 
 use std::rc::Rc;
 
@@ -66,6 +67,7 @@ pub(crate) fn settle(builder: &mut Builder<'_>, ending: &Ending) -> Decided<()> 
     let mut revisions = Revisions::default();
     calls::annotate(builder, ending, &mut revisions)?;
     metadata::annotate(builder, ending);
+    written::annotate(builder)?;
     reuse::strip(builder, ending, &mut revisions);
     functions::admit_steps(builder, &mut revisions);
     slots::admit_slot(builder, ending, &mut revisions);

@@ -2,12 +2,12 @@
 
 use std::time::Instant;
 
-use dsl::{Datum, Type};
+use dsl::{Datum, MetadataOperand, Setting, Type};
 use engine::ir::{Annotations, Kind, Module, Signature, TypeId, Value};
-use engine::{Declaration, Host, Layout, NoOverload, Overload, Place};
+use engine::{Declaration, Frame, Host, Inlining, Layout, NoOverload, Overload, Place, Trial};
 
 use super::shim::{self, Handle};
-use super::{Llvm, annotations, constants, intrinsics, verifier};
+use super::{Llvm, annotations, constants, export, intrinsics, verifier};
 
 impl Host for Llvm<'_> {
     fn export(&mut self, module: &mut Module) -> Result<(), String> {
@@ -22,8 +22,14 @@ impl Host for Llvm<'_> {
     }
 
     fn describe(&self, module: &Module, value: Value) -> Place {
-        let block = if module.kind(value) == Kind::Block { Some(value) } else { module.parent(value) };
-        let block = block.filter(|&block| module.kind(block) == Kind::Block).map(|block| self.handle(block));
+        let block = match module.kind(value) {
+            Kind::Block => Some(self.handle(value)),
+            // Since the last export, the engine may have moved it to a block that LLVM lacks.
+            Kind::Instruction(_) if !self.handle(value).is_null() => {
+                Some(export::block_of(self.handle(value)))
+            }
+            _ => None,
+        };
         let function = module.home(value).map(|function| self.handle(function)).unwrap_or_default();
         // A block that a rewrite made is known by its function until it is exported.
         let handle = Some(self.handle(value)).filter(|handle| !handle.is_null()).unwrap_or(function);
@@ -67,27 +73,32 @@ impl Host for Llvm<'_> {
         }
     }
 
-    fn inline(&mut self, module: &mut Module, calls: &[Value], kept: &mut [Value]) -> Result<(), String> {
-        let Some(function) = module.home(calls[0]) else { return Ok(()) };
-        self.export_changes(module)?;
-        self.printer.forget();
-        self.changed.insert(function, self.handle(function));
-        self.inlinable.get_mut().remove(&function);
-        // Inlining moves the rest of the block, so the last call goes first.
-        let is_call = rustc_hash::FxHashSet::from_iter(calls);
-        let calls: Vec<_> = module.instructions(function).filter(|call| is_call.contains(call)).collect();
-        for &call in calls.iter().rev() {
-            let (done, why) = shim::text(|sink| unsafe { shim::gpufix_inline(self.handle(call), sink) });
-            if let Some(callee) = module.callee(call).filter(|_| !done) {
-                let (callee, caller) = (&module.function(callee).name, &module.function(function).name);
-                return Err(format!("LLVM cannot inline `@{callee}` into `@{caller}`: {why}"));
-            }
-        }
-        module.clear_body(function);
-        self.import_body(module, function);
-        kept.iter_mut()
-            .for_each(|value| *value = self.locals.get(&self.handle(*value)).copied().unwrap_or(*value));
-        Ok(())
+    fn inline(&mut self, module: &mut Module, inlining: &mut Inlining<'_>) -> Result<(), String> {
+        self.inline_calls(module, inlining)
+    }
+
+    fn fold(&mut self, module: &mut Module, instruction: Value) -> Option<Value> {
+        self.fold_instruction(module, instruction)
+    }
+
+    fn node(&mut self, operands: &[MetadataOperand]) -> Option<Setting> {
+        Some(Setting::Foreign(self.make_node(operands).expose_provenance()))
+    }
+
+    fn check_annotations(&mut self, module: &Module, trial: Trial) -> Result<(), String> {
+        self.run_trial(module, trial)
+    }
+
+    fn frames(&self, instruction: Value) -> Vec<Frame> {
+        // SAFETY: the engine asks only about an instruction that LLVM has.
+        let ((), text) = shim::text(|sink| unsafe { shim::gpufix_frames(self.handle(instruction), sink) });
+        let fields: Vec<_> = text.split('\0').collect();
+        let frame = |&[function, file, line]: &[&str; 3]| Frame {
+            function: function.into(),
+            file: file.into(),
+            line: line.parse().unwrap_or(0),
+        };
+        fields.as_chunks().0.iter().map(frame).collect()
     }
 
     fn declaration(&self, module: &Module, name: &str, signature: &Signature) -> Result<Declaration, String> {

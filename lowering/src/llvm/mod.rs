@@ -11,6 +11,7 @@ mod constants;
 mod export;
 mod host;
 mod import;
+mod inlining;
 mod intrinsics;
 mod operations;
 mod parts;
@@ -20,6 +21,7 @@ mod reader;
 mod shim;
 #[cfg(test)]
 mod tests;
+mod trial;
 mod types;
 mod verifier;
 
@@ -68,6 +70,8 @@ struct Llvm<'c> {
     changed: BTreeMap<Value, Handle>,
     inlinable: RefCell<FxHashMap<Value, bool>>,
     overloads: intrinsics::Overloads,
+    /// The latest first.
+    accepted: Vec<engine::Trial>,
 }
 
 pub(crate) fn open<T>(
@@ -94,6 +98,7 @@ fn with_host<T>(
         // SAFETY: the module is live.
         has_kernel_convention: unsafe { shim::gpufix_has_kernel_convention(raw) },
         overloads: Default::default(),
+        accepted: Vec::new(),
         verdict: parsed.is_valid.then_some(Ok(())),
         orphans,
         printer: printer::Printer::new(raw),
@@ -155,6 +160,7 @@ impl Document for Llvm<'_> {
         self.timings.verify += start.elapsed();
         (self.handles, self.globals, self.operations, self.changed, self.inlinable, self.overloads) =
             Default::default();
+        self.accepted.clear();
         self.types = types::Types::new(self.context);
         *module = self.import_part();
         true

@@ -1,22 +1,23 @@
 //! A term as an instruction: what it leaves out is filled in, and the whole is checked before LLVM sees it.
 
-use dsl::{Datum, Op, Operand, Property, Traits};
+use dsl::{Datum, Op, Operand, Place, Property, Setting, Traits};
 
 use crate::build::{Builder, Site};
 use crate::fault::{Decided, Obstacle};
 use crate::ir::{Callee, Kind, Module, Operation};
 use crate::level::Term;
-use crate::plan::{Kinship, Position, Ref, Refs};
+use crate::plan::{Kinship, Position, Ref, Refs, Written};
 use crate::promises::{alignment, expected_alignment};
 
 pub(super) fn build(site: &mut Site<'_>, mut term: Term<'_>) -> Decided<Ref> {
     if term.written.op.is_none() && term.operation.op.info().signature == dsl::Signature::Opaque {
         return Err(Obstacle::Pass("the root's opcode can be matched but not built"));
     }
-    complete(&mut site.builder, &mut term)?;
+    let usual_alignment = complete(&mut site.builder, &mut term)?;
     let callee = callee(site, &mut term)?;
     let Term { mut operation, mut operands, successors, written, is_like_root, .. } = term;
     let passed = if operation.is_call() { site.passed(&written.operands) } else { Vec::new() };
+    let annotations = evaluate_annotations(site, written)?;
     let builder = &mut site.builder;
     operation.successors = successors.len() as u32;
     check(builder, &operation, &operands, &successors)?;
@@ -29,14 +30,40 @@ pub(super) fn build(site: &mut Site<'_>, mut term: Term<'_>) -> Decided<Ref> {
     operands.extend(successors.into_iter().chain(callee));
     let kinship = if is_like_root { Kinship::Alike } else { Kinship::Unrelated };
     let position = position(builder, operation.op, &operands);
+    let count = builder.plan.edits.len();
     let value = builder.at(position, |builder| builder.emit(operation, operands, kinship));
+    // A term whose result is known has no instruction.
+    if !annotations.is_empty() && matches!(value, Ref::New(number) if number >= count) {
+        builder.plan.step_mut(value).written = annotations;
+    }
+    if let Some(usual) = usual_alignment.filter(|_| builder.flow.has_open_loop()) {
+        builder.flow.provisional.push((value, usual));
+    }
     if !passed.is_empty() {
         builder.plan.step_mut(value).passed = passed;
     }
     Ok(value)
 }
 
-fn complete(builder: &mut Builder<'_>, term: &mut Term<'_>) -> Decided<()> {
+fn evaluate_annotations(site: &mut Site<'_>, term: &dsl::Operation) -> Decided<Vec<Written>> {
+    let evaluate = |annotation: &dsl::Annotation| {
+        let place = match annotation.place {
+            Place::Operand(number) => Place::Operand(site.bindings.length(&term.operands[..number])),
+            place => place,
+        };
+        let setting = match site.world(|world| annotation.setting(world))? {
+            Some(Setting::Node(operands)) => {
+                Some(site.builder.unit.host.node(&operands).ok_or("there is no metadata here")?)
+            }
+            setting => setting,
+        };
+        Ok(Written { place, name: annotation.name.clone(), setting })
+    };
+    term.annotations.iter().map(evaluate).collect()
+}
+
+/// If it infers an alignment, it returns that of the type.
+fn complete(builder: &mut Builder<'_>, term: &mut Term<'_>) -> Decided<Option<u64>> {
     let Term { operation, operands, successors, .. } = term;
     match operation.op {
         Op::Br if successors.len() == 1 => operands.clear(),
@@ -48,10 +75,10 @@ fn complete(builder: &mut Builder<'_>, term: &mut Term<'_>) -> Decided<()> {
     }
     let has_alignment = operation.op.info().properties.contains(&Property::Align);
     if !has_alignment || term.written.property(Property::Align).is_some() {
-        return Ok(());
+        return Ok(None);
     }
     let accessed = match (operation.op, operation.stated(Property::Type), &operands[..]) {
-        (Op::Alloca, ..) if term.is_like_root => return Ok(()),
+        (Op::Alloca, ..) if term.is_like_root => return Ok(None),
         (_, Some(Datum::Type(ty)), _) => ty,
         (Op::Store, _, [value, _]) | (Op::CmpXchg, _, [_, value, _]) => builder.type_of(*value),
         _ => &builder.module()[operation.ty],
@@ -63,7 +90,18 @@ fn complete(builder: &mut Builder<'_>, term: &mut Term<'_>) -> Decided<()> {
         None => layout.alignment.max(expected_alignment(builder)),
     };
     operation.set(Property::Align, Datum::int(bytes));
-    Ok(())
+    Ok(Some(layout.alignment))
+}
+
+/// Infers anew the alignment of the accesses in loops, now that all values of their variables are known.
+pub(super) fn align_in_loops(builder: &mut Builder<'_>) {
+    for (value, usual) in std::mem::take(&mut builder.flow.provisional) {
+        let Some(operation) = builder.preview().operation(value).cloned() else { continue };
+        let Some(index) = operation.op.pointer_operand() else { continue };
+        let bytes = alignment(builder, builder.preview().operands(value)[index], usual);
+        let operation = operation.with(Property::Align, Datum::int(bytes));
+        builder.plan.step_mut(value).operation = builder.unit.module.intern_operation(&operation);
+    }
 }
 
 /// Sets the kind of callee, and returns the operand that names it.
@@ -132,6 +170,9 @@ fn check(
     } else if successors.len() != wanted || !successors.iter().all(is_block) {
         return Err(format!("this `{}` needs {wanted} blocks as its successors", op.name()));
     }
+    if operands.iter().any(|&operand| builder.type_id(operand) == Module::VOID) {
+        return Err("an operand of this has no value".into());
+    }
     match (op, builder.return_type(), operands.first().map(|&it| builder.type_id(it))) {
         (Op::Ret, Module::VOID, None) => {}
         (Op::Ret, _, None) => {
@@ -158,9 +199,17 @@ fn check(
 /// A new stack slot of fixed size goes to the start of the function, or a loop would grow the stack on every turn.
 fn position(builder: &Builder<'_>, op: Op, operands: &[Ref]) -> Position {
     let module = builder.module();
-    let is_new_slot = op == Op::Alloca
-        && builder.root_operation().is_none_or(|root| root.op != Op::Alloca)
-        && matches!(operands, [Ref::Old(count)] if module.is_constant(*count));
-    let start = module.first_child(builder.function).and_then(|entry| module.first_child(entry));
-    start.filter(|_| is_new_slot).map_or(builder.cursor, Position::Before)
+    if op != Op::Alloca || !matches!(operands, [Ref::Old(count)] if module.is_constant(*count)) {
+        return builder.cursor;
+    }
+    let has_branched = !builder.flow.blocks.is_empty();
+    let replaces_slot = builder.root_operation().is_some_and(|root| root.op == Op::Alloca);
+    match module.first_child(builder.function).and_then(|entry| module.first_child(entry)) {
+        Some(_) if replaces_slot && !(has_branched && module.is_entry(builder.root_block())) => {
+            builder.cursor
+        }
+        Some(start) if has_branched => Position::Ahead(start),
+        Some(start) => Position::Before(start),
+        None => builder.cursor,
+    }
 }

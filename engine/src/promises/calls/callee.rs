@@ -2,13 +2,18 @@
 
 use std::rc::Rc;
 
+use dsl::Place;
+
 use super::{Call, Declared, Replaced, abi};
 use crate::build::Builder;
 use crate::fault::Decided;
 use crate::ir::{Annotations, Attributes, Callee, Constant, Signature, Value};
-use crate::plan::{Edit, Ref};
+use crate::plan::{Edit, Ref, Written};
 use crate::program::Context;
-use crate::promises::Revisions;
+use crate::promises::{Revisions, written};
+
+/// The function attributes that a call can have and a declaration cannot.
+const OF_CALL_SITE: [&str; 2] = ["builtin", "preallocated"];
 
 impl Call {
     /// Declares the callee as this call needs it, if the module lacks it. Returns what the callee says.
@@ -55,10 +60,31 @@ impl Call {
     }
 
     fn declaration(&self, old: Option<&Replaced>) -> Annotations {
-        let Annotations { result, mut operands, convention, .. } = self.annotations.clone();
-        operands.truncate(self.annotations.fixed_operands.unwrap_or(usize::MAX));
-        let function = old.filter(|_| self.replaces).map(Replaced::restraints).unwrap_or_default();
-        Annotations { function, result, operands, convention, ..Annotations::default() }
+        // What else a term says of a value holds for this call only.
+        let fixed =
+            self.annotations.operands.iter().take(self.annotations.fixed_operands.unwrap_or(usize::MAX));
+        let mut declaration = Annotations {
+            function: old.filter(|_| self.replaces).map(Replaced::restraints).unwrap_or_default(),
+            result: abi(&self.annotations.result),
+            operands: fixed.map(abi).collect(),
+            convention: self.annotations.convention,
+            ..Annotations::default()
+        };
+        let is_shared = |it: &&Written| it.place == Place::Function && !OF_CALL_SITE.contains(&&*it.name);
+        written::apply(&Vec::from_iter(self.written.iter().filter(is_shared).cloned()), &mut declaration);
+        declaration
+    }
+
+    /// A call with another convention than its callee's is undefined behaviour.
+    pub(super) fn check_convention(&self, builder: &Builder<'_>, callee: &Annotations) -> Decided<()> {
+        let is_written = self.written.iter().any(|written| written.place == Place::Convention);
+        match self.function {
+            Some(function) if is_written && self.annotations.convention != callee.convention => {
+                let name = &builder.module().function(function).name;
+                Err(format!("`@{name}` has another calling convention than this `cc`").into())
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Passes the operands as the callee expects them.

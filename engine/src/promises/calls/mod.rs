@@ -12,11 +12,11 @@ use rustc_hash::FxHashMap;
 
 use self::replaced::Replaced;
 pub(crate) use self::tail::must_tail_before;
-use super::{OF_CALL, OF_VALUE, Revisions};
+use super::{OF_CALL, OF_VALUE, Revisions, written};
 use crate::build::{Builder, Ending};
 use crate::fault::{Decided, Obstacle};
 use crate::ir::{Annotations, Attributes, Operation, Value};
-use crate::plan::{Kinship, Passed, Ref, Refs};
+use crate::plan::{Kinship, Passed, Ref, Refs, Written};
 
 /// The attributes on which a call and its callee must agree.
 const ABI: [&str; 14] = [
@@ -61,6 +61,7 @@ struct Call {
     /// It has the old call's very callee.
     is_same: bool,
     replaces: bool,
+    written: Vec<Written>,
     annotations: Annotations,
 }
 
@@ -83,9 +84,12 @@ pub(super) fn annotate(builder: &mut Builder<'_>, ending: &Ending, revisions: &m
             Some(old) if call.replaces => call.replace(builder, old),
             _ => {}
         }
+        written::apply(&call.written, &mut call.annotations);
         if let Some(function) = call.function {
             let callee = call.declare(builder, function, old.as_ref(), &mut declared)?;
+            call.check_convention(builder, &callee)?;
             call.follow(builder, &callee, old.as_ref(), revisions)?;
+            written::apply(&call.written, &mut call.annotations);
         }
         if let Some(old) = &old {
             call.take_restraints(builder, old, &declared);
@@ -141,6 +145,7 @@ impl Call {
             sources,
             is_same,
             replaces: false,
+            written: step.written.clone(),
             annotations,
         }
     }
@@ -188,7 +193,7 @@ impl Call {
         if builder.type_id(self.value) == builder.root_type() {
             annotations.result = old.call.result.clone();
         }
-        if has_changed {
+        if has_changed || builder.flow.repeats(self.value) {
             annotations.result.remove(&OF_VALUE);
             annotations.result.remove(&OF_CALL);
         }

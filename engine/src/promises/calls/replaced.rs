@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
+
 use super::{Call, abi};
 use crate::build::{Builder, Ending};
 use crate::ir::{Annotations, Attributes, Module, Operation, Value};
@@ -61,7 +63,8 @@ impl Replaced {
     }
 
     /// A call with the same callee replaces this one. Without such a call, and if the root goes, those do that
-    /// make its value from its operands; failing that, the last of those that pass on most of its operands.
+    /// make its value from its operands; failing that, the last of those that pass on most of its operands,
+    /// in each arm that has one.
     pub(super) fn mark_replacing(&self, builder: &Builder<'_>, ending: &Ending, calls: &mut [Call]) {
         let is_akin =
             |call: &Call| builder.plan.step(call.value).is_some_and(|it| it.kinship != Kinship::Unrelated);
@@ -76,8 +79,12 @@ impl Replaced {
                 || (gives(call) || call.is_intrinsic) && passed(call) > 0;
         }
         if calls.iter().all(|call| !call.replaces || call.is_intrinsic) {
-            let likest = calls.iter_mut().max_by_key(|call| (!call.is_intrinsic, gives(call), passed(call)));
-            likest.into_iter().for_each(|call| call.replaces = true);
+            let likeness = |call: &Call| (!call.is_intrinsic, gives(call), passed(call));
+            let (most, mut places) = (calls.iter().map(likeness).max(), FxHashSet::default());
+            for call in calls.iter_mut().rev() {
+                let place = builder.plan.step(call.value).map(|step| step.at);
+                call.replaces |= Some(likeness(call)) == most && places.insert(place);
+            }
         }
     }
 }

@@ -58,6 +58,9 @@ impl Call {
     pub(super) fn check_convergence(&self, builder: &Builder<'_>, declared: &Declared) -> Decided<()> {
         let module = builder.module();
         let has_token = self.annotations.bundles.iter().any(|bundle| &*bundle.tag == "convergencectrl");
+        if has_token && builder.flow.repeats(self.value) {
+            return Err(Obstacle::Pass("its call would use a convergence token in a loop that has none"));
+        }
         if has_token || self.is_same || !self.is_convergent(builder.context(), declared) {
             return Ok(());
         }
