@@ -88,6 +88,9 @@ extern "C" bool gpufix_are_compatible(Function *caller, Function *callee) {
   if (caller->hasPersonalityFn() && callee->hasPersonalityFn() &&
       caller->getPersonalityFn()->stripPointerCasts() != callee->getPersonalityFn()->stripPointerCasts())
     return false;
+  // LLVM 18 leaves this to the inliner, which then fails.
+  if (callee->hasFnAttribute(Attribute::StrictFP) && !caller->hasFnAttribute(Attribute::StrictFP))
+    return false;
   return AttributeFuncs::areInlineCompatible(*caller, *callee);
 }
 
