@@ -5,9 +5,12 @@ mod branches;
 mod cleanup;
 mod control;
 mod equalities;
+mod folding;
 mod lists;
 mod matching;
+mod once;
 mod parts;
+mod phis;
 mod terms;
 
 use gpufix_rewrite::{Rewriter, Rewritten};

@@ -1,0 +1,245 @@
+//! Typed rules: what the engine and the prover are given.
+
+mod node;
+mod set;
+
+use std::ops::Index;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::node::heads;
+pub use self::node::{Callee, EdgeKind, Fold, NamedCallee, Node, NodeKind, Operation, Special};
+pub use self::set::{
+    Effects, EffectsDeclaration, Fact, Import, KernelList, Level, RuleSet, Stage, UsualConvention,
+};
+use crate::datum::Sort;
+use crate::dependence::Dependence;
+use crate::expr::{Expr, World};
+use crate::name::Glob;
+use crate::root::Root;
+use crate::source::Span;
+use crate::{Symbol, id};
+
+id! {
+    /// A rule of a [`RuleSet`].
+    #[derive(Serialize, Deserialize)]
+    pub struct RuleId
+}
+id! {
+    /// An item as it is written. All its instances have one id, and ids follow the order of the rules.
+    #[derive(Serialize, Deserialize)]
+    pub struct ItemId
+}
+id! {
+    /// A node of a [`Rule`].
+    #[derive(Serialize, Deserialize)]
+    pub struct NodeId
+}
+id! {
+    /// A variable of a [`Rule`] that holds a type, a number, a property or flags.
+    #[derive(Serialize, Deserialize)]
+    pub struct VarId
+}
+id! {
+    /// A fact of a [`RuleSet`].
+    #[derive(Serialize, Deserialize)]
+    pub struct FactId
+}
+id! {
+    /// A stage of a [`RuleSet`]. Stages run in the order of their ids.
+    #[derive(Serialize, Deserialize)]
+    pub struct StageId
+}
+
+/// One instance of an item: a `for` makes several with one name and span, and an equality makes
+/// one for each direction in which it can be matched.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Rule {
+    pub header: Arc<Header>,
+    /// The values of the `for` variables, such as `T = half`; empty without `for`.
+    pub instance: String,
+    pub kind: RuleKind,
+    /// The match and the terms. A node that several others name is one value.
+    pub nodes: Vec<Node>,
+    pub variables: Vec<Variable>,
+    pub root: Root,
+    /// The nodes before this one belong to the match, the scope and the guard.
+    pub(crate) first_term: usize,
+    pub(crate) needs_unfolding: bool,
+    /// For the pattern of each search, what it depends on.
+    pub(crate) searches: Vec<(NodeId, Dependence)>,
+    pub scope: Option<Scope>,
+    pub guard: Option<Guard>,
+    /// Of two rules that match one root, the greater wins.
+    pub specificity: Specificity,
+    /// The names that are written once only, and so say no more than `_`.
+    pub unused: Vec<(String, Span)>,
+}
+
+/// What the instances of an item share.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Header {
+    pub id: ItemId,
+    /// As written, or `file:line`.
+    pub name: String,
+    pub named: bool,
+    /// It does not match what it built, what replaced that, or a root that it kept.
+    pub once: bool,
+    /// The comment right above the item.
+    pub reason: String,
+    pub span: Span,
+    pub level: Level,
+    /// Directed rules and equalities have one.
+    pub stage: Option<StageId>,
+    /// Why the rule is kept although it is no refinement.
+    pub assume: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum RuleKind {
+    Directed(Vec<Action>),
+    /// `reversed` says that the root is the side written second.
+    Equality {
+        to: NodeId,
+        reversed: bool,
+    },
+    Illegal {
+        why: String,
+        fatal: bool,
+    },
+    Cost(Expr),
+    /// The root is a call, and `meaning` is what it computes.
+    Model {
+        meaning: NodeId,
+        callee: Glob,
+        commutative: bool,
+    },
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Specificity {
+    pub operations: u32,
+    /// Flags, properties, literals and types.
+    pub details: u32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Variable {
+    pub name: Symbol,
+    pub sort: Sort,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Guard {
+    /// The parts between `&&`, each with its place, so that a miss can name the one that failed.
+    pub clauses: Vec<(Expr, Span)>,
+}
+
+impl Guard {
+    pub fn holds(&self, world: &mut dyn World) -> bool {
+        self.clauses.iter().all(|(clause, _)| clause.holds(world))
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Scope {
+    pub kernel: bool,
+    /// Matches that the function must contain (`true`) or lack.
+    pub contains: Vec<(NodeId, bool)>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Action {
+    pub kind: ActionKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ActionKind {
+    /// Builds a term before the root.
+    Build(NodeId),
+    /// Builds a term and puts it in the root's place.
+    Replace(NodeId),
+    /// Ends the block with a terminator, or with any term that [`crate::diverges`].
+    Terminate(NodeId),
+    /// `br exit`, with the value to return.
+    Exit(Option<NodeId>),
+    Erase,
+    Inline,
+    Lanewise,
+    Fieldwise,
+    Split,
+    /// Replaces the root by its constant value, or by a plain branch. If it has none, the rule does not fire.
+    ConstantFold,
+}
+
+impl ActionKind {
+    pub fn term(self) -> Option<NodeId> {
+        match self {
+            Self::Build(node) | Self::Replace(node) | Self::Terminate(node) | Self::Exit(Some(node)) => {
+                Some(node)
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Rule {
+    pub fn name(&self) -> &str {
+        &self.header.name
+    }
+
+    pub fn item(&self) -> ItemId {
+        self.header.id
+    }
+
+    /// The nodes of the terms, and of any search in their computed parts.
+    pub fn terms(&self) -> &[Node] {
+        &self.nodes[self.first_term..]
+    }
+
+    /// Whether a node is among [`Self::terms`].
+    pub fn is_term(&self, node: NodeId) -> bool {
+        node.index() >= self.first_term
+    }
+
+    /// What a search depends on.
+    ///
+    /// # Panics
+    /// If `pattern` is not the pattern of a search in this rule.
+    pub fn dependence(&self, pattern: NodeId) -> &Dependence {
+        let search = self.searches.iter().find(|(node, _)| *node == pattern);
+        &search.expect("each search has its dependence noted").1
+    }
+
+    /// What a directed rule ends with.
+    pub fn last_action(&self) -> Option<ActionKind> {
+        let RuleKind::Directed(actions) = &self.kind else { return None };
+        actions.last().map(|action| action.kind)
+    }
+
+    /// Whether it builds copies of its root, one for each lane or field.
+    pub fn repeats_root(&self) -> bool {
+        matches!(self.last_action(), Some(ActionKind::Lanewise | ActionKind::Fieldwise))
+    }
+
+    /// Whether it changes IR: a directed rule or an equality.
+    pub fn rewrites(&self) -> bool {
+        matches!(self.kind, RuleKind::Directed(_) | RuleKind::Equality { .. })
+    }
+
+    /// The nodes at the top of the match, one for each alternative, past names and types.
+    pub fn heads(&self, node: NodeId) -> Vec<NodeId> {
+        heads(&self.nodes, node).into_vec()
+    }
+}
+
+impl Index<NodeId> for Rule {
+    type Output = Node;
+
+    fn index(&self, node: NodeId) -> &Node {
+        &self.nodes[node.index()]
+    }
+}
