@@ -130,6 +130,16 @@ impl<'a> Builder<'a> {
         Preview { module: self.unit.module, plan: &self.plan }
     }
 
+    /// The instructions that the match looked at below the root.
+    pub(crate) fn below_root(&self) -> impl Iterator<Item = Value> + use<'_> {
+        self.matched.iter().map(|it| it.instruction)
+    }
+
+    /// Those, and then the root.
+    pub(crate) fn whole_match(&self) -> impl Iterator<Item = Value> + use<'_> {
+        self.below_root().chain([self.root])
+    }
+
     /// How a plan names a value that the match bound.
     pub(crate) fn bound(&self, value: Value) -> Ref {
         let Some(view) = self.view else { return Ref::Old(value) };

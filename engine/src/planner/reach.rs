@@ -12,11 +12,10 @@ use crate::plan::{Position, Ref};
 
 pub(super) fn check(builder: &Builder<'_>, ending: &Ending) -> Decided<()> {
     let (module, root) = (builder.module(), builder.root);
-    let matched: FxHashSet<_> = builder.matched.iter().map(|it| it.instruction).chain([root]).collect();
-    if !matched.iter().any(|&it| module.is_phi(it)) {
+    if !builder.whole_match().any(|it| module.is_phi(it)) {
         return Ok(());
     }
-    let view = Match { module, matched };
+    let view = Match { module, matched: builder.whole_match().collect() };
     let at_root = view.below(root, false);
     let is_at_root = |value| at_root.contains(&value) || view.precedes_phis(value, &at_root);
     let is_on_edge = |value, from: Value| {

@@ -161,7 +161,7 @@ fn matched_accesses(builder: &Builder<'_>) -> Vec<(Ref, u64)> {
     if let Some(root) = builder.root_operation() {
         add(root, builder.root_operands(), builder.view.is_none().then_some(builder.root));
     }
-    for instruction in builder.matched.iter().map(|it| it.instruction) {
+    for instruction in builder.below_root() {
         if let Some(operation) = module.operation(instruction) {
             add(operation, builder.preview().operands(Ref::Old(instruction)), Some(instruction));
         }

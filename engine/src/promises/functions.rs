@@ -114,7 +114,7 @@ fn gained(builder: &Builder<'_>) -> Footprint {
 /// What the matched instructions are known to do to each object. An opaque call may do less than it could.
 fn matched_accesses(builder: &Builder<'_>) -> FxHashMap<Ref, Access> {
     let (preview, mut accesses) = (builder.preview(), FxHashMap::<Ref, Access>::default());
-    for value in builder.matched.iter().map(|it| it.instruction).chain([builder.root]).map(Ref::Old) {
+    for value in builder.whole_match().map(Ref::Old) {
         let operation = preview.operation(value);
         if operation.is_none_or(|it| it.is_call() && builder.module().intrinsic(it).is_none()) {
             continue;

@@ -25,8 +25,7 @@ fn below(
     starts: impl Iterator<Item = Ref>,
     follows: impl Fn(Value, usize) -> bool,
 ) -> FxHashSet<Value> {
-    let matched: FxHashSet<_> =
-        builder.matched.iter().map(|it| it.instruction).chain([builder.root]).collect();
+    let matched: FxHashSet<_> = builder.whole_match().collect();
     let old = |value| if let Ref::Old(value) = value { Some(value) } else { None };
     let (mut stack, mut found) = (Vec::from_iter(starts.filter_map(old)), FxHashSet::default());
     while let Some(value) = stack.pop() {

@@ -18,7 +18,7 @@ pub(super) fn check(builder: &Builder<'_>, ending: &mut Ending) -> Decided<()> {
     let (context, module) = (builder.context(), builder.module());
     let of = |value: Ref| footprint(context, builder.preview(), value);
     let is_placed = |footprint: Footprint| footprint.depends_on_place() || footprint.has_effect();
-    let matched = builder.matched.iter().map(|it| it.instruction);
+    let matched = builder.below_root();
     let placed: Vec<_> = matched.filter(|&it| is_placed(of(Ref::Old(it)))).collect();
     if placed.is_empty() {
         return Ok(());
@@ -72,8 +72,7 @@ fn has_private_address(builder: &Builder<'_>, load: Value) -> bool {
         return false;
     }
     let pointer = module.operand(load, 0);
-    let mut others =
-        builder.matched.iter().map(|it| it.instruction).chain([builder.root]).filter(|&it| it != load);
+    let mut others = builder.whole_match().filter(|&it| it != load);
     !module.is_constant(pointer)
         && !others.any(|other| other == pointer || module.operands(other).any(|operand| operand == pointer))
         && !builder.plan.steps().any(|(_, step)| step.operands.contains(&Ref::Old(pointer)))

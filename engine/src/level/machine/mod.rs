@@ -199,7 +199,7 @@ fn carried_mutable_register(site: &mut Site<'_>, tops: &[NodeId]) -> Option<Node
 /// that is not pure interferes, and no effect can give way.
 fn check_motion(builder: &mut Builder<'_>) -> Decided<()> {
     let steps: Vec<_> = builder.plan.steps().map(|(_, step)| step.operation).collect();
-    let (matched, root) = (Vec::from_iter(builder.matched.iter().map(|it| it.instruction)), builder.root);
+    let (matched, root) = (Vec::from_iter(builder.below_root()), builder.root);
     let (machine, module) = machine(builder);
     let is_access =
         |it: &Operation| matches!(&it.callee, Callee::Opcode(name) if machine.accesses_memory(name));

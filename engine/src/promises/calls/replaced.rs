@@ -32,7 +32,7 @@ impl Replaced {
         let is_call = |value: &Value| module.operation(*value).is_some_and(Operation::is_call);
         let value = Some(builder.root).filter(is_call).or_else(|| {
             let kept = used_by_terms(builder, ending);
-            let matched = builder.matched.iter().map(|it| it.instruction);
+            let matched = builder.below_root();
             let mut calls = matched.filter(|it| is_call(it) && !kept.contains(it));
             calls.next().filter(|_| calls.next().is_none())
         })?;
