@@ -29,6 +29,7 @@ pub struct Annotation {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Place {
     Function,
+    /// Of a call or a function, or the one place of a `param` or a `result`.
     Result,
     /// An index into [`crate::Operation::operands`]. Once the rule is unfolded that node is no list, but one
     /// before it may be.

@@ -83,6 +83,8 @@ impl Survey<'_> {
             return;
         }
         let node = &self.search.nodes[id.index()];
+        // A symbol changes without an edit of the instructions that use it.
+        self.found.is_local &= node.symbol().is_none();
         node.for_each_expression(|expr| expr.walk(&mut |part| self.expression(part)));
         if let Some(Callee::Containing(inner)) = node.operation().map(|operation| &operation.callee) {
             self.found.enters_callees = true;

@@ -27,6 +27,9 @@ impl Likeness {
     fn to_head(term: &Operation, head: &Node) -> Likeness {
         let RootKind::Instruction(head_op) = RootKind::of(head) else { return Likeness::Never };
         let Some(op) = term.op else { return Likeness::Always };
+        if op.is(Traits::SYMBOL) {
+            return Likeness::Never;
+        }
         let (Some(head_op), Some(head)) = (head_op, head.operation()) else { return Likeness::IfAlike };
         match (&term.callee, &head.callee) {
             (Callee::Any, _) if op == head_op => Likeness::Always,

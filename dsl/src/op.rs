@@ -44,6 +44,10 @@ pub enum Signature {
     Switch,
     /// No result, and at most so many operands.
     Void(usize),
+    /// A parameter or a result, of the type of what is passed for it.
+    Passed,
+    /// The address of a function, a variable or an alias, with at most so many operands.
+    Address(usize),
     /// Rules can match it but not build it.
     Opaque,
 }
@@ -65,8 +69,8 @@ impl Signature {
             Flagged(_) | Scaled | Compare(_) | Reduce(_, true) | Overflow => 2,
             ExtractElement | Shuffle | InsertValue | Store | Rmw => 2,
             Select | InsertElement | CmpXchg => 3,
-            Br => return (0, 1),
-            Void(most) => return (0, most),
+            Br | Passed => return (0, 1),
+            Void(most) | Address(most) => return (0, most),
             Gep => return (1, usize::MAX),
             Phi | Call | Opaque => return (0, usize::MAX),
         };
@@ -97,6 +101,8 @@ bitflags::bitflags! {
         const PHI = 1 << 9;
         /// In Machine IR: it marks where control enters, so code after the phis of its block goes after it.
         const LABEL = 1 << 10;
+        /// No instruction, but a function, a variable, an alias, a parameter or a result.
+        const SYMBOL = 1 << 11;
     }
 }
 
@@ -117,7 +123,7 @@ macro_rules! ops {
         impl Op {
             pub const ALL: &[Op] = &[$(Op::$op,)*];
 
-            pub fn named(name: &str) -> Option<Op> {
+            fn with_name(name: &str) -> Option<Op> {
                 match name { $($name => Some(Op::$op),)* _ => None }
             }
         }
@@ -217,9 +223,25 @@ ops! {
 
     // Every Machine IR instruction. Its opcode is a name, as a call's callee is.
     Machine "<machine>" Call, [CALLS] [FAST NUW NSW EXACT DISJOINT NNEG SAMESIGN INBOUNDS] [];
+
+    Function "fn" Address(0), [SYMBOL] [] [Name Linkage Visibility Declaration Kernel];
+    Parameter "param" Passed, [SYMBOL] [] [Name Position];
+    Result "result" Passed, [SYMBOL] [] [];
+    Variable "global" Address(1), [SYMBOL] [] [Name Linkage Visibility Declaration Constant Type Align Section Text];
+    Alias "alias" Address(1), [SYMBOL] [] [Name Linkage Visibility];
 }
 
 impl Op {
+    /// An instruction's opcode. Such a name is reserved.
+    pub fn named(name: &str) -> Option<Op> {
+        Op::with_name(name).filter(|op| !op.is(Traits::SYMBOL))
+    }
+
+    /// A kind of symbol. A `def`, an `op` or a fact may hide such a name.
+    pub(crate) fn symbol_named(name: &str) -> Option<Op> {
+        Op::with_name(if name == "kernel" { "fn" } else { name }).filter(|op| op.is(Traits::SYMBOL))
+    }
+
     pub fn info(self) -> &'static OpInfo {
         &OPS[self as usize]
     }

@@ -1,4 +1,4 @@
-//! Properties: everything about an instruction that is neither an operand nor a flag.
+//! Properties: everything about an instruction or a symbol that is neither an operand nor a flag.
 
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +29,18 @@ pub enum Property {
     Template,
     Constraints,
     SideEffect,
+    Name,
+    Linkage,
+    Visibility,
+    /// The module has no body or initialiser for it.
+    Declaration,
+    Kernel,
+    /// Of a parameter, from 0.
+    Position,
+    Constant,
+    Section,
+    /// The string that a variable holds, without its last zero.
+    Text,
 }
 
 /// In LLVM's order, from `ICMP_EQ`.
@@ -69,6 +81,24 @@ const OPERATIONS: &[&str] = &[
     "usub_sat",
 ];
 
+/// In the order of LLVM's `LinkageTypes`.
+const LINKAGES: &[&str] = &[
+    "external",
+    "available_externally",
+    "linkonce",
+    "linkonce_odr",
+    "weak",
+    "weak_odr",
+    "appending",
+    "internal",
+    "private",
+    "extern_weak",
+    "common",
+];
+
+/// In the order of LLVM's `VisibilityTypes`.
+const VISIBILITIES: &[&str] = &["default", "hidden", "protected"];
+
 impl Property {
     fn row(self) -> (&'static str, Sort, &'static [&'static str]) {
         match self {
@@ -88,6 +118,15 @@ impl Property {
             Self::Template => ("template", Sort::Text, &[]),
             Self::Constraints => ("constraints", Sort::Text, &[]),
             Self::SideEffect => ("sideeffect", Sort::Bool, &[]),
+            Self::Name => ("name", Sort::Text, &[]),
+            Self::Linkage => ("linkage", Sort::Text, LINKAGES),
+            Self::Visibility => ("visibility", Sort::Text, VISIBILITIES),
+            Self::Declaration => ("declaration", Sort::Bool, &[]),
+            Self::Kernel => ("kernel", Sort::Bool, &[]),
+            Self::Position => ("position", Sort::Int, &[]),
+            Self::Constant => ("constant", Sort::Bool, &[]),
+            Self::Section => ("section", Sort::Text, &[]),
+            Self::Text => ("text", Sort::Text, &[]),
         }
     }
 
@@ -117,7 +156,8 @@ impl Property {
     pub fn default(self) -> Datum {
         match self {
             Self::Ordering => Datum::text(NOT_ATOMIC),
-            Self::Scope => Datum::text(""),
+            Self::Scope | Self::Section => Datum::text(""),
+            Self::Linkage | Self::Visibility => Datum::text(self.words()[0]),
             Self::Cases => Datum::List([].into()),
             _ if self.sort() == Sort::Bool => Datum::Bool(false),
             _ => Datum::Absent,

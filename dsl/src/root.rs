@@ -26,6 +26,8 @@ pub enum RootKind {
     Instruction(Option<Op>),
     Block,
     Edge,
+    /// A function, a variable, an alias, a parameter or a result.
+    Symbol(Op),
 }
 
 impl RootKind {
@@ -33,6 +35,7 @@ impl RootKind {
         match &head.kind {
             NodeKind::Block(_) => RootKind::Block,
             NodeKind::Edge { .. } => RootKind::Edge,
+            _ if let Some(op) = head.symbol() => RootKind::Symbol(op),
             NodeKind::Operation(operation) => RootKind::Instruction(operation.op),
             _ => RootKind::Instruction(None),
         }
@@ -51,6 +54,11 @@ impl Root {
         let heads = heads(nodes, node).into_vec();
         let kinds = heads.iter().map(|head| RootKind::of(&nodes[head.index()])).collect();
         Root { node, heads, kinds, depth: depths[node.index()] }
+    }
+
+    /// The kind of symbol that the first alternative matches. Those of a directed rule all have one kind.
+    pub fn symbol(&self) -> Option<Op> {
+        if let Some(&RootKind::Symbol(op)) = self.kinds.first() { Some(op) } else { None }
     }
 
     /// Whether some alternative can match an instruction with this opcode.

@@ -83,7 +83,11 @@ pub(crate) struct Loop<'s> {
 
 #[derive(Debug)]
 pub(crate) struct Scope<'s> {
+    /// Whether it starts with `in`. One that does not says what a `fn` root contains.
+    pub(crate) is_introduced: bool,
     pub(crate) kernel: bool,
+    /// `fn[…]`, if it has brackets.
+    pub(crate) function: Option<Syntax<'s>>,
     pub(crate) contains: Vec<(Syntax<'s>, bool)>,
     pub(crate) span: Span,
 }

@@ -26,6 +26,8 @@ impl<'a, 's> Elaborator<'a, 's> {
                 .label(actions[last].span, "but this does"));
         }
         let replacing = match actions[last].kind {
+            // A function stays what it is, and its terms change it or go to its entry.
+            ActionKind::Build(_) if root.symbol() == Some(Op::Function) => None,
             ActionKind::Build(_) => Some(last),
             ActionKind::Terminate(_) | ActionKind::Exit(_) => {
                 last.checked_sub(1).filter(|&before| !matches!(written[before].form, Form::Named(..)))
@@ -44,6 +46,7 @@ impl<'a, 's> Elaborator<'a, 's> {
         {
             action.kind = ActionKind::Replace(term);
         }
+        self.check_roots_alike(root)?;
         if self.errors.is_empty() {
             actions.iter().zip(written).try_for_each(|(action, syntax)| check_has_purpose(action, syntax))?;
             root.heads.iter().try_for_each(|&head| self.check_root(head, &actions[last]))?;
@@ -106,6 +109,9 @@ impl<'a, 's> Elaborator<'a, 's> {
             }
             (ActionKind::Split, _) => "`split` needs an `edge` as the root",
             (ActionKind::Inline, _) => "`inline` needs a call as the root",
+            (ActionKind::Build(_) | ActionKind::Replace(_) | ActionKind::Erase, RootKind::Symbol(_))
+            | (ActionKind::Lanewise | ActionKind::Fieldwise, RootKind::Symbol(Op::Parameter)) => return Ok(()),
+            (_, RootKind::Symbol(_)) => "this action needs an instruction as the root",
             (ActionKind::Erase, RootKind::Block | RootKind::Edge) if machine => return Ok(()),
             (ActionKind::Terminate(term), RootKind::Block | RootKind::Edge) if machine && branches(term) => {
                 return Ok(());

@@ -34,9 +34,9 @@ enum Written<'a, 's> {
     Accesses(Closure<'a, 's>, &'a [Syntax<'s>]),
 }
 
-/// Whether an operation with this opcode can be a call.
+/// Whether an operation with this opcode can be a call or a function.
 pub(super) fn takes_attributes(op: Option<Op>) -> bool {
-    op.is_none_or(|op| op.info().signature == Signature::Call)
+    op.is_none_or(|op| op.info().signature == Signature::Call || op == Op::Function)
 }
 
 /// Why `name` is no attribute of `place`, if it is known in another place or by another name.
@@ -140,7 +140,7 @@ impl<'a, 's> Elaborator<'a, 's> {
         Ok(())
     }
 
-    fn annotate(
+    pub(super) fn annotate(
         &mut self,
         operation: &mut Operation,
         place: Place,
@@ -170,6 +170,7 @@ impl<'a, 's> Elaborator<'a, 's> {
         }
         let name = attribute_name(key, value).ok_or_else(|| expected_attribute(value.span()))?;
         let (wanted, owner) = match place {
+            Place::Result if operation.op == Some(Op::Parameter) => (Places::OPERAND, "a parameter"),
             Place::Result => (Places::RESULT, "a result"),
             Place::Operand(_) => (Places::OPERAND, "an operand"),
             _ => (Places::FUNCTION, "a function"),

@@ -15,6 +15,9 @@ impl Elaborator<'_, '_> {
         let takes_from_root = |node: &Node| {
             matches!(node.kind, NodeKind::FromRoot(_)) || node.operation().is_some_and(|it| it.op.is_none())
         };
+        if root.symbol().is_some() {
+            return Ok(());
+        }
         if root.heads.len() == 1 && !self.nodes[terms.first_node..].iter().any(takes_from_root) {
             return Ok(());
         }

@@ -1,10 +1,11 @@
-//! `phi(M)`: one match or term for every entry of a phi.
+//! `phi(M)`: one match or term for every entry of a phi. `param(M)` and `result(M)` match in the same way.
 
 use super::names::Closure;
 use super::{Elaborated, Elaborator, Mode};
 use crate::control::Entries;
 use crate::diagnostic::Diagnostic;
 use crate::expr::{Expr, Search};
+use crate::op::Op;
 use crate::rule::{NodeId, NodeKind};
 use crate::source::Span;
 use crate::syntax::Form;
@@ -33,11 +34,22 @@ impl<'a, 's> Elaborator<'a, 's> {
         if mode == Mode::Term {
             return Ok(self.push(NodeKind::Entries(Entries { each, own: Vec::new() }), at.span()));
         }
+        Ok(self.match_entries(each, first_node, at.span()))
+    }
+
+    /// The node that matches `each` once for each entry. What it has from `first_node` on is each entry's own.
+    pub(super) fn match_entries(&mut self, each: NodeId, first_node: usize, span: Span) -> NodeId {
         let mut own = self.reachable(&[each], 0, true).into_vec();
         own.retain(|&node| node.index() >= first_node || self.owners(node).next().is_some());
-        let entries = self.push(NodeKind::Entries(Entries { each, own }), at.span());
+        let entries = self.push(NodeKind::Entries(Entries { each, own }), span);
         self.matched_entries.push(entries);
-        Ok(entries)
+        entries
+    }
+
+    /// What the entries are of the operation that has them.
+    fn entry_noun(&self, entries: NodeId) -> Option<&'static str> {
+        let holder = self.nodes.iter().find(|it| it.operation().is_some_and(|it| it.operands == [entries]));
+        holder?.symbol().map(|op| if op == Op::Parameter { "call" } else { "`ret`" })
     }
 
     /// The `phi(M)`s of the match that bind `node` once for each entry.
@@ -53,12 +65,19 @@ impl<'a, 's> Elaborator<'a, 's> {
             heads.any(|phi| phi.operands == [entries])
         };
         let is_fine = |entries: NodeId| match self.inside_phi {
+            // Which terms can use it is for `Sides` to say.
+            _ if self.first_term != usize::MAX && self.entry_noun(entries).is_some() => is_of_root(entries),
             Some(Mode::Term) => is_of_root(entries),
             // Alternatives can share a name, since only one of them binds it.
             Some(Mode::Match) => entries.index() < self.spelling.first_node && !self.bound.has_node(node),
             None => false,
         };
         let Some(entries) = self.owners(node).find(|&entries| !is_fine(entries)) else { return Ok(()) };
+        if let Some(noun) = self.entry_noun(entries) {
+            return Err(Diagnostic::error(span, format!("`{name}` has a value of its own for each {noun}"))
+                .label(self.nodes[entries.index()].span, format!("matched for each {noun}"))
+                .help("only terms can use it, and only if it is the root's; a guard can ask about its type, as in `%x: T`"));
+        }
         let help = if is_of_root(entries) {
             format!("use it inside a term's `phi(…)`, as in `phi({name})`")
         } else {

@@ -20,6 +20,7 @@ use crate::name::Name;
 use crate::op::{Op, Traits};
 use crate::root::Root;
 use crate::rule::*;
+use crate::sides::Sides;
 use crate::source::{FileId, Span};
 use crate::syntax::{Item, ItemKind, Syntax};
 use crate::typing::CallTypes;
@@ -157,6 +158,7 @@ impl<'a, 's> Elaborator<'a, 's> {
             ItemKind::Equality(sides) => self.equality(item, sides, out)?,
             ItemKind::Cost { pattern, price } => {
                 let left = self.left(at(pattern), scope, guard)?;
+                self.check_has_no_symbol("a cost")?;
                 let amount = self.expect(at(price), Position::Value, Sort::Int)?;
                 if amount.constant().is_some_and(|amount| amount.to::<u32>().is_none()) {
                     return Err(Diagnostic::error(
@@ -239,11 +241,12 @@ impl<'a, 's> Elaborator<'a, 's> {
         }
         let specificity = self.bound.specificity();
         let scope = scope.map(|scope| {
+            let function = self.function_of_scope(&root, scope, pattern)?;
             let part = |(syntax, wanted): &'a (Syntax<'s>, bool)| {
                 Ok((self.search_pattern(pattern.with(syntax))?, *wanted))
             };
             let contains = scope.contains.iter().map(part).collect::<Elaborated<_>>()?;
-            Ok(Scope { kernel: scope.kernel, contains, span: scope.span })
+            Ok(Scope { kernel: scope.kernel, function, contains, span: scope.span })
         });
         let scope = scope.transpose()?;
         let guard = guard.and_then(|guard| {
@@ -264,6 +267,7 @@ impl<'a, 's> Elaborator<'a, 's> {
         out: &mut Output<'_>,
     ) -> Elaborated<()> {
         self.check_needed()?;
+        self.check_surroundings(&left.root, left.guard.as_ref())?;
         let is_false = |(clause, _): &(Expr, Span)| clause.constant() == Some(&Datum::Bool(false));
         let excluded = !out.instance.is_empty()
             && left.guard.as_ref().is_some_and(|guard| guard.clauses.iter().any(is_false));
@@ -290,10 +294,11 @@ impl<'a, 's> Elaborator<'a, 's> {
             NodeKind::Assemble(parts) => parts.iter().any(|part| self.nodes[part.index()].is_list()),
             _ => false,
         });
-        out.set.rules.push(Rule {
+        let rule = Rule {
             header: out.header.clone(),
             instance: out.instance.into(),
             kind,
+            has_symbols: self.nodes.iter().any(|node| node.symbol().is_some()),
             unused: unused.map(|binding| (binding.name.into(), binding.span)).collect(),
             nodes: self.nodes.drain(..).collect(),
             variables: self.variables.drain(..).collect(),
@@ -304,7 +309,11 @@ impl<'a, 's> Elaborator<'a, 's> {
             scope: left.scope,
             guard: left.guard,
             specificity: left.specificity,
-        });
+        };
+        if rule.has_symbols && !needs_unfolding {
+            Sides::of(&rule)?;
+        }
+        out.set.rules.push(rule);
         Ok(())
     }
 

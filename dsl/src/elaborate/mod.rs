@@ -23,6 +23,7 @@ mod node;
 mod operation;
 mod plain;
 mod scope;
+mod symbol;
 mod table;
 mod type_check;
 

@@ -14,8 +14,6 @@ use crate::builtin::FUNCTIONS;
 use crate::datum::Datum;
 use crate::diagnostic::Diagnostic;
 use crate::expr::Expr;
-use crate::flags::Flags;
-use crate::inheritance::Likeness;
 use crate::intrinsic::Intrinsic;
 use crate::list::Reduction;
 use crate::name::{Glob, Name};
@@ -33,14 +31,14 @@ pub(crate) const CONSTANTS: [&str; 9] =
     ["null", "undef", "poison", "nothing", "zeroinitializer", "true", "false", "inf", "nan"];
 
 /// An application with the names in its head followed. A `for` can put `fadd[nsz]` or `@f` there.
-struct Application<'a, 's> {
+pub(super) struct Application<'a, 's> {
     opcode: Option<Word<'s>>,
-    head: Closure<'a, 's>,
-    attributes: Vec<(Option<Word<'s>>, Closure<'a, 's>)>,
-    template: Vec<Closure<'a, 's>>,
-    arguments: Option<Closures<'a, 's>>,
-    successors: Vec<Closure<'a, 's>>,
-    span: Span,
+    pub(super) head: Closure<'a, 's>,
+    pub(super) attributes: Vec<(Option<Word<'s>>, Closure<'a, 's>)>,
+    pub(super) template: Vec<Closure<'a, 's>>,
+    pub(super) arguments: Option<Closures<'a, 's>>,
+    pub(super) successors: Vec<Closure<'a, 's>>,
+    pub(super) span: Span,
 }
 
 impl<'a, 's> Elaborator<'a, 's> {
@@ -49,7 +47,7 @@ impl<'a, 's> Elaborator<'a, 's> {
         self.apply(&application, mode, None)
     }
 
-    fn application(&mut self, at: Closure<'a, 's>) -> Application<'a, 's> {
+    pub(super) fn application(&mut self, at: Closure<'a, 's>) -> Application<'a, 's> {
         let mut found = Application {
             opcode: None,
             head: self.resolve(at).0,
@@ -97,6 +95,9 @@ impl<'a, 's> Elaborator<'a, 's> {
             Form::Word(word @ ("intpred" | "floatpred" | "intrinsic")) if self.level == Level::Machine => {
                 return self.machine_operand(word, it);
             }
+            Form::Word(word) if let (Some(op), Level::Llvm) = (Op::symbol_named(word), self.level) => {
+                return self.symbol(op, it, mode);
+            }
             Form::Word("_") => (None, Callee::Any),
             _ => self.opcode(it)?,
         };
@@ -117,17 +118,7 @@ impl<'a, 's> Elaborator<'a, 's> {
             }
             callee => callee,
         };
-        let mut operation = Operation {
-            op,
-            callee,
-            flags: Flags::empty(),
-            more_flags: Vec::new(),
-            properties: Vec::new(),
-            annotations: Vec::new(),
-            operands: Vec::new(),
-            successors: None,
-            likeness: Likeness::Never,
-        };
+        let mut operation = Operation::new(op, callee);
         it.attributes
             .iter()
             .try_for_each(|&(key, value)| self.attribute(&mut operation, key, value, mode))?;
@@ -361,7 +352,7 @@ impl<'a, 's> Elaborator<'a, 's> {
     }
 
     /// Refuses an operand that is no value, and one that reads like an address but would be a call.
-    fn check_operand(&mut self, written: Closure<'a, 's>, node: NodeId, mode: Mode) -> Elaborated<()> {
+    pub(super) fn check_operand(&mut self, written: Closure<'a, 's>, node: NodeId, mode: Mode) -> Elaborated<()> {
         let is_name = mode == Mode::Term && matches!(self.resolve(written).0.form(), Form::Callee(_));
         match self.kind(node) {
             NodeKind::Block(_) | NodeKind::Edge { .. } => {

@@ -17,6 +17,7 @@ impl Elaborator<'_, '_> {
                 Diagnostic::error(node.span, message).help(format!("choose with `select`, or {help}"))
             );
         }
+        self.check_has_no_symbol(item)?;
         for node in &self.nodes {
             let mut has_frames = false;
             node.for_each_expression(|expr| has_frames |= asks_for_frames(expr));

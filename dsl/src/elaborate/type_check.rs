@@ -159,6 +159,9 @@ impl Elaborator<'_, '_> {
         else {
             return Ok(());
         };
+        if op.is(Traits::SYMBOL) {
+            return Ok(());
+        }
         let property = |wanted: Property| match term.property(wanted) {
             // A plain access is built without its scope.
             Some(value) if wanted != Property::Scope => value.evaluate(&mut Variables(Vec::new())),
@@ -203,6 +206,7 @@ impl Elaborator<'_, '_> {
     /// Whether a term does more than give a value, so that it can replace a root that gives none.
     fn has_effect(&self, term: NodeId) -> bool {
         match self.kind(term) {
+            _ if self.nodes[term.index()].symbol().is_some() => false,
             NodeKind::Operation(operation) => operation.op.is_none_or(|op| !op.is(Traits::PURE)),
             NodeKind::Assemble(_) => false,
             kind => matches!(kind, NodeKind::Either(_)) || self.nodes[term.index()].is_compound(),
@@ -221,6 +225,14 @@ impl Elaborator<'_, '_> {
             }
             return;
         };
+        if let Some(op) = self.nodes[node.index()].symbol() {
+            // It has the type of the symbol that it stands for or of the root, and an initialiser its variable's.
+            if operation.operands.is_empty() || op.info().signature != Signature::Passed {
+                typing.promise(node);
+                operation.operands.iter().for_each(|&operand| typing.promise(operand));
+            }
+            return;
+        }
         // Which operand is which is known only when the list is.
         if operation.operands.iter().any(|&it| matches!(self.kind(it), NodeKind::Comprehension(_))) {
             typing.promise(node);
@@ -252,7 +264,7 @@ impl Elaborator<'_, '_> {
         if matches!(op.info().signature, Signature::Opaque) {
             return Err(fail(format!("`{}` can be matched but not built", op.name())));
         }
-        if root.can_be(*op) || self.level == Level::Machine {
+        if root.can_be(*op) || op.is(Traits::SYMBOL) || self.level == Level::Machine {
             return Ok(());
         }
         let required = |property: &&Property| match property {

@@ -264,7 +264,7 @@ fn apply<'s>(head: Syntax<'s>, run: &mut Parts<'_, 's>) -> Parsed<Syntax<'s>> {
     checked(Form::Apply(apply), span)
 }
 
-fn attributes<'s>(node: Node<'_, 's>) -> Parsed<Vec<Attribute<'s>>> {
+pub(super) fn attributes<'s>(node: Node<'_, 's>) -> Parsed<Vec<Attribute<'s>>> {
     let (mut run, mut attributes) = (node.parts(), Vec::new());
     loop {
         let key = run.next_of(Kind::Key).map(first);

@@ -1,11 +1,11 @@
 //! The items of a lossless tree, as the elaborator reads them.
 
-use super::expression::{expression, for_loop, list, string, word};
+use super::expression::{attributes, expression, for_loop, list, string, word};
 use super::{Kind, Node, Parsed, Tree, tokens};
 use crate::diagnostic::Diagnostic;
 use crate::op::Op;
 use crate::source::Span;
-use crate::syntax::{Form, Item, ItemKind, Loop, Scope, Syntax, Word};
+use crate::syntax::{Apply, Form, Item, ItemKind, Loop, Scope, Syntax, Word};
 
 /// The items that are well formed. What is wrong with the others goes to `errors`. Lines must end in `\n`.
 pub(crate) fn items<'s>(tree: &Tree<'s>, errors: &mut Vec<Diagnostic>) -> Vec<Item<'s>> {
@@ -120,11 +120,18 @@ impl<'s> Contents<'s> {
 }
 
 fn scope<'s>(node: Node<'_, 's>) -> Parsed<Scope<'s>> {
-    let mut scope = Scope { kernel: false, contains: Vec::new(), span: node.span() };
+    let span = node.span();
+    let mut scope = Scope { is_introduced: false, kernel: false, function: None, contains: Vec::new(), span };
     let mut wanted = true;
     for part in node.parts() {
         match (part.kind(), part.text()) {
             (Kind::Term, _) => scope.contains.push((expression(part)?, wanted)),
+            (Kind::Attributes, _) => {
+                let head = Syntax::new(Form::Word("fn"), part.span());
+                let function = Apply { attributes: attributes(part)?, ..Apply::new(head, None) };
+                scope.function = Some(Syntax::new(Form::Apply(function.into()), part.span()));
+            }
+            (_, "in") => scope.is_introduced = true,
             (_, "kernel") => scope.kernel = true,
             (_, keyword) => wanted = keyword != "without",
         }
@@ -134,7 +141,7 @@ fn scope<'s>(node: Node<'_, 's>) -> Parsed<Scope<'s>> {
 
 /// `illegal load: i128 "…"` reads like a name and a match, but is an opcode and its type.
 fn typed_opcode<'s>(name: &mut Option<Word<'s>>, pattern: Syntax<'s>) -> Syntax<'s> {
-    let is_opcode = |name: &mut Word<'_>| name.text == "_" || Op::named(name.text).is_some();
+    let is_opcode = |name: &mut Word<'_>| name.text == "_" || Op::named(name.text).or(Op::symbol_named(name.text)).is_some();
     match name.take_if(|name| is_opcode(name) && pattern.is_type()) {
         Some(Word { text, span }) => {
             let (opcode, whole) = (Syntax::new(Form::Word(text), span), span.to(pattern.span));

@@ -13,10 +13,12 @@ pub use self::node::{Callee, EdgeKind, Fold, NamedCallee, Node, NodeKind, Operat
 pub use self::set::{
     Effects, EffectsDeclaration, Fact, Import, KernelList, Level, RuleSet, Stage, UsualConvention,
 };
-use crate::datum::Sort;
+use crate::datum::{Datum, Sort};
 use crate::dependence::Dependence;
 use crate::expr::{Expr, World};
 use crate::name::Glob;
+use crate::op::Op;
+use crate::property::Property;
 use crate::root::Root;
 use crate::source::Span;
 use crate::{Symbol, id};
@@ -67,6 +69,8 @@ pub struct Rule {
     /// The nodes before this one belong to the match, the scope and the guard.
     pub(crate) first_term: usize,
     pub(crate) needs_unfolding: bool,
+    /// Whether any of its nodes is a function, a variable, an alias, a parameter or a result.
+    pub has_symbols: bool,
     /// For the pattern of each search, what it depends on.
     pub(crate) searches: Vec<(NodeId, Dependence)>,
     pub scope: Option<Scope>,
@@ -145,6 +149,8 @@ impl Guard {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Scope {
     pub kernel: bool,
+    /// The `fn` that its brackets describe.
+    pub function: Option<NodeId>,
     /// Matches that the function must contain (`true`) or lack.
     pub contains: Vec<(NodeId, bool)>,
     pub span: Span,
@@ -212,6 +218,18 @@ impl Rule {
     pub fn dependence(&self, pattern: NodeId) -> &Dependence {
         let search = self.searches.iter().find(|(node, _)| *node == pattern);
         &search.expect("each search has its dependence noted").1
+    }
+
+    /// Whether the scope or the root asks for a function with a switch such as `declaration` set to `value`.
+    pub fn asks_for(&self, switch: Property, value: bool) -> bool {
+        let states = |node: NodeId| {
+            let function = self[node].operation().filter(|it| it.op == Some(Op::Function));
+            function.and_then(|it| it.property(switch)?.constant()) == Some(&Datum::Bool(value))
+        };
+        let in_scope = |scope: &Scope| {
+            scope.kernel && switch == Property::Kernel && value || scope.function.is_some_and(states)
+        };
+        self.scope.as_ref().is_some_and(in_scope) || self.root.heads.iter().copied().all(states)
     }
 
     /// What a directed rule ends with.

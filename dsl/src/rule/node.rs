@@ -132,6 +132,21 @@ pub struct Operation {
 }
 
 impl Operation {
+    /// One that says nothing else.
+    pub(crate) fn new(op: Option<Op>, callee: Callee) -> Self {
+        Operation {
+            op,
+            callee,
+            flags: Flags::empty(),
+            more_flags: Vec::new(),
+            properties: Vec::new(),
+            annotations: Vec::new(),
+            operands: Vec::new(),
+            successors: None,
+            likeness: Likeness::Never,
+        }
+    }
+
     /// The known intrinsic that it calls.
     pub fn intrinsic(&self) -> Option<Intrinsic> {
         if let Callee::Named(callee) = &self.callee { callee.intrinsic } else { None }
@@ -299,6 +314,11 @@ impl Node {
             NodeKind::FromRoot(taken) => taken.is_list(),
             kind => matches!(kind, NodeKind::Rest | NodeKind::Entries(_) | NodeKind::Comprehension(_)),
         }
+    }
+
+    /// The kind of symbol that it matches or builds.
+    pub fn symbol(&self) -> Option<Op> {
+        self.operation()?.op.filter(|op| op.is(Traits::SYMBOL))
     }
 
     pub fn operation(&self) -> Option<&Operation> {

@@ -51,7 +51,7 @@ impl Typing<'_> {
         property: &mut dyn FnMut(Property) -> Datum,
     ) -> Solved {
         self.result(id, signature)?;
-        if !matches!(signature, Signature::Phi | Signature::Call | Signature::Opaque) {
+        if !matches!(signature, Signature::Phi | Signature::Call | Signature::Opaque | Signature::Passed) {
             operands.iter().try_for_each(|&operand| self.restrict(operand, Class::VALUE))?;
         }
         self.operands(id, signature, operands)?;
@@ -70,13 +70,13 @@ impl Typing<'_> {
             InsertElement | Shuffle => Class::VECTOR,
             Overflow | Pair | InsertValue | CmpXchg => Class::AGGREGATE,
             Gep => Class::PTRS,
-            Alloca => Class::PTR,
+            Alloca | Address(_) => Class::PTR,
             Select | ExtractValue | Load | Rmw | Phi => Class::VALUE,
             Store | Br | Switch | Void(_) if self.type_of(id).is_none() => {
                 return self.assign(id, &Type::void());
             }
             Store | Br | Switch | Void(_) => Class::VOID,
-            Call | Opaque => Class::all(),
+            Call | Opaque | Passed => Class::all(),
         };
         self.restrict(id, class)
     }
@@ -86,7 +86,7 @@ impl Typing<'_> {
         let scalar = |ty: &Type| Some(ty.scalar().clone());
         let bools = |ty: &Type| Some(ty.with_scalar(Type::int(1)));
         match (signature, operands) {
-            (Same(..), _) => operands.iter().try_for_each(|&operand| self.same(id, operand)),
+            (Same(..) | Passed, _) => operands.iter().try_for_each(|&operand| self.same(id, operand)),
             (Flagged(_), &[value, flag]) => self.same(id, value).and(self.assign(flag, &Type::int(1))),
             (Scaled, &[value, exponent]) => self.same(id, value).and(self.restrict(exponent, Class::INTS)),
             (Compare(class), &[left, right]) => {

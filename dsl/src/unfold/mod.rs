@@ -66,6 +66,7 @@ impl Rule {
             root: self.root.clone(),
             first_term: self.first_term,
             needs_unfolding: false,
+            has_symbols: self.has_symbols,
             searches: self.searches.clone(),
             scope: self.scope.clone(),
             guard: self.guard.clone(),
