@@ -2,6 +2,7 @@
 
 use dsl::{Diagnostic, RuleId, RuleKind, RuleSet, Span};
 use engine::{Miss, Place, Violation};
+use indexmap::IndexSet;
 
 use crate::message::{Level, Message};
 
@@ -30,8 +31,12 @@ impl Render<'_> {
             message.line("-->", format_args!("{}: {}{block}", self.input, place.function)).line("|", text);
         let skipped = place.source.len().saturating_sub(MAX_FRAMES);
         let frames = place.source.iter().enumerate().filter(|(depth, _)| *depth == 0 || *depth > skipped);
-        frames.fold(message, |message, (depth, line)| {
-            message.line("=", format_args!("{} {line}", if depth == 0 { "at" } else { "inlined at" }))
+        frames.fold(message, |message, (depth, frame)| {
+            let word = if depth == 0 { "at" } else { "inlined at" };
+            match &*frame.function {
+                "" => message.line("=", format_args!("{word} {frame}")),
+                function => message.line("=", format_args!("{word} {frame}, in `{}`", cut(function))),
+            }
         })
     }
 
@@ -45,9 +50,8 @@ impl Render<'_> {
     }
 
     fn rule_list(&self, rules: &[RuleId]) -> String {
-        let mut names: Vec<_> = rules.iter().map(|&rule| self.rule(rule)).collect();
-        names.dedup();
-        names.join(", ")
+        let names: IndexSet<_> = rules.iter().map(|&rule| self.rule(rule)).collect();
+        Vec::from_iter(names).join(", ")
     }
 
     /// The lines of a pattern file with one part marked, without a headline.
@@ -95,7 +99,11 @@ impl Render<'_> {
             0 => message,
             more => message.line("=", format_args!("and {more} more")),
         };
-        message.note(format_args!("reported by {}", self.rule(violation.rule)))
+        let reporter = self.rule(violation.rule);
+        match &violation.rewritten_by[..] {
+            [] => message.note(format_args!("reported by {reporter}")),
+            rules => message.note(format_args!("reported by {reporter}, after {}", self.rule_list(rules))),
+        }
     }
 
     pub(crate) fn miss(&self, miss: &Miss) -> Message {

@@ -1,5 +1,7 @@
 //! What the engine asks of the program that owns the real module.
 
+use std::fmt;
+
 use dsl::{Datum, MetadataOperand, Setting, Symbol, Type};
 
 use crate::ir::{Annotations, Module, Operation, Signature, TypeId, Value};
@@ -14,16 +16,27 @@ pub struct Place {
     pub block: String,
     /// The value as the input's format prints it.
     pub text: String,
-    /// `file:line:column` in the source program, then in each caller that it was inlined into.
-    pub source: Vec<String>,
+    /// Its place in the source program, then that in each caller that it was inlined into.
+    pub source: Vec<Frame>,
 }
 
 /// A place in the source program.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Frame {
+    /// As the source spells it; empty if the debug information has no name.
     pub function: Symbol,
     pub file: Symbol,
     pub line: u32,
+    /// 0 if it is not known.
+    pub column: u32,
+}
+
+/// `file:line:column`.
+impl fmt::Display for Frame {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)?;
+        if self.column > 0 { write!(f, ":{}", self.column) } else { Ok(()) }
+    }
 }
 
 /// Calls of one function to inline, and what the engine must find again in the new body.

@@ -5,8 +5,9 @@ use std::collections::VecDeque;
 use dsl::{RuleId, Span};
 
 use crate::ir::Value;
+use crate::legality::Legality;
 use crate::outcome::{Error, Miss, Options, Outcome, Record};
-use crate::program::Context;
+use crate::program::{Context, Program};
 
 /// How many of the latest rewrites are blamed when rules never stop.
 const RECENT: usize = 64;
@@ -32,15 +33,16 @@ impl Failure {
 pub(crate) struct Ledger<'a> {
     pub(crate) options: &'a Options,
     pub(crate) outcome: Outcome,
+    pub(crate) legality: Legality,
     /// How many rewrites there have been.
     pub(crate) count: u64,
     recent: VecDeque<RuleId>,
 }
 
 impl<'a> Ledger<'a> {
-    pub(crate) fn new(options: &'a Options, rules: usize) -> Self {
-        let outcome = Outcome { fired: vec![0; rules], ..Outcome::default() };
-        Ledger { options, outcome, count: 0, recent: VecDeque::new() }
+    pub(crate) fn new(options: &'a Options, program: &Program<'_>) -> Self {
+        let outcome = Outcome { fired: vec![0; program.rules.rules.len()], ..Outcome::default() };
+        Ledger { options, outcome, legality: Legality::new(program), count: 0, recent: VecDeque::new() }
     }
 
     pub(crate) fn is_stopped(&self) -> bool {
@@ -61,6 +63,9 @@ impl<'a> Ledger<'a> {
         rules.iter().for_each(|rule| self.outcome.fired[rule.index()] += 1);
         self.recent.extend(rules);
         self.recent.drain(..self.recent.len().saturating_sub(RECENT));
+        if let Some(&rule) = rules.first() {
+            self.legality.remember(context, rule, root);
+        }
         if self.options.trace {
             let is_derived = context.module.origin(root).is_some();
             self.outcome.edits.push(Record { rules: rules.into(), place: context.place(root), is_derived });

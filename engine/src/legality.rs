@@ -1,47 +1,110 @@
-//! Reports what the `illegal` and `warn` items match once every stage has run.
+//! Reports what the `illegal` and `warn` items match once every stage has run, in terms of the input.
+//!
+//! An illegal instruction that a rule built is shown as the instruction that it stems from. If that one was
+//! illegal itself, its own fault is given: an `fp128` that a rule took apart as an `i128` is refused as an `fp128`.
 
-use dsl::{RuleId, RuleKind};
-use rustc_hash::FxHashSet;
+use dsl::{ItemId, RuleId, RuleKind};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::index::Index;
+use crate::host::Place;
+use crate::index::{Candidates, Index};
 use crate::ir::{Kind, Value};
 use crate::matcher::Matcher;
 use crate::outcome::Violation;
-use crate::program::Context;
+use crate::program::{Context, Program};
 
-struct Check<'a> {
-    context: Context<'a>,
+pub(crate) struct Legality {
     index: Index,
+    rewritten: FxHashMap<Value, Rewritten>,
+    reported: FxHashSet<(ItemId, Value)>,
     violations: Vec<Violation>,
+    shown: Vec<Shown>,
 }
 
-/// The module must have been exported.
-pub(crate) fn check(context: Context<'_>) -> Vec<Violation> {
-    let (module, program) = (context.module, context.program);
-    let rules = program.active().filter(|(_, rule)| matches!(rule.kind, RuleKind::Illegal { .. }));
-    let mut check =
-        Check { context, index: Index::new(program, rules.map(|(id, _)| id)), violations: Vec::new() };
-    if !check.index.is_empty() {
-        module.definitions().for_each(|function| check.function(function));
+/// A match that is described, and not only counted.
+struct Shown {
+    violation: usize,
+    value: Value,
+    /// The instruction of the input, if `value` was built for one.
+    written: Option<Place>,
+}
+
+/// What is kept of an instruction of the input once a rule has taken it.
+struct Rewritten {
+    by: RuleId,
+    /// The `illegal` items that matched it, or the type of an operand.
+    faults: Vec<RuleId>,
+}
+
+fn is_fatal(context: Context<'_>, rule: RuleId) -> bool {
+    matches!(context.program.rules[rule].kind, RuleKind::Illegal { fatal: true, .. })
+}
+
+fn matches(context: Context<'_>, rule: RuleId, function: Value, value: Value, edge: Option<usize>) -> bool {
+    let mut matcher = Matcher::new(context, rule, function, value);
+    matcher.bindings.edge = edge;
+    matcher.matches()
+}
+
+impl Legality {
+    pub(crate) fn new(program: &Program<'_>) -> Self {
+        let rules = program.active().filter(|(_, rule)| matches!(rule.kind, RuleKind::Illegal { .. }));
+        Legality {
+            index: Index::new(program, rules.map(|(id, _)| id)),
+            rewritten: FxHashMap::default(),
+            reported: FxHashSet::default(),
+            violations: Vec::new(),
+            shown: Vec::new(),
+        }
     }
-    check.violations
-}
 
-impl Check<'_> {
-    fn function(&mut self, function: Value) {
-        let (context, module) = (self.context, self.context.module);
+    /// Looks at a root for the last time, before a rule rewrites it.
+    pub(crate) fn remember(&mut self, context: Context<'_>, by: RuleId, root: Value) {
+        let module = context.module;
+        if self.index.is_empty() || !module.is_instruction(root) || module.origin(root).is_some() {
+            return;
+        }
+        let (function, mut faults) = (module.function_of(root), Vec::new());
+        let is_fault = |rule, value| is_fatal(context, rule) && matches(context, rule, function, value, None);
+        faults.extend(self.index.for_value(context, root).into_iter().filter(|&rule| is_fault(rule, root)));
+        for operand in module.operands(root) {
+            let rules = self.index.for_type(context, module.type_id(operand));
+            faults.extend(rules.iter().filter(|&&rule| is_fault(rule, operand)));
+        }
+        self.rewritten.entry(root).or_insert(Rewritten { by, faults });
+    }
+
+    /// This comes before the last export, while the host still has the instructions of the input.
+    pub(crate) fn check(&mut self, context: Context<'_>) {
+        if !self.index.is_empty() {
+            context.module.definitions().for_each(|function| self.function(context, function));
+        }
+    }
+
+    /// The module must have been exported.
+    pub(crate) fn violations(&mut self, context: Context<'_>) -> Vec<Violation> {
+        for Shown { violation, value, written } in self.shown.drain(..) {
+            let place = written.unwrap_or_else(|| context.host.describe(context.module, value));
+            self.violations[violation].places.push(place);
+        }
+        std::mem::take(&mut self.violations)
+    }
+
+    fn function(&mut self, context: Context<'_>, function: Value) {
+        let module = context.module;
         for &argument in &module.function(function).arguments {
-            self.value(function, argument, None, argument);
+            self.value(context, function, argument, None, argument);
         }
         let mut constants = FxHashSet::default();
         for block in module.children(function) {
             if self.index.has_places() {
-                let edges = module.edge_numbers(block).map(Some);
-                [None].into_iter().chain(edges).for_each(|edge| self.value(function, block, edge, block));
+                for edge in [None].into_iter().chain(module.edge_numbers(block).map(Some)) {
+                    self.value(context, function, block, edge, block);
+                }
             }
             for instruction in module.children(block) {
                 if module.operation_id(instruction).is_some_and(|it| self.index.concerns(context, it)) {
-                    self.value(function, instruction, None, instruction);
+                    self.value(context, function, instruction, None, instruction);
                 }
                 // A constant is reported at its first user, unless that gives a value of the same type.
                 for operand in module.operands(instruction) {
@@ -52,34 +115,57 @@ impl Check<'_> {
                         && module.type_id(operand) != module.type_id(instruction)
                         && constants.insert(operand)
                     {
-                        self.value(function, operand, None, instruction);
+                        self.value(context, function, operand, None, instruction);
                     }
                 }
             }
         }
     }
 
-    fn value(&mut self, function: Value, value: Value, edge: Option<usize>, shown: Value) {
-        let (context, rules) = (self.context, self.context.program.rules);
-        let same_item = |a: RuleId, b: RuleId| rules[a].item() == rules[b].item();
-        let mut matched = Vec::new();
+    fn value(
+        &mut self,
+        context: Context<'_>,
+        function: Value,
+        value: Value,
+        edge: Option<usize>,
+        shown: Value,
+    ) {
+        let rules = context.program.rules;
+        let mut matched = Candidates::new();
         for rule in self.index.for_value(context, value) {
-            let mut matcher = Matcher::new(context, rule, function, value);
-            matcher.bindings.edge = edge;
-            if matched.iter().any(|&earlier| same_item(earlier, rule)) || !matcher.matches() {
-                continue;
+            let is_known = matched.iter().any(|&earlier| rules[earlier].item() == rules[rule].item());
+            if !is_known && matches(context, rule, function, value, edge) {
+                matched.push(rule);
+                self.report(context, rule, shown);
             }
-            matched.push(rule);
-            let known = self.violations.iter().position(|violation| same_item(violation.rule, rule));
-            let index = known.unwrap_or_else(|| {
-                self.violations.push(Violation { rule, places: Vec::new(), count: 0 });
-                self.violations.len() - 1
-            });
-            let violation = &mut self.violations[index];
-            violation.count += 1;
-            if violation.places.len() < Violation::MAX_PLACES {
-                violation.places.push(context.host.describe(context.module, shown));
-            }
+        }
+    }
+
+    fn report(&mut self, context: Context<'_>, mut rule: RuleId, shown: Value) {
+        let item = |rule: RuleId| context.program.rules[rule].item();
+        let origin =
+            context.module.origin(shown).filter(|_| is_fatal(context, rule)).map(|origin| origin.root);
+        let rewritten = origin.and_then(|root| self.rewritten.get(&root));
+        if let Some(Rewritten { faults, .. }) = rewritten
+            && let Some(&first) = faults.first()
+            && faults.iter().all(|&fault| item(fault) != item(rule))
+        {
+            rule = first;
+        }
+        if origin.is_some_and(|root| !self.reported.insert((item(rule), root))) {
+            return;
+        }
+        let known = self.violations.iter().position(|violation| item(violation.rule) == item(rule));
+        let index = known.unwrap_or_else(|| {
+            self.violations.push(Violation { rule, places: Vec::new(), count: 0, rewritten_by: Vec::new() });
+            self.violations.len() - 1
+        });
+        let violation = &mut self.violations[index];
+        violation.count += 1;
+        if violation.count <= Violation::MAX_PLACES {
+            let written = origin.map(|root| context.place(root));
+            self.shown.push(Shown { violation: index, value: shown, written });
+            violation.rewritten_by.extend(rewritten.map(|it| it.by));
         }
     }
 }

@@ -77,11 +77,14 @@ pub fn run(
         }
     }
     rewriter.remove_functions(true);
-    rewriter.export()?;
 
     let is_final = options.stages.is_empty()
         || program.last_stage(rewriter.module()).is_none_or(|last| options.runs(last));
-    let violations = if is_final { legality::check(rewriter.context()) } else { Vec::new() };
+    if is_final {
+        rewriter.ledger.legality.check(rewriter.editor.context());
+    }
+    rewriter.export()?;
+    let violations = rewriter.ledger.legality.violations(rewriter.editor.context());
     explain::survey(&mut rewriter, Moment::End);
     let mut outcome = Outcome { violations, ..rewriter.ledger.outcome };
     outcome.misses.sort_by_key(|miss| std::cmp::Reverse(miss.progress));

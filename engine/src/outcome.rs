@@ -88,6 +88,7 @@ impl Outcome {
             match self.violations.iter_mut().find(is_same) {
                 Some(known) => {
                     known.count += more.count;
+                    known.rewritten_by.extend(more.rewritten_by);
                     known.places.extend(more.places);
                     known.places.truncate(Violation::MAX_PLACES);
                 }
@@ -112,9 +113,11 @@ pub struct Record {
 #[derive(Clone, Debug)]
 pub struct Violation {
     pub rule: RuleId,
-    /// The first few.
+    /// The first few. An illegal instruction that a rule built is shown as the one that it stems from.
     pub places: Vec<Place>,
     pub count: usize,
+    /// The rules that rewrote any of `places`.
+    pub rewritten_by: Vec<RuleId>,
 }
 
 impl Violation {

@@ -20,7 +20,7 @@ pub(crate) struct Rewriter<'a> {
 
 impl<'a> Rewriter<'a> {
     pub(crate) fn new(unit: Unit<'a>, options: &'a Options) -> Self {
-        let ledger = Ledger::new(options, unit.program.rules.rules.len());
+        let ledger = Ledger::new(options, unit.program);
         Rewriter { editor: Editor::new(unit), cleanup: Cleanup::default(), ledger }
     }
 

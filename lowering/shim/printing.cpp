@@ -101,27 +101,20 @@ extern "C" void gpufix_print(Tracker *tracker, Function *home, Value *value, Sin
   out(tracker->print(*home, *value));
 }
 
-// One line for the source location, and one for each call that it was inlined through.
-extern "C" void gpufix_source(Function *home, Value *value, Sink out) {
-  auto *instruction = dyn_cast<Instruction>(value);
-  const DILocation *at = instruction ? instruction->getDebugLoc().get() : nullptr;
-  if (const DISubprogram *function = home->getSubprogram(); function && function->getLine() && !at)
-    out((function->getFilename() + ":" + Twine(function->getLine()) + "\n").str());
-  for (; at; at = at->getInlinedAt()) {
-    out((at->getFilename() + ":" + Twine(at->getLine())).str());
-    out(at->getColumn() ? (":" + Twine(at->getColumn()) + "\n").str() : "\n");
-  }
-}
-
-// The function, the file and the line of a source location, then of each call that it was inlined through. Each
-// of them ends in a zero.
-extern "C" void gpufix_frames(Instruction *instruction, Sink out) {
-  for (const DILocation *at = instruction->getDebugLoc().get(); at; at = at->getInlinedAt()) {
-    const DISubprogram *function = at->getScope()->getSubprogram();
-    const std::string line = std::to_string(at->getLine());
-    for (StringRef field : {function ? function->getName() : StringRef(), at->getFilename(), StringRef(line)}) {
-      out(field.split('\0').first);
+// The function, the file, the line and the column of a source location, then of each call that it was inlined
+// through. Each of them ends in a zero. A value without a location has the first line of `home`, if that is not null.
+extern "C" void gpufix_frames(Function *home, Value *value, Sink out) {
+  const auto frame = [&](const DISubprogram *function, StringRef file, unsigned line, unsigned column) {
+    const StringRef name = function ? function->getName() : StringRef();
+    for (const std::string &field : {name.str(), file.str(), std::to_string(line), std::to_string(column)}) {
+      out(StringRef(field).split('\0').first);
       out(StringRef("", 1));
     }
-  }
+  };
+  auto *instruction = dyn_cast<Instruction>(value);
+  const DILocation *at = instruction ? instruction->getDebugLoc().get() : nullptr;
+  if (const DISubprogram *function = home ? home->getSubprogram() : nullptr; function && function->getLine() && !at)
+    frame(function, function->getFilename(), function->getLine(), 0);
+  for (; at; at = at->getInlinedAt())
+    frame(at->getScope()->getSubprogram(), at->getFilename(), at->getLine(), at->getColumn());
 }

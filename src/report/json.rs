@@ -60,12 +60,12 @@ pub(super) struct Place<'a> {
     pub(super) function: &'a str,
     pub(super) block: &'a str,
     pub(super) instruction: &'a str,
-    pub(super) source: &'a [String],
+    pub(super) source: Vec<String>,
 }
 
 impl<'a> From<&'a engine::Place> for Place<'a> {
     fn from(engine::Place { function, block, text, source }: &'a engine::Place) -> Self {
-        Place { function, block, instruction: text, source }
+        Place { function, block, instruction: text, source: source.iter().map(ToString::to_string).collect() }
     }
 }
 

@@ -323,8 +323,8 @@ define float @wave(float %x) !dbg !3 {
     error: there is no remainder
      --> in.ll: @wave, block %0
        | %y = frem float %x, 2.000000e+00, !dbg !4
-       = at wave.c:7:12
-       = inlined at wave.c:20:3
+       = at wave.c:7:12, in `phase`
+       = inlined at wave.c:20:3, in `wave`
        = note: reported by rule `no_frem` (rules.pat:1)
 
     warning: floats are slow
@@ -377,6 +377,34 @@ fn unknown_names() {
     assert_snapshot!(failure(THAW, MODULE, "--target sm90.yaml"), @r"
     error: cannot find `sm90.yaml`
        = help: did you mean `sm_90.yaml`?
+    [exit 1]
+    ");
+}
+
+#[test]
+fn a_refusal_quotes_the_input() {
+    let rules = "rule sign: fneg(%x: fp128) => bitcast(xor(bitcast(%x): i128, {1 << 127}))
+rule order: fcmp[oeq](%x: fp128, %y) => icmp[eq](bitcast(%x): i128, bitcast(%y))
+rule high: @g(%x: i32) => trunc(lshr(mul(zext(%x): i128, 12345), 32))
+illegal no_i128: %v: i128 \"there is no i128\"\nillegal no_fp128: %v: fp128 \"there is no fp128\"";
+    let quad =
+        "%q = load fp128, ptr %p\n%n = fneg fp128 %q\n%e = fcmp oeq fp128 %n, %q\n%r = zext i1 %e to i32";
+    assert_snapshot!(rule(rules, &format!("{quad}\nret i32 %r")), @r"
+    error: there is no fp128
+     --> in.ll: @f, block %entry
+       | %q = load fp128, ptr %p, align 16
+     --> in.ll: @f, block %entry
+       | %n = fneg fp128 %q
+     --> in.ll: @f, block %entry
+       | %e = fcmp oeq fp128 %n, %q
+       = note: reported by rule `no_fp128` (rules.pat:5), after rule `sign` (rules.pat:1), rule `order` (rules.pat:2)
+    [exit 1]
+    ");
+    assert_snapshot!(rule(rules, "%r = call i32 @g(i32 %x)\nret i32 %r"), @r"
+    error: there is no i128
+     --> in.ll: @f, block %entry
+       | %r = call i32 @g(i32 %x)
+       = note: reported by rule `no_i128` (rules.pat:4), after rule `high` (rules.pat:3)
     [exit 1]
     ");
 }

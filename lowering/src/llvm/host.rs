@@ -7,7 +7,7 @@ use engine::ir::{Annotations, Kind, Module, Signature, TypeId, Value};
 use engine::{Declaration, Frame, Host, Inlining, Layout, NoOverload, Overload, Place, Trial};
 
 use super::shim::{self, Handle};
-use super::{Llvm, annotations, constants, export, intrinsics, verifier};
+use super::{Llvm, annotations, constants, export, intrinsics, printer, verifier};
 
 impl Host for Llvm<'_> {
     fn export(&mut self, module: &mut Module) -> Result<(), String> {
@@ -90,15 +90,7 @@ impl Host for Llvm<'_> {
     }
 
     fn frames(&self, instruction: Value) -> Vec<Frame> {
-        // SAFETY: the engine asks only about an instruction that LLVM has.
-        let ((), text) = shim::text(|sink| unsafe { shim::gpufix_frames(self.handle(instruction), sink) });
-        let fields: Vec<_> = text.split('\0').collect();
-        let frame = |&[function, file, line]: &[&str; 3]| Frame {
-            function: function.into(),
-            file: file.into(),
-            line: line.parse().unwrap_or(0),
-        };
-        fields.as_chunks().0.iter().map(frame).collect()
+        printer::frames(Handle::default(), self.handle(instruction))
     }
 
     fn declaration(&self, module: &Module, name: &str, signature: &Signature) -> Result<Declaration, String> {

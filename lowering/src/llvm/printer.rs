@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::ffi::c_void;
 
-use engine::Place;
+use engine::{Frame, Place};
 use inkwell::llvm_sys::prelude::LLVMModuleRef;
 
 use super::shim::{self, Handle};
@@ -36,15 +36,28 @@ impl Printer {
         // SAFETY: the handles are live, and the shim leaves the module as it found it.
         let print =
             |value| shim::text(|sink| unsafe { shim::gpufix_print(tracker, function, value, sink) }).1;
-        // SAFETY: the handles are live, and are only read.
-        let (_, source) = shim::text(|sink| unsafe { shim::gpufix_source(function, value, sink) });
         Place {
             function: print(function),
             block: block.map(print).unwrap_or_default(),
             text: print(value).split_whitespace().collect::<Vec<_>>().join(" "),
-            source: source.lines().map(String::from).collect(),
+            source: frames(function, value),
         }
     }
+}
+
+/// The source location of a live value, then those that it was inlined into. A value without one has the first
+/// line of `function`, unless that is null.
+pub(super) fn frames(function: Handle, value: Handle) -> Vec<Frame> {
+    // SAFETY: the handles are live, and are only read.
+    let ((), text) = shim::text(|sink| unsafe { shim::gpufix_frames(function, value, sink) });
+    let fields: Vec<_> = text.split('\0').collect();
+    let frame = |&[function, file, line, column]: &[&str; 4]| Frame {
+        function: function.into(),
+        file: file.into(),
+        line: line.parse().unwrap_or(0),
+        column: column.parse().unwrap_or(0),
+    };
+    fields.as_chunks().0.iter().map(frame).collect()
 }
 
 impl Drop for Printer {

@@ -216,6 +216,5 @@ unsafe extern "C" {
     pub(super) fn gpufix_drop_tracker(tracker: *mut c_void);
     pub(super) fn gpufix_forget_locals(tracker: *mut c_void);
     pub(super) fn gpufix_print(tracker: *mut c_void, home: Handle, value: Handle, out: Sink);
-    pub(super) fn gpufix_frames(instruction: Handle, out: Sink);
-    pub(super) fn gpufix_source(home: Handle, value: Handle, out: Sink);
+    pub(super) fn gpufix_frames(home: Handle, value: Handle, out: Sink);
 }

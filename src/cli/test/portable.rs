@@ -5,7 +5,7 @@ use std::path::Path;
 
 use dsl::RuleSet;
 
-/// Names pattern files without their folders and line numbers.
+/// Names pattern files without their folders and line numbers, and source frames without their functions.
 pub(super) fn message(text: &str, rules: &RuleSet) -> String {
     let mut names: Vec<_> = rules.sources.iter().map(|source| &source.name).collect();
     names.sort_by_key(|name| std::cmp::Reverse(name.len()));
@@ -15,7 +15,13 @@ pub(super) fn message(text: &str, rules: &RuleSet) -> String {
         let first = parts.next().unwrap_or_default().to_owned();
         parts.fold(first, |done, part| format!("{done}{file}{}", part.trim_start_matches(char::is_numeric)))
     });
-    text.lines().map(instruction).collect::<Vec<_>>().join("\n")
+    text.lines().map(without_function).map(instruction).collect::<Vec<_>>().join("\n")
+}
+
+/// A stored snapshot has only the place of a frame.
+fn without_function(line: &str) -> &str {
+    let is_frame = ["= at ", "= inlined at "].iter().any(|start| line.trim_start().starts_with(start));
+    line.split_once(", in `").filter(|_| is_frame).map_or(line, |(place, _)| place)
 }
 
 /// LLVM's text without comments and without the declarations of intrinsics, whose attributes change with
