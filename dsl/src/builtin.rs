@@ -23,6 +23,7 @@ pub enum Builtin {
     AddressSpace,
     Field,
     Fields,
+    Leaves,
     Contains,
     Replace,
     Aggregate,
@@ -88,6 +89,7 @@ pub(crate) const FUNCTIONS: &[(&str, Function, &[Sort], Sort)] = {
         ("addrspace", B(Builtin::AddressSpace), &[Type], Int),
         ("field", B(Builtin::Field), &[Type, List], Type),
         ("fields", B(Builtin::Fields), &[Type], Int),
+        ("leaves", B(Builtin::Leaves), &[Type], List),
         ("contains", B(Builtin::Contains), &[Type, Type], Bool),
         ("replace", B(Builtin::Replace), &[Type, Type, Type], Type),
         ("aggregate", B(Builtin::Aggregate), &[Type], Bool),
@@ -143,6 +145,9 @@ impl Builtin {
                 field.cloned().map(Datum::Type)
             }
             Self::Fields => ty(0)?.field_count().map(Datum::int),
+            Self::Leaves => {
+                Some(Datum::List(ty(0)?.leaves().into_iter().cloned().map(Datum::Type).collect()))
+            }
             Self::Contains => match arguments {
                 [Datum::Text(text), Datum::Text(part)] => Some(text.contains(&**part).into()),
                 _ => Some(ty(0)?.contains(ty(1)?).into()),

@@ -258,6 +258,19 @@ impl Type {
         false
     }
 
+    /// The types that are left when every struct and array is taken apart, each once.
+    pub fn leaves(&self) -> Vec<&Type> {
+        let (mut stack, mut seen, mut leaves) = (vec![self], FxHashSet::default(), Vec::new());
+        while let Some(ty) = stack.pop() {
+            if Class::AGGREGATE.admits(ty) {
+                stack.extend(ty.parts().iter().rev().filter(|inner| seen.insert(Arc::as_ptr(&inner.0))));
+            } else if !leaves.contains(&ty) {
+                leaves.push(ty);
+            }
+        }
+        leaves
+    }
+
     /// This type with `new` for every `old` in it. A struct that changes loses its name. `None` if
     /// a vector would hold something that is no scalar.
     pub fn replace(&self, old: &Type, new: &Type) -> Option<Type> {

@@ -40,6 +40,8 @@ fn functions_of_types() {
         "contains(\"spirv64\", \"spir\") && !contains(\"spir\", \"spirv\")",
         "replace([2 x i128], i128, <2 x i64>) == [2 x <2 x i64>]",
         "field({i8, {half, i1}}, (1, 0)) == half && fields(<{i8, i8}>) == 2",
+        "length(leaves({i8, [2 x {<2 x i8>, i8}]})) == 2 && one_of(<2 x i8>, leaves([2 x {<2 x i8>, i8}]))",
+        "at(leaves(half), 0) == half",
         "!(bits(ptr) == 64) && !(bits(ptr) != 64)",
     ] {
         assert!(holds(guard), "{guard}");
