@@ -258,6 +258,15 @@ impl Op {
         matches!(self.info().signature, Signature::Cast(..) | Signature::Bitcast)
     }
 
+    /// Whether LLVM, in every version, has it as a constant expression.
+    pub fn has_constant_form(self) -> bool {
+        use Op::*;
+        matches!(
+            self,
+            Add | Sub | Xor | Trunc | PtrToInt | IntToPtr | AddrSpaceCast | BitCast | GetElementPtr
+        )
+    }
+
     /// Which operand is the address of a memory access.
     pub fn pointer_operand(self) -> Option<usize> {
         match self {

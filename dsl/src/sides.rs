@@ -6,7 +6,7 @@ use crate::builtin::Query;
 use crate::diagnostic::Diagnostic;
 use crate::expr::Expr;
 use crate::op::Op;
-use crate::rule::{ActionKind, NodeId, NodeKind, Rule, RuleKind, heads};
+use crate::rule::{ActionKind, NodeId, NodeKind, Rule, heads};
 
 /// The terms of a rule, by the place where each is built.
 ///
@@ -106,7 +106,7 @@ fn values_read(expr: &Expr) -> Vec<NodeId> {
 impl Sides {
     /// `rule` is unfolded.
     pub fn of(rule: &Rule) -> Divided<Sides> {
-        let RuleKind::Directed(actions) = &rule.kind else { return Ok(Sides::default()) };
+        let actions = rule.actions();
         let tops: Vec<_> = actions.iter().filter_map(|action| action.kind.term()).collect();
         let value = actions.iter().find_map(|action| match action.kind {
             ActionKind::Replace(term) => Some(term),
@@ -143,6 +143,11 @@ impl Sides {
         sides.check(rule).map(|()| sides)
     }
 
+    /// Whether anything stands between a call and the uses of its result.
+    pub fn builds_after(&self) -> bool {
+        self.after.has_code() || self.after.value.is_some_and(|value| Some(value) != self.result)
+    }
+
     fn find_symbols(&mut self, rule: &Rule, tops: &[NodeId]) -> Divided<()> {
         let mut stack: Vec<_> = tops.iter().rev().copied().collect();
         let mut seen = FxHashSet::default();
@@ -176,13 +181,22 @@ impl Sides {
         let (callers, callee) = ([&self.before, &self.after], [&self.inside, &self.returns]);
         let is_parameter = |node: &&NodeId| rule[**node].symbol() == Some(Op::Parameter);
         if let Some(&parameter) = callers.iter().flat_map(|side| &side.crossings).find(is_parameter) {
-            return Err(error(rule, parameter, "a parameter is a value of the function, but this is built in its callers")
-                .help("under a `result` root, use it inside `result(…)`"));
+            return Err(error(
+                rule,
+                parameter,
+                "a parameter is a value of the function, but this is built in its callers",
+            )
+            .help("under a `result` root, use it inside `result(…)`"));
         }
         if let Some(result) = self.result {
-            let is_early = [&self.before, &self.inside, &self.returns].iter().any(|it| it.crossings.contains(&result));
+            let is_early =
+                [&self.before, &self.inside, &self.returns].iter().any(|it| it.crossings.contains(&result));
             if is_early || self.inside.value.is_some_and(|value| holds(rule, value, result)) {
-                return Err(error(rule, result, "the result is known only behind each call, but this is needed earlier"));
+                return Err(error(
+                    rule,
+                    result,
+                    "the result is known only behind each call, but this is needed earlier",
+                ));
             }
         }
         let is_shared = |&&node: &&NodeId| {
@@ -194,7 +208,9 @@ impl Sides {
         }
         let root = rule.root.symbol();
         let (foreign, place) = match root {
-            Some(Op::Parameter) => (&callee[..], "what a call passes can be used only inside `param(…)`, or beside `result(…)`"),
+            Some(Op::Parameter) => {
+                (&callee[..], "what a call passes can be used only inside `param(…)`, or beside `result(…)`")
+            }
             Some(Op::Result) => (&callers[..], "what a `ret` returns can be used only inside `result(…)`"),
             _ => return Ok(()),
         };
@@ -225,6 +241,12 @@ impl Rule {
     /// Whether a node is a name for the whole of the match.
     pub fn names_root(&self, name: NodeId) -> bool {
         self.is_named(self.root.node, name)
+    }
+
+    /// Whether a node is a name for all that a call passes for the root, or that a `ret` returns.
+    pub fn names_passed(&self, name: NodeId) -> bool {
+        let mut operands = self.root.heads.iter().map(|&head| self[head].children());
+        operands.all(|operands| operands.first().is_some_and(|&operand| self.is_named(operand, name)))
     }
 
     /// Whether `name` names what `pattern` matches, and not a part of it.
@@ -268,10 +290,15 @@ fn ahead_of(rule: &Rule, mut term: NodeId, result: NodeId) -> Divided<Vec<NodeId
             _ => true,
         };
         let Some(place) = place.filter(|_| is_once) else {
-            return Err(error(rule, result, "`result` is the call itself, so it cannot be in an arm or a loop")
-                .help("name it first, as in `%r = result(…); …`"));
+            return Err(error(
+                rule,
+                result,
+                "`result` is the call itself, so it cannot be in an arm or a loop",
+            )
+            .help("name it first, as in `%r = result(…); …`"));
         };
-        let is_built = |&part: &NodeId| rule.is_term(part) && !matches!(rule[part].kind, NodeKind::LoopVariable);
+        let is_built =
+            |&part: &NodeId| rule.is_term(part) && !matches!(rule[part].kind, NodeKind::LoopVariable);
         ahead.extend(parts[..place].iter().copied().filter(is_built));
         term = parts[place];
     }

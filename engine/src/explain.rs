@@ -8,7 +8,7 @@ use dsl::{Callee, Name, NodeKind, Rule, RuleId, RuleKind, Span, StageId};
 use crate::build::Builder;
 use crate::equalities::Appraiser;
 use crate::index::same_head;
-use crate::ir::{Module, Value};
+use crate::ir::{Kind, Module, Value};
 use crate::ledger::Failure;
 use crate::matcher::{Matcher, Nearest, closed_name};
 use crate::outcome::Miss;
@@ -32,7 +32,7 @@ pub(crate) enum Moment {
 
 #[derive(Clone, Copy)]
 struct Root {
-    /// An instruction or a block.
+    /// An instruction, a block or a symbol.
     value: Value,
     /// The number of an edge of that block.
     edge: Option<usize>,
@@ -76,7 +76,12 @@ pub(crate) fn survey(rewriter: &mut Rewriter<'_>, moment: Moment) {
             Moment::End => turn == moment || !has(&rewriter.ledger.outcome.misses, MATCHED),
             _ => turn == moment || moment == Moment::Start,
         };
-        for function in rewriter.module().definitions().filter(|_| is_wanted).collect::<Vec<_>>() {
+        let module = rewriter.module();
+        let owners: Vec<_> = match rules[item[0]].has_symbols {
+            true => module.variables().chain(module.functions()).collect(),
+            false => module.definitions().collect(),
+        };
+        for function in owners.into_iter().filter(|_| is_wanted) {
             survey_function(rewriter, function, item, moment, turn);
         }
         if moment == Moment::End {
@@ -146,14 +151,13 @@ fn survey_function(
 
 /// Puts in a failure what keeps a directed rule that matches from being applied. Returns whether anything does.
 fn note_obstacle(rewriter: &mut Rewriter<'_>, failure: &mut Failure, root: Root) -> bool {
-    let RuleKind::Directed(actions) = &rewriter.editor.unit.program.rules[failure.rule].kind else {
+    if rewriter.editor.unit.program.rules[failure.rule].actions().is_empty() {
         return false;
-    };
+    }
     let mut matcher = Matcher::at(rewriter.context(), failure.rule, root.value, root.edge);
     matcher.matches();
     let bindings = matcher.bindings;
-    let fault =
-        planner::plan(Builder::new(rewriter.unit(), root.value), failure.rule, bindings, actions).err();
+    let fault = planner::plan(Builder::new(rewriter.unit(), root.value), failure.rule, bindings).err();
     fault.inspect(|fault| failure.why = format!("it matches, but {}", fault.obstacle)).is_some()
 }
 
@@ -169,7 +173,8 @@ fn roots(module: &Module, function: Value) -> Vec<Root> {
         let edges = module.edge_numbers(block).map(move |edge| Root { value: block, edge: Some(edge) });
         module.children(block).chain([block]).map(|value| Root { value, edge: None }).chain(edges)
     };
-    module.children(function).flat_map(of_block).collect()
+    let symbols = module.symbols_of(function).map(|value| Root { value, edge: None });
+    symbols.chain(module.children(function).flat_map(of_block)).collect()
 }
 
 /// How the nearest instance fails. If it matches, and nothing keeps it from running, `why` is empty.
@@ -180,7 +185,9 @@ fn nearest(context: Context<'_>, item: &[RuleId], root: Root) -> Option<Failure>
 
 /// Whether a root has the opcode of a rule, and for a call its callee.
 fn is_near(module: &Module, rule: &Rule, Root { value: root, edge }: Root) -> bool {
+    let is_symbol = !matches!(module.kind(root), Kind::Instruction(_) | Kind::Block);
     rule.root.heads.iter().any(|&head| match (&rule[head].kind, module.operation(root)) {
+        _ if is_symbol => rule[head].symbol().is_some_and(|op| module.symbol_kind(root) == Some(op)),
         (NodeKind::Operation(pattern), Some(found)) => same_head(module, pattern, found),
         (NodeKind::Block(_), None) => edge.is_none(),
         (NodeKind::Edge { .. }, None) => edge.is_some(),

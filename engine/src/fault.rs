@@ -4,19 +4,21 @@ use std::fmt;
 
 use dsl::Span;
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(crate) enum Obstacle {
     /// The rule is passed over here, and `--explain` says "it matches, but" and this.
     Pass(&'static str),
     /// The run fails, and the error names the rule.
     Error(String),
+    /// The same, unless another rewrite of the stage frees the name that this one needs.
+    Clash(String),
 }
 
 impl fmt::Display for Obstacle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Obstacle::Pass(why) => why,
-            Obstacle::Error(why) => why,
+            Obstacle::Error(why) | Obstacle::Clash(why) => why,
         })
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use dashu_int::UBig;
-use dsl::{Callee, Datum, Expr, Name, NodeKind, Op, Rule, RuleId, RuleSet, Symbol, Type, literal};
+use dsl::{Callee, Datum, Expr, Name, NodeKind, Op, Rule, RuleId, RuleSet, Symbol, Traits, Type, literal};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -28,6 +28,8 @@ pub(crate) struct Heads {
     pub(crate) wildcards: Vec<Rank>,
     /// The rules whose root is a block or an edge.
     pub(crate) places: Vec<RuleId>,
+    /// Those whose root is a symbol.
+    pub(crate) symbols: Vec<RuleId>,
     /// How many operations deep the deepest match is.
     pub(crate) depth: usize,
 }
@@ -62,6 +64,9 @@ impl<T: Default> ByHead<T> {
     /// `None` for a pattern that can be any operation, or is none.
     fn entry(&mut self, pattern: &NodeKind) -> Option<&mut T> {
         let NodeKind::Operation(pattern) = pattern else { return None };
+        if pattern.op.is_some_and(|op| op.is(Traits::SYMBOL)) {
+            return None;
+        }
         Some(match &pattern.callee {
             Callee::Named(callee) if let Name::Exact(name) = &callee.name => {
                 self.callees.entry(name.clone()).or_default()
@@ -91,11 +96,13 @@ impl Heads {
             for &head in &rule.root.heads {
                 match &rule[head].kind {
                     NodeKind::Block(_) | NodeKind::Edge { .. } => heads.places.push(id),
+                    _ if rule[head].symbol().is_some() => heads.symbols.push(id),
                     other => ranks.entry(other).unwrap_or(&mut heads.wildcards).push(rank),
                 }
             }
         }
         heads.places.dedup();
+        heads.symbols.dedup();
         let group = |ranks: Vec<Rank>| Arc::new(Group::new(ranks, |rank| &set[heads.rules[rank as usize]]));
         heads.groups = ByHead {
             ops: ranks.ops.into_iter().map(|(op, ranks)| (op, group(ranks))).collect(),

@@ -4,7 +4,7 @@ use std::fmt;
 
 use dsl::{Datum, MetadataOperand, Setting, Symbol, Type};
 
-use crate::ir::{Annotations, Module, Operation, Signature, TypeId, Value};
+use crate::ir::{Annotations, Global, Module, Operation, Signature, TypeId, Value};
 use crate::machine::Machine;
 
 /// Where a value is, in the user's terms.
@@ -110,10 +110,10 @@ pub trait Host {
     /// Brings the real module to the engine's state, by way of [`Module::take_changes`].
     fn export(&mut self, module: &mut Module) -> Result<(), String>;
 
-    /// Checks a function that has been exported.
+    /// Checks a function that has been exported, or the whole module if symbols have changed.
     fn verify(&self, module: &Module, function: Value) -> Result<(), String>;
 
-    /// Describes an instruction, a block or an argument that has been exported.
+    /// Describes an instruction, a block or a symbol that has been exported.
     fn describe(&self, module: &Module, value: Value) -> Place;
 
     /// The text of the module as it was last exported.
@@ -127,6 +127,22 @@ pub trait Host {
     /// Those of an instruction, a function or a variable that the host has.
     fn annotations(&self, _value: Value) -> Annotations {
         Annotations::default()
+    }
+
+    /// A function, a variable or an alias that the host has; `None` for anything else, and for a variable that
+    /// rules may not see.
+    fn global(&mut self, _module: &mut Module, _value: Value) -> Option<Global> {
+        None
+    }
+
+    /// Empty if it has none.
+    fn argument_name(&self, _argument: Value) -> String {
+        String::new()
+    }
+
+    /// Whether the node of a `!tbaa` says that the memory never changes.
+    fn is_immutable(&self, _tag: &Setting) -> bool {
+        true
     }
 
     /// Whether any function has a kernel calling convention, in whichever part of the module.
@@ -199,6 +215,11 @@ pub trait Host {
 
     /// The address space of an `alloca` that does not state one.
     fn stack_space(&self) -> u32 {
+        0
+    }
+
+    /// The same for a new variable.
+    fn variable_space(&self) -> u32 {
         0
     }
 

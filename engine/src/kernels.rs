@@ -4,10 +4,11 @@ use dsl::Glob;
 use rustc_hash::FxHashSet;
 
 use crate::ir::{Linkage, Value};
-use crate::program::Context;
+use crate::program::Unit;
 
-/// Those that are named; else those that the module marks; else, if it marks none, those that nothing uses.
-pub(crate) fn find(context: Context<'_>, names: &[Glob]) -> Vec<Value> {
+/// Marks those that are named; else those that the module marks; else, if it marks none, those that nothing uses.
+pub(crate) fn mark(unit: Unit<'_>, names: &[Glob]) {
+    let context = unit.context();
     let (module, program) = (context.module, context.program);
     let lists = program.rules.kernel_lists.iter().filter(|list| program.includes(list.span.file));
     let lists: Vec<_> = lists.filter_map(|list| context.host.listed_functions(&list.name)).collect();
@@ -23,5 +24,8 @@ pub(crate) fn find(context: Context<'_>, names: &[Glob]) -> Vec<Value> {
             module.use_count(value) == 0 && !function.linkage.contains(Linkage::ADDRESS_TAKEN)
         }
     };
-    module.definitions().filter(is_kernel).collect()
+    for kernel in module.definitions().filter(is_kernel).collect::<Vec<_>>() {
+        let function = unit.module.function_mut(kernel);
+        (function.is_kernel, function.is_guessed) = (true, names.is_empty() && !marks_kernels);
+    }
 }

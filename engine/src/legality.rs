@@ -76,8 +76,19 @@ impl Legality {
 
     /// This comes before the last export, while the host still has the instructions of the input.
     pub(crate) fn check(&mut self, context: Context<'_>) {
+        // A callee may have been renamed since its calls were last looked at.
+        if context.program.names_symbols {
+            self.index.forget_all();
+        }
         if !self.index.is_empty() {
             context.module.definitions().for_each(|function| self.function(context, function));
+        }
+        if !self.index.heads.symbols.is_empty() {
+            let module = context.module;
+            for symbol in module.variables().chain(module.functions().flat_map(|it| module.symbols_of(it))) {
+                let rules = self.index.for_symbol(context, symbol);
+                self.try_rules(context, rules, module.owner(symbol), symbol, None, symbol);
+            }
         }
     }
 
@@ -130,9 +141,22 @@ impl Legality {
         edge: Option<usize>,
         shown: Value,
     ) {
+        let candidates = self.index.for_value(context, value);
+        self.try_rules(context, candidates, function, value, edge, shown);
+    }
+
+    fn try_rules(
+        &mut self,
+        context: Context<'_>,
+        candidates: Candidates,
+        function: Value,
+        value: Value,
+        edge: Option<usize>,
+        shown: Value,
+    ) {
         let rules = context.program.rules;
         let mut matched = Candidates::new();
-        for rule in self.index.for_value(context, value) {
+        for rule in candidates {
             let is_known = matched.iter().any(|&earlier| rules[earlier].item() == rules[rule].item());
             if !is_known && matches(context, rule, function, value, edge) {
                 matched.push(rule);

@@ -29,7 +29,10 @@ mod plan;
 mod planner;
 mod program;
 mod promises;
+mod restructure;
 mod rewriter;
+mod shape;
+mod symbols;
 
 use dsl::{Datum, RuleSet, StageId};
 
@@ -40,7 +43,8 @@ pub use host::{
 };
 pub use names::BuiltNames;
 pub use outcome::{Budget, Error, Miss, Options, Outcome, Record, Violation};
-use program::{Context, Program, Unit};
+use program::{Program, Unit};
+pub use symbols::needs_whole_module;
 
 /// Runs the stages on a module, exports it, and checks that it is legal. `facts` has a value for
 /// each fact of `rules`, and `cache` has served no other rules.
@@ -53,13 +57,13 @@ pub fn run(
     host: &mut dyn Host,
 ) -> Result<Outcome, Error> {
     let program = &Program::new(rules, facts, cache, &options.disabled, module, host);
-    for kernel in kernels::find(Context { program, module, host }, &options.kernels) {
-        module.function_mut(kernel).is_kernel = true;
-    }
+    kernels::mark(Unit { program, module, host }, &options.kernels);
     let mut rewriter = rewriter::Rewriter::new(Unit { program, module, host }, options);
+    symbols::import(rewriter.unit());
     explain::survey(&mut rewriter, Moment::Start);
     for stage in (0..rules.stages.len()).map(StageId::new).filter(|&stage| options.runs(stage)) {
         driver::Stage::new(&mut rewriter, stage).run()?;
+        symbols::import(rewriter.unit());
         debug_assert_eq!(
             rewriter.module().check(),
             Ok(()),

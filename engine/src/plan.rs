@@ -16,7 +16,7 @@ use dsl::{Flags, Place, Setting, Symbol, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::ir::{Annotations, Module, Note, Operation, OperationId, TypeId, Value};
+use crate::ir::{Annotations, Global, Label, Module, Note, Operation, OperationId, TypeId, Value};
 use crate::machine::Draft;
 
 /// A value, as a plan names it.
@@ -164,6 +164,12 @@ pub(crate) enum Edit {
     /// Inlines a call, later, with the others of its function.
     Inline(Value),
     Note(Note<Ref>),
+    /// Gives a function, a variable or an alias other properties, or makes a proposed variable a part of the module.
+    Revise(Value, Box<Global>),
+    /// Removes a symbol, and gives all its uses to a constant.
+    Retire(Value, Option<Value>),
+    /// Gives a function these arguments and a result of this type. Other edits mend its body and its calls.
+    Reshape(Value, Vec<(Value, Label)>, TypeId),
 }
 
 #[derive(Clone, Debug, Default)]

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use dsl::{
-    Datum, Expr, FileId, Guard, Intrinsic, Rule, RuleId, RuleKind, RuleSet, StageId, Traits, Type, VarId,
+    Datum, Expr, FileId, Guard, Intrinsic, Op, Rule, RuleId, RuleKind, RuleSet, StageId, Traits, Type, VarId,
     World,
 };
 
@@ -22,6 +22,9 @@ pub(crate) struct Program<'a> {
     /// The rules that apply to this module.
     active: Vec<RuleId>,
     models: Vec<(&'a dsl::Glob, RuleId)>,
+    /// Whether any of those names a symbol, and whether a variable or an alias.
+    pub(crate) names_symbols: bool,
+    pub(crate) names_variables: bool,
     pub(crate) answers: Answers,
     pub(crate) marks: Marks,
 }
@@ -60,8 +63,19 @@ impl<'a> Program<'a> {
         module: &Module,
         host: &dyn Host,
     ) -> Self {
-        let (files, active, models, answers, marks) = Default::default();
-        let mut program = Program { rules, facts, cache, files, active, models, answers, marks };
+        let (files, active, models, names_symbols, names_variables, answers, marks) = Default::default();
+        let mut program = Program {
+            rules,
+            facts,
+            cache,
+            files,
+            active,
+            models,
+            names_symbols,
+            names_variables,
+            answers,
+            marks,
+        };
         program.files = imported_files(Context { program: &program, module, host });
         let applies = |(id, rule): &(RuleId, &Rule)| {
             rule.header.level == module.level
@@ -74,6 +88,10 @@ impl<'a> Program<'a> {
             _ => None,
         });
         program.models = models.collect();
+        let naming: Vec<_> = program.active().map(|(_, rule)| rule).filter(|rule| rule.has_symbols).collect();
+        let mut symbols = naming.iter().flat_map(|rule| &rule.nodes).filter_map(dsl::Node::symbol);
+        program.names_variables = symbols.any(|op| matches!(op, Op::Variable | Op::Alias));
+        program.names_symbols = !naming.is_empty();
         program
     }
 
@@ -129,6 +147,11 @@ impl Context<'_> {
             self.module.keep_annotations(value, annotations.clone());
             annotations
         })
+    }
+
+    /// The text that a constant pointer points at.
+    pub(crate) fn string(&self, pointer: Value) -> Option<String> {
+        if self.module.is_revised(pointer) { self.module.text(pointer) } else { self.host.string(pointer) }
     }
 
     /// The calling convention of a new function that stands in for no other.

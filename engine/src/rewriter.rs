@@ -4,13 +4,15 @@ use dsl::RuleId;
 use rustc_hash::FxHashSet;
 
 use crate::cleanup::Cleanup;
-use crate::editor::{Editor, Listener};
+use crate::editor::Editor;
+use crate::fault::Fault;
 use crate::host::{Inlining, Place};
 use crate::ir::{Module, Value};
 use crate::ledger::Ledger;
 use crate::outcome::{Error, Options};
-use crate::plan::Plan;
+use crate::planner::Rewrite;
 use crate::program::{Context, Unit};
+use crate::restructure;
 
 pub(crate) struct Rewriter<'a> {
     pub(crate) editor: Editor<'a>,
@@ -42,23 +44,28 @@ impl<'a> Rewriter<'a> {
     }
 
     /// Makes one rewrite if there is fuel for it, and verifies the result if that was asked for.
-    pub(crate) fn commit(&mut self, rules: &[RuleId], root: Value, plan: Plan) -> Result<(), Error> {
+    pub(crate) fn commit(&mut self, rules: &[RuleId], root: Value, rewrite: Rewrite) -> Result<(), Error> {
         if !self.ledger.admit(self.editor.context(), rules, root) {
             return Ok(());
         }
         let place = self.ledger.verifies().then(|| self.context().place(root));
-        let function = self.module().function_of(root);
-        self.cleanup.expect(self.editor.context(), &plan);
-        self.editor.apply(plan);
+        let function = self.module().owner(root);
+        match rewrite {
+            Rewrite::Plan(plan) => {
+                self.cleanup.expect(self.editor.context(), &plan);
+                self.editor.apply(plan);
+            }
+            Rewrite::Restructuring(restructuring) => {
+                restructure::carry_out(&mut self.editor, *restructuring)
+                    .map_err(|fault| self.blame(rules[0], root, fault))?;
+            }
+        }
         self.cleanup.tidy(&mut self.editor);
         place.map_or(Ok(()), |place| self.verify(rules, function, place))
     }
 
-    /// Tells listeners all that has happened since they were last told.
-    pub(crate) fn tell(&mut self, listeners: &mut [&mut dyn Listener]) {
-        for event in self.cleanup.take_events() {
-            listeners.iter_mut().for_each(|listener| listener.notice(self.module(), event));
-        }
+    pub(crate) fn blame(&self, rule: RuleId, root: Value, Fault { span, obstacle }: Fault) -> Error {
+        Error::Rewrite { rule, span, why: obstacle.to_string(), place: self.context().place(root).into() }
     }
 
     /// Takes one step of the cleanup that waits for the rules to run dry. Returns whether it removed anything.
@@ -70,7 +77,7 @@ impl<'a> Rewriter<'a> {
     pub(crate) fn settle(&mut self, function: Value) {
         self.cleanup.tidy(&mut self.editor);
         while self.sweep(function) {}
-        self.tell(&mut []);
+        self.cleanup.take_events();
     }
 
     pub(crate) fn remove_functions(&mut self, is_over: bool) {

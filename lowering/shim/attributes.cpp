@@ -90,6 +90,20 @@ static void readCall(CallBase *call, Manner &manner, AnnotationSink out) {
   }
 }
 
+using Attachments = SmallVector<std::pair<unsigned, MDNode *>>;
+
+// Debug information is not among them.
+static Attachments attachments(Value *value) {
+  Attachments attached;
+  if (auto *instruction = dyn_cast<Instruction>(value)) {
+    instruction->getAllMetadataOtherThanDebugLoc(attached);
+  } else if (auto *object = dyn_cast<GlobalObject>(value)) {
+    object->getAllMetadata(attached);
+    erase_if(attached, [](const auto &attachment) { return attachment.first == LLVMContext::MD_dbg; });
+  }
+  return attached;
+}
+
 // Of an instruction, a function or a variable.
 extern "C" void gpufix_read_annotations(Value *value, Manner &manner, AnnotationSink out) {
   manner = {};
@@ -99,16 +113,16 @@ extern "C" void gpufix_read_annotations(Value *value, Manner &manner, Annotation
   } else if (auto *variable = dyn_cast<GlobalVariable>(value)) {
     const Align align = variable->getPointerAlignment(variable->getParent()->getDataLayout());
     out({Annotation::OnResult, Annotation::Number, StringRef("align"), {}, align.value(), nullptr});
+    for (Attribute attribute : variable->getAttributes())
+      out(describeAttribute(Annotation::OnFunction, attribute));
   } else if (auto *call = dyn_cast<CallBase>(value)) {
     readCall(call, manner, out);
   } else if (auto *slot = dyn_cast<AllocaInst>(value)) {
     manner.marks = (slot->isUsedWithInAlloca() ? Manner::InAlloca : 0) | (slot->isSwiftError() ? Manner::SwiftError : 0);
   }
-  auto *instruction = dyn_cast<Instruction>(value);
-  if (!instruction || !instruction->hasMetadataOtherThanDebugLoc())
+  const Attachments attached = attachments(value);
+  if (attached.empty())
     return;
-  SmallVector<std::pair<unsigned, MDNode *>> attached;
-  instruction->getAllMetadataOtherThanDebugLoc(attached);
   SmallVector<StringRef, 64> names;
   value->getContext().getMDKindNames(names);
   for (auto [kind, node] : attached)
@@ -131,9 +145,29 @@ static AttributeList makeAttributes(LLVMContext &context, ArrayRef<Annotation> a
                             ArrayRef(sets).drop_front(Annotation::OnOperand));
 }
 
-// Replaces all that an instruction or a function has. Bundles are given when a call is made.
+// A symbol can have several nodes of one kind, and the engine knows one. They all stay if that one does.
+static void writeMetadata(GlobalObject *object, ArrayRef<Annotation> annotations) {
+  const Attachments attached = attachments(object);
+  SmallVector<unsigned> kinds;
+  for (const Annotation &annotation : annotations) {
+    if (annotation.place != Annotation::InMetadata)
+      continue;
+    kinds.push_back(object->getContext().getMDKindID(annotation.name));
+    if (auto *node = static_cast<MDNode *>(annotation.pointer); !is_contained(attached, std::pair(kinds.back(), node)))
+      object->setMetadata(kinds.back(), node);
+  }
+  for (auto [kind, _] : attached)
+    if (!is_contained(kinds, kind))
+      object->eraseMetadata(kind);
+}
+
+// Replaces all that an instruction, a function or a variable has. Bundles are given when a call is made.
 extern "C" void gpufix_write_annotations(Value *value, const Manner &manner, const Annotation *first, size_t count) {
   const ArrayRef annotations(first, count);
+  if (auto *object = dyn_cast<GlobalObject>(value))
+    writeMetadata(object, annotations);
+  if (auto *variable = dyn_cast<GlobalVariable>(value))
+    return variable->setAttributes(makeAttributes(value->getContext(), annotations).getFnAttrs());
   if (auto *function = dyn_cast<Function>(value)) {
     function->setAttributes(makeAttributes(value->getContext(), annotations));
     return function->setCallingConv(manner.convention);
@@ -148,9 +182,7 @@ extern "C" void gpufix_write_annotations(Value *value, const Manner &manner, con
   if (auto *call = dyn_cast<CallInst>(value))
     call->setTailCallKind(CallInst::TailCallKind(manner.tail));
   auto *instruction = cast<Instruction>(value);
-  SmallVector<std::pair<unsigned, MDNode *>> attached;
-  instruction->getAllMetadataOtherThanDebugLoc(attached);
-  for (auto [kind, _] : attached)
+  for (auto [kind, _] : attachments(instruction))
     instruction->setMetadata(kind, nullptr);
   for (const Annotation &annotation : annotations)
     if (annotation.place == Annotation::InMetadata)

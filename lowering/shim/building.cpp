@@ -249,7 +249,14 @@ extern "C" void gpufix_move_run(Instruction *last, BasicBlock *block, Instructio
     instruction->moveBeforePreserving(*block, before ? before->getIterator() : block->end());
 }
 
-extern "C" void gpufix_take_location(Instruction *instruction, Instruction *root) {
+// What is built for a function itself has that function's line.
+extern "C" void gpufix_take_location(Instruction *instruction, Value *source) {
+  auto *root = dyn_cast<Instruction>(source);
+  if (!root) {
+    if (DISubprogram *scope = instruction->getFunction()->getSubprogram())
+      instruction->setDebugLoc(DILocation::get(scope->getContext(), scope->getLine(), 0, scope));
+    return;
+  }
   instruction->setDebugLoc(root->getDebugLoc());
   // LLVM wants a location on every call that could be inlined.
   auto *call = dyn_cast<CallBase>(instruction);
@@ -259,11 +266,11 @@ extern "C" void gpufix_take_location(Instruction *instruction, Instruction *root
 }
 
 // Describes the variables that an instruction held by its operands, where LLVM can, and leaves its users poison.
-extern "C" void gpufix_abandon(Instruction *instruction) {
-  if (instruction->isUsedByMetadata())
+extern "C" void gpufix_abandon(Value *value) {
+  if (auto *instruction = dyn_cast<Instruction>(value); instruction && instruction->isUsedByMetadata())
     salvageDebugInfo(*instruction);
-  Type *type = instruction->getType();
-  instruction->replaceAllUsesWith(type->isTokenTy() ? Constant::getNullValue(type) : PoisonValue::get(type));
+  Type *type = value->getType();
+  value->replaceAllUsesWith(type->isTokenTy() ? Constant::getNullValue(type) : PoisonValue::get(type));
 }
 
 // Drops the debug information between a new terminator and the end of its block.

@@ -23,7 +23,7 @@ public:
   // LLVM drops the numbers of one function only for those of another.
   void forgetLocals() { slots->incorporateFunction(*nowhere); }
 
-  std::string print(Function &home, Value &value) {
+  std::string print(Function *home, Value &value) {
     std::string text = printNumbered(home, value);
     // That is an unnamed global which is newer than the numbers.
     if (StringRef(text).contains("<badref>")) {
@@ -41,10 +41,10 @@ private:
 
   void renumber() { slots = std::make_unique<ModuleSlotTracker>(&module, /*ShouldInitializeAllMetadata=*/false); }
 
-  std::string printNumbered(Function &home, Value &value) {
+  std::string printNumbered(Function *home, Value &value) {
     std::string text;
     raw_string_ostream stream(text);
-    slots->incorporateFunction(home);
+    slots->incorporateFunction(home ? *home : *nowhere);
     if (!isa<Instruction>(value)) {
       value.printAsOperand(stream, /*PrintType=*/isa<Argument>(value), *slots);
       return text;
@@ -52,9 +52,9 @@ private:
     // Before it prints an instruction, LLVM walks all the globals of its module in search of comdats. So
     // the function is numbered where it is, and then passes for one of an empty module.
     slots->getLocalSlot(&value);
-    (home.*&Movable::setParent)(&empty);
+    (home->*&Movable::setParent)(&empty);
     value.print(stream, *slots);
-    (home.*&Movable::setParent)(&module);
+    (home->*&Movable::setParent)(&module);
     return withTypeNumbers(text);
   }
 
@@ -98,7 +98,7 @@ extern "C" void gpufix_forget_locals(Tracker *tracker) { tracker->forgetLocals()
 
 // Prints an instruction whole, and any other value as an operand.
 extern "C" void gpufix_print(Tracker *tracker, Function *home, Value *value, Sink out) {
-  out(tracker->print(*home, *value));
+  out(tracker->print(home, *value));
 }
 
 // The function, the file, the line and the column of a source location, then of each call that it was inlined

@@ -8,3 +8,4 @@
 #include "modules.cpp"
 #include "printing.cpp"
 #include "reading.cpp"
+#include "symbols.cpp"

@@ -28,7 +28,9 @@ fn check_node(node: &Node) -> Result<(), Gap> {
         NodeKind::If(_) | NodeKind::Loop(_) | NodeKind::Exit(_) => {
             Gap::Effect("it changes control flow".into())
         }
-        _ if let Some(op) = node.symbol() => Gap::Effect(format!("`{}` is about more than one instruction", op.name())),
+        _ if let Some(op) = node.symbol() => {
+            Gap::Effect(format!("`{}` is about more than one instruction", op.name()))
+        }
         NodeKind::Entries(_) => Gap::Effect("`phi` is control flow".into()),
         NodeKind::Sequence(_) => Gap::Value("it builds a sequence".into()),
         NodeKind::StaticIf(_) => Gap::Value("the match decides what it builds".into()),

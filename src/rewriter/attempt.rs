@@ -32,7 +32,8 @@ impl Rewriter {
         };
         let names = OnceCell::new();
         let is_named = |name: &str| names.get_or_init(|| BuiltNames::new(&self.rules)).admits(name);
-        let in_parts = options.allows_parts().then_some(&is_named as lowering::IsNamed<'_>);
+        let is_divisible = options.allows_parts() && !engine::needs_whole_module(&self.rules);
+        let in_parts = is_divisible.then_some(&is_named as lowering::IsNamed<'_>);
         let mut stopwatch = Stopwatch::start();
         lowering::open(&job.input, &self.tables, in_parts, |module, document| {
             stopwatch.opened(document.timings());

@@ -110,7 +110,9 @@ impl<'a, 's> Elaborator<'a, 's> {
             (ActionKind::Split, _) => "`split` needs an `edge` as the root",
             (ActionKind::Inline, _) => "`inline` needs a call as the root",
             (ActionKind::Build(_) | ActionKind::Replace(_) | ActionKind::Erase, RootKind::Symbol(_))
-            | (ActionKind::Lanewise | ActionKind::Fieldwise, RootKind::Symbol(Op::Parameter)) => return Ok(()),
+            | (ActionKind::Lanewise | ActionKind::Fieldwise, RootKind::Symbol(Op::Parameter)) => {
+                return Ok(());
+            }
             (_, RootKind::Symbol(_)) => "this action needs an instruction as the root",
             (ActionKind::Erase, RootKind::Block | RootKind::Edge) if machine => return Ok(()),
             (ActionKind::Terminate(term), RootKind::Block | RootKind::Edge) if machine && branches(term) => {

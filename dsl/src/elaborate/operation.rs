@@ -352,7 +352,12 @@ impl<'a, 's> Elaborator<'a, 's> {
     }
 
     /// Refuses an operand that is no value, and one that reads like an address but would be a call.
-    pub(super) fn check_operand(&mut self, written: Closure<'a, 's>, node: NodeId, mode: Mode) -> Elaborated<()> {
+    pub(super) fn check_operand(
+        &mut self,
+        written: Closure<'a, 's>,
+        node: NodeId,
+        mode: Mode,
+    ) -> Elaborated<()> {
         let is_name = mode == Mode::Term && matches!(self.resolve(written).0.form(), Form::Callee(_));
         match self.kind(node) {
             NodeKind::Block(_) | NodeKind::Edge { .. } => {

@@ -25,8 +25,9 @@ impl<'a, 's> Elaborator<'a, 's> {
             self.symbol_attribute(op, &mut symbol, key, value, mode)?;
         }
         if mode == Mode::Term
-            && let Some(fixed) =
-                [Property::Declaration, Property::Kernel].into_iter().find(|&it| symbol.property(it).is_some())
+            && let Some(fixed) = [Property::Declaration, Property::Kernel]
+                .into_iter()
+                .find(|&it| symbol.property(it).is_some())
         {
             return Err(Diagnostic::error(it.span, format!("`{}` can be matched but not set", fixed.name())));
         }

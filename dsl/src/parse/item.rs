@@ -141,7 +141,9 @@ fn scope<'s>(node: Node<'_, 's>) -> Parsed<Scope<'s>> {
 
 /// `illegal load: i128 "…"` reads like a name and a match, but is an opcode and its type.
 fn typed_opcode<'s>(name: &mut Option<Word<'s>>, pattern: Syntax<'s>) -> Syntax<'s> {
-    let is_opcode = |name: &mut Word<'_>| name.text == "_" || Op::named(name.text).or(Op::symbol_named(name.text)).is_some();
+    let is_opcode = |name: &mut Word<'_>| {
+        name.text == "_" || Op::named(name.text).or(Op::symbol_named(name.text)).is_some()
+    };
     match name.take_if(|name| is_opcode(name) && pattern.is_type()) {
         Some(Word { text, span }) => {
             let (opcode, whole) = (Syntax::new(Form::Word(text), span), span.to(pattern.span));

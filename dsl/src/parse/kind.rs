@@ -190,8 +190,8 @@ impl Kind {
             | kw_ptr | kw_callbr | kw_invoke | times => Kind::Keyword,
             close | close_bracket | close_brace | close_angle | comma | bar | colon | semicolon | equals
             | arrow | both_ways | EOI => return None,
-            WHITESPACE | heading | contents | action | operand | primary | apply | attribute | target | elements
-            | steps | variable | extent | text | glob | word_char | keyword => return None,
+            WHITESPACE | heading | contents | action | operand | primary | apply | attribute | target
+            | elements | steps | variable | extent | text | glob | word_char | keyword => return None,
         })
     }
 }

@@ -232,10 +232,20 @@ impl Rule {
         self.scope.as_ref().is_some_and(in_scope) || self.root.heads.iter().copied().all(states)
     }
 
+    /// Whether its root or one of its terms is a symbol.
+    pub fn changes_symbols(&self) -> bool {
+        self.has_symbols
+            && (self.root.symbol().is_some() || self.terms().iter().any(|it| it.symbol().is_some()))
+    }
+
+    /// Only a directed rule has any.
+    pub fn actions(&self) -> &[Action] {
+        if let RuleKind::Directed(actions) = &self.kind { actions } else { &[] }
+    }
+
     /// What a directed rule ends with.
     pub fn last_action(&self) -> Option<ActionKind> {
-        let RuleKind::Directed(actions) = &self.kind else { return None };
-        actions.last().map(|action| action.kind)
+        self.actions().last().map(|action| action.kind)
     }
 
     /// Whether it builds copies of its root, one for each lane or field.

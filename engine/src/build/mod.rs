@@ -11,7 +11,8 @@ use dashu_int::{IBig, UBig};
 use dsl::{Class, Datum, Flags, Op, Place, Property, Symbol, Type, literal};
 
 pub(crate) use self::flow::{Departure, Flow};
-pub(crate) use self::site::Site;
+pub(crate) use self::parts::MAX_PARTS;
+pub(crate) use self::site::{Site, matched};
 use crate::ir::{Annotations, Constant, Module, Operation, TypeId, Value};
 use crate::matcher::{Form, View};
 use crate::plan::{Edit, Kinship, Plan, Position, Preview, Ref, Refs, Step};
@@ -36,6 +37,8 @@ pub(crate) struct Ending {
     pub(crate) terminator: Option<Ref>,
     /// The terminator is a `br exit`, or a `ret` in place of one.
     pub(crate) exits: bool,
+    /// What the terms give to a call, a `ret` or a later placeholder.
+    pub(crate) handed_on: Refs,
     /// Users of the root that go with it.
     pub(crate) companions: Vec<Companion>,
     /// The edits to make when the root is gone and the edges are mended.
@@ -65,22 +68,29 @@ pub(crate) struct Builder<'a> {
     pub(crate) flow: Flow,
     /// A term uses the root, so it stays.
     pub(crate) keeps_root: bool,
+    /// The root only holds the place of terms whose match is elsewhere.
+    pub(crate) is_placeholder: bool,
+    /// The least alignment that such a match states.
+    pub(crate) least_alignment: Option<u64>,
+    /// An operation on constants gives a constant expression, if LLVM has one for it.
+    pub(crate) makes_constants: bool,
 }
 
 impl<'a> Builder<'a> {
-    /// For an instruction or a block of the module.
+    /// For an instruction, a block or a symbol of the module.
     pub(crate) fn new(unit: Unit<'a>, root: Value) -> Self {
         let module = &*unit.module;
         let before = |next: Option<Value>| {
             next.map_or_else(|| Position::End(Ref::Old(module.block_at(root))), Position::Before)
         };
         let cursor = match () {
+            _ if module.symbol_kind(root).is_some() => Position::Before(root),
             _ if !module.is_instruction(root) => before(None),
             _ if module.is_phi(root) => before(module.after_phis(root)),
             _ if module.is_pad(root) => before(module.next(root)),
             _ => Position::Before(root),
         };
-        let (function, form) = (module.function_of(root), Form::of(module, root));
+        let (function, form) = (module.owner(root), Form::of(module, root));
         Builder { cursor, form, ..Builder::bare(unit, function, root) }
     }
 
@@ -109,6 +119,9 @@ impl<'a> Builder<'a> {
             cursor,
             flow: Flow::default(),
             keeps_root: false,
+            is_placeholder: false,
+            least_alignment: None,
+            makes_constants: false,
         }
     }
 
@@ -159,8 +172,14 @@ impl<'a> Builder<'a> {
         self.type_id(self.bound(self.root))
     }
 
+    /// A variable or an alias is in no function, which returns nothing.
     pub(crate) fn return_type(&self) -> TypeId {
-        self.module().function(self.function).signature.result
+        let module = self.module();
+        if module.is_function(self.function) {
+            module.function(self.function).signature.result
+        } else {
+            Module::VOID
+        }
     }
 
     pub(crate) fn root_operation(&self) -> Option<&Operation> {
@@ -179,6 +198,9 @@ impl<'a> Builder<'a> {
 
     /// A term uses the root, so from here on everything is built after it.
     pub(crate) fn keep_root(&mut self) {
+        if self.is_placeholder {
+            return;
+        }
         self.keeps_root = true;
         if self.cursor == Position::Before(self.root) {
             let end = Position::End(Ref::Old(self.root_block()));
@@ -218,6 +240,19 @@ impl<'a> Builder<'a> {
         built
     }
 
+    /// Builds for the sake of another value than the root, and with its source location.
+    pub(crate) fn for_source<T>(
+        &mut self,
+        source: Value,
+        at: Position,
+        build: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let root = std::mem::replace(&mut self.root, source);
+        let built = self.at(at, build);
+        self.root = root;
+        built
+    }
+
     /// Adds a step as it is, at the cursor.
     pub(crate) fn step(&mut self, operation: &Operation, operands: Refs, kinship: Kinship) -> Ref {
         let (operation, passed) = (self.unit.module.intern_operation(operation), Vec::new());
@@ -242,9 +277,7 @@ impl<'a> Builder<'a> {
         operation: &Operation,
         operands: &[Ref],
     ) -> Ref {
-        let value = self.at(at, |this| this.step(operation, operands.into(), Kinship::Unrelated));
-        self.plan.step_mut(value).source = source;
-        value
+        self.for_source(source, at, |this| this.step(operation, operands.into(), Kinship::Unrelated))
     }
 
     pub(crate) fn annotate(&mut self, step: Ref, annotations: Annotations) {
@@ -273,8 +306,24 @@ impl<'a> Builder<'a> {
         if !matches!(operation.op, Op::FCmp | Op::Machine) && ty.field(0).unwrap_or(&ty).float().is_none() {
             operation.flags -= Flags::FAST;
         }
+        if self.makes_constants
+            && operation.op.has_constant_form()
+            && let Some(constants) = self.constants(&operands)
+        {
+            let operation = self.unit.module.intern_operation(&operation);
+            return Ref::Old(self.unit.module.add_expression(operation, &constants));
+        }
         let position = if operation.is_phi() { Position::Before(self.root) } else { self.cursor };
         self.at(position, |this| this.step(&operation, operands, kinship))
+    }
+
+    /// `None` unless all are known before the program runs.
+    pub(crate) fn constants(&self, values: &[Ref]) -> Option<Vec<Value>> {
+        let constant = |&value: &Ref| match value {
+            Ref::Old(value) if self.module().is_constant(value) => Some(value),
+            _ => None,
+        };
+        values.iter().map(constant).collect()
     }
 
     /// Integer arithmetic on constants. Where a flag would make it poison, the wrapped value refines that.

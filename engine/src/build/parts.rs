@@ -7,10 +7,10 @@ use rustc_hash::FxHashMap;
 
 use super::{Builder, Companion, Ending};
 use crate::ir::{Constant, Module, Operation, TypeId, Value};
-use crate::plan::{Kinship, Position, Ref, Refs};
+use crate::plan::{Edit, Kinship, Position, Ref, Refs};
 
 /// The most parts that one instruction is split into.
-const MAX_PARTS: u64 = 1 << 16;
+pub(crate) const MAX_PARTS: u64 = 1 << 16;
 
 struct Split {
     root: Value,
@@ -68,6 +68,32 @@ impl Builder<'_> {
                 .push(Companion { user, replacement: Some(self.at(Position::Before(user), inner)) });
         }
         Ok(ending)
+    }
+
+    /// Each lane or field of a value.
+    pub(crate) fn parts_of(&mut self, whole: Value) -> Vec<Ref> {
+        let ty = self.module().type_of(whole);
+        let count = ty.lanes().map(u64::from).or(ty.field_count()).unwrap_or(0);
+        let Source { inserted, base } = self.source(whole, count);
+        let part = |index| {
+            inserted.get(&index).map_or_else(|| self.extract(Ref::Old(base), index), |&it| Ref::Old(it))
+        };
+        (0..count).map(part).collect()
+    }
+
+    /// Gives the users of a value its parts, and the whole to those that take no part of it.
+    pub(crate) fn replace_by_parts(&mut self, old: Value, parts: &[Ref]) {
+        let users =
+            self.module().users(old).filter_map(|user| Some((user, self.path(user, parts.len() as u64)?)));
+        for (user, path) in users.collect::<Vec<_>>() {
+            let part = self.for_source(user, Position::Before(user), |this| {
+                path[1..].iter().fold(parts[path[0] as usize], |it, &index| this.extract(it, index))
+            });
+            self.plan.edits.extend([Edit::ReplaceUses(user, part), Edit::Remove(user)]);
+        }
+        let whole = self.join(self.module().type_id(old), parts);
+        self.plan.push(Edit::ReplaceUses(old, whole));
+        self.discard(whole);
     }
 
     fn split(&self, root: Value, by_lane: bool) -> Result<Split, String> {
@@ -244,17 +270,16 @@ impl Builder<'_> {
                 ));
             }
         }
-        let constant = |&part: &Ref| match part {
-            Ref::Old(part) if self.module().constant(part).is_some() => Some(part),
-            _ => None,
-        };
-        match parts.iter().map(constant).collect::<Option<Vec<_>>>() {
-            Some(constants) if !constants.is_empty() => Ok(self.constant(ty, Constant::Parts(constants))),
+        let is_plain = |&part: &Value| self.makes_constants || self.module().constant(part).is_some();
+        match self.constants(parts) {
+            Some(constants) if !constants.is_empty() && constants.iter().all(is_plain) => {
+                Ok(self.constant(ty, Constant::Parts(constants)))
+            }
             _ => Ok(self.join(ty, parts)),
         }
     }
 
-    fn join(&mut self, ty: TypeId, parts: &[Ref]) -> Ref {
+    pub(crate) fn join(&mut self, ty: TypeId, parts: &[Ref]) -> Ref {
         // An aggregate without fields has only one value.
         let start = self.constant(ty, if parts.is_empty() { Constant::Zero } else { Constant::Poison });
         parts.iter().zip(0..).fold(start, |whole, (&part, index)| self.insert(whole, part, index))

@@ -1,6 +1,6 @@
 //! A match whose terms are being built: what their names, `_`, `..` and `*` stand for there.
 
-use dsl::{Callee, Datum, Expr, Flags, Name, NodeId, NodeKind, Rule, RuleId, Symbol};
+use dsl::{Callee, Datum, Expr, Flags, Name, NodeId, NodeKind, Op, Property, Rule, RuleId, Symbol};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
@@ -13,7 +13,7 @@ use crate::plan::Passed;
 
 pub(crate) struct Site<'a> {
     pub(crate) builder: Builder<'a>,
-    id: RuleId,
+    pub(crate) id: RuleId,
     pub(crate) rule: &'a Rule,
     pub(crate) bindings: Bindings,
     /// For each source operation among the terms, the spelling that was chosen.
@@ -25,10 +25,13 @@ pub(crate) struct Site<'a> {
 }
 
 /// The instructions below the root that a match looked at.
-fn matched(builder: &Builder<'_>, rule: &Rule, bindings: &Bindings) -> Vec<Matched> {
+pub(crate) fn matched(builder: &Builder<'_>, rule: &Rule, bindings: &Bindings) -> Vec<Matched> {
     let mut found = IndexMap::<Value, Matched, FxBuildHasher>::default();
     for (node, instruction) in bindings.operations(rule) {
-        if instruction != builder.root && builder.module().is_instruction(instruction) {
+        let module = builder.module();
+        let is_near =
+            module.is_instruction(instruction) && module.home(instruction) == Some(builder.function);
+        if instruction != builder.root && is_near {
             let pattern = rule[node].operation();
             let unlisted = Matched { instruction, listed: Flags::empty(), annotations: Vec::new() };
             found.entry(instruction).or_insert(unlisted).listed |=
@@ -168,18 +171,24 @@ impl<'a> Site<'a> {
         }
         let mut heads = self.rule.root.heads.iter().filter(|&&head| self.bindings.get(head).is_some());
         let pattern = heads.find_map(|&head| self.rule[head].operation())?;
-        let number = pattern.operands.iter().position(|&operand| self.is_named(operand, node))?;
+        let number = pattern.operands.iter().position(|&operand| self.rule.is_named(operand, node))?;
         let place = self.bindings.length(&pattern.operands[..number]);
         Some(if self.bindings.swapped && place < 2 { 1 - place } else { place })
     }
 
-    /// Whether `name` names what `pattern` matches, and not a part of it.
-    pub(crate) fn is_named(&self, pattern: NodeId, name: NodeId) -> bool {
-        match &self.rule[pattern].kind {
-            _ if pattern == name => true,
-            NodeKind::All(parts) | NodeKind::Either(parts) => parts.iter().any(|&it| self.is_named(it, name)),
-            _ => false,
-        }
+    /// The function, variable or alias that a term changes: the root, or the first that the match or the scope found.
+    /// A `fn` that found none is the function of the root.
+    pub(crate) fn matched_symbol(&self, op: Op) -> Option<Value> {
+        let module = self.builder.module();
+        let nodes = self.bindings.operations(self.rule).filter(|(node, _)| !self.rule.is_term(*node));
+        let found = nodes.filter(|(node, _)| self.rule[*node].symbol() == Some(op)).map(|(_, value)| value);
+        let mut all = [self.builder.root].into_iter().chain(found).chain([self.builder.function]);
+        all.find(|&value| module.symbol_kind(value) == Some(op))
+    }
+
+    /// The `name` that a term for a symbol writes.
+    pub(crate) fn written_name(&mut self, term: &dsl::Operation) -> Option<Symbol> {
+        self.evaluate(term.property(Property::Name)?).as_text().map(Symbol::from)
     }
 
     /// The matched call whose callee a name with `*` stands for.
@@ -212,7 +221,9 @@ impl<'a> Site<'a> {
 
     /// Whether a term takes from the root what it leaves out. `name` is its [`Self::callee_name`].
     pub(crate) fn is_like_root(&self, operation: &dsl::Operation, name: Option<&Symbol>) -> bool {
-        let Some(root) = self.builder.root_operation() else { return false };
+        let Some(root) = self.builder.root_operation().filter(|it| !it.is_placeholder()) else {
+            return false;
+        };
         operation.is_like(root.op, || match &operation.callee {
             Callee::Value(callee) => {
                 let own = self.builder.form.as_ref().and_then(|form| form.operands.last().copied());

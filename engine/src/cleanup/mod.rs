@@ -125,7 +125,14 @@ impl Cleanup {
             self.tidy(editor);
             return true;
         }
-        let has_removed = objects::sweep(editor, function, std::mem::take(&mut self.suspects));
+        // A change of a signature leaves suspects in the callers too.
+        let mut suspects = std::mem::take(&mut self.suspects);
+        suspects.sort_by_key(|&suspect| editor.module().home(suspect));
+        let groups = suspects.chunk_by(|&a, &b| editor.module().home(a) == editor.module().home(b));
+        let mut has_removed = false;
+        for group in groups.map(Vec::from).collect::<Vec<_>>() {
+            has_removed |= objects::sweep(editor, editor.module().owner(group[0]), group);
+        }
         self.listen(editor, false);
         self.remove_unused(editor);
         has_removed

@@ -10,8 +10,13 @@ const MAX_GENERATIONS: u32 = 1000;
 /// or if they have made this many values in a stage, and so many more for each that the module had,
 const MAX_CREATED: usize = 1_000_000;
 const MAX_CREATED_EACH: usize = 64;
-/// or if equalities or inlining have sent one function back to the directed rules this many times.
+/// or if equalities or inlining have sent one function back to the directed rules this many times,
 const MAX_ROUNDS: u32 = 100;
+/// or if they have changed the signature of a function this many times, and so many more for each parameter that it had,
+const MAX_SHAPES: usize = 4096;
+const MAX_SHAPES_EACH: usize = 16;
+/// or if rules that name symbols have needed this many passes over the module.
+const MAX_PASSES: u32 = 200;
 
 /// How many instructions inlining may add in a stage, and how many more for each value that the module had.
 const MAX_INLINED: usize = 500_000;
@@ -25,6 +30,11 @@ pub(super) struct Limits {
     /// By the entry block of a body, the size that it had before any rule could inflate it.
     sizes: FxHashMap<Option<Value>, u32>,
     rounds: FxHashMap<Value, u32>,
+    /// How many more shapes each function may take.
+    shapes: FxHashMap<Value, usize>,
+    passes: u32,
+    /// A rule may follow a variable up through each of them.
+    functions: u32,
     max_values: usize,
     inlined: usize,
     pub(super) max_inlined: usize,
@@ -32,10 +42,23 @@ pub(super) struct Limits {
 
 impl Limits {
     pub(super) fn new(module: &Module) -> Self {
-        let ((generations, sizes, rounds), values) = (Default::default(), module.value_count());
+        let ((generations, sizes, rounds, shapes, passes), values) =
+            (Default::default(), module.value_count());
         let max_values = values + MAX_CREATED + MAX_CREATED_EACH * values;
         let max_inlined = MAX_INLINED + MAX_INLINED_EACH * values;
-        Limits { generations, generation: 0, sizes, rounds, max_values, inlined: 0, max_inlined }
+        let functions = module.functions().count() as u32;
+        Limits {
+            generations,
+            generation: 0,
+            sizes,
+            rounds,
+            shapes,
+            passes,
+            functions,
+            max_values,
+            inlined: 0,
+            max_inlined,
+        }
     }
 
     pub(super) fn note_size(&mut self, module: &Module, function: Value, instructions: u32) {
@@ -49,7 +72,10 @@ impl Limits {
         if stays {
             self.generations.insert(root, self.generation);
         }
-        let size = self.sizes.get(&module.first_child(module.function_of(root))).unwrap_or(&0);
+        let size = match module.kind(root) {
+            Kind::Named(_) => &self.functions,
+            _ => self.sizes.get(&module.first_child(module.owner(root))).unwrap_or(&0),
+        };
         self.generation <= MAX_GENERATIONS + size && module.value_count() <= self.max_values
     }
 
@@ -57,6 +83,18 @@ impl Limits {
         let count = self.rounds.entry(function).or_default();
         *count += 1;
         *count <= MAX_ROUNDS
+    }
+
+    pub(super) fn allows_shape(&mut self, module: &Module, function: Value) -> bool {
+        let allowed = MAX_SHAPES + MAX_SHAPES_EACH * module.function(function).arguments.len();
+        let left = self.shapes.entry(function).or_insert(allowed);
+        *left -= 1;
+        *left > 0
+    }
+
+    pub(super) fn allows_pass(&mut self) -> bool {
+        self.passes += 1;
+        self.passes <= MAX_PASSES
     }
 
     pub(super) fn allows_inlining(&mut self, module: &Module, callee: Value) -> bool {

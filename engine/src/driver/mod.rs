@@ -1,13 +1,15 @@
 //! Runs one stage: directed rules until none applies, then equalities, until neither changes anything.
 
+mod agenda;
 mod calls;
 mod limits;
 mod worklist;
 
-use dsl::{ActionKind, Callee, Rule, RuleId, RuleKind, StageId};
+use dsl::{ActionKind, Callee, Op, Rule, RuleId, RuleKind, StageId};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
+use self::agenda::Agenda;
 use self::limits::Limits;
 use self::worklist::Worklist;
 use crate::build::Builder;
@@ -18,9 +20,10 @@ use crate::index::Index;
 use crate::ir::{Cfg, Kind, Value};
 use crate::matcher::Matcher;
 use crate::outcome::Error;
-use crate::plan::{Edit, Plan};
+use crate::plan::Edit;
+use crate::planner::Rewrite;
 use crate::rewriter::Rewriter;
-use crate::{explain, planner};
+use crate::{explain, planner, symbols};
 
 pub(crate) struct Stage<'r, 'a> {
     rewriter: &'r mut Rewriter<'a>,
@@ -29,6 +32,15 @@ pub(crate) struct Stage<'r, 'a> {
     inlines: bool,
     /// Whether a rewrite in one function can make a rule match in another.
     looks_across: bool,
+    names_symbols: bool,
+    /// Whether a rule looks at what the callers of a function pass.
+    looks_into_callers: bool,
+    agenda: Agenda,
+    /// The function or variable whose roots are on the worklist, and the last one that changed.
+    visited: Value,
+    changed: Value,
+    /// A name that was taken when a rule wanted it. That is an error once nothing else changes.
+    clash: Option<Error>,
     worklist: Worklist,
     limits: Limits,
     /// The calls to inline when the worklist is empty.
@@ -41,11 +53,18 @@ impl<'r, 'a> Stage<'r, 'a> {
         let rules = || program.active().filter(|(_, rule)| rule.header.stage == Some(stage));
         let directed = || rules().filter(|(_, rule)| matches!(rule.kind, RuleKind::Directed(_)));
         let inlines = directed().any(|(_, rule)| inlines(rule));
+        let names_symbols = directed().any(|(_, rule)| rule.has_symbols);
         Stage {
             directed: Index::new(program, directed().map(|(id, _)| id)),
             equalities: Equalities::new(program, stage),
             inlines,
-            looks_across: inlines || directed().any(|(_, rule)| looks_into_callees(rule)),
+            looks_across: inlines || names_symbols || directed().any(|(_, rule)| looks_into_callees(rule)),
+            names_symbols,
+            looks_into_callers: directed().any(|(_, rule)| looks_into_callers(rule)),
+            agenda: Agenda::new(Vec::new()),
+            visited: Value::new(0),
+            changed: Value::new(0),
+            clash: None,
             worklist: Worklist::default(),
             limits: Limits::new(rewriter.module()),
             inlining: IndexMap::default(),
@@ -55,32 +74,66 @@ impl<'r, 'a> Stage<'r, 'a> {
 
     pub(crate) fn run(&mut self) -> Result<(), Error> {
         while !(self.directed.is_empty() && self.equalities.is_empty()) {
-            let (before, module) = (self.rewriter.ledger.count, &mut *self.rewriter.editor.unit.module);
-            let functions =
-                if self.looks_across { calls::callees_first(module) } else { module.definitions().collect() };
-            for function in functions {
-                // The host judges a callee by the body that it has.
-                if self.inlines {
-                    self.rewriter.export()?;
-                }
-                while !self.rewriter.ledger.is_stopped() && self.round(function)? {}
+            let before = self.rewriter.ledger.count;
+            self.agenda = Agenda::new(self.order());
+            while let Some(symbol) = self.agenda.pop() {
+                self.visit(symbol)?;
             }
             self.rewriter.remove_functions(false);
-            if !self.looks_across || self.rewriter.ledger.count == before {
+            let (clash, is_settled) = (self.clash.take(), self.rewriter.ledger.count == before);
+            if let Some(clash) = clash.filter(|_| is_settled && !self.rewriter.ledger.is_stopped()) {
+                return Err(clash);
+            } else if is_settled || !self.looks_across {
                 break;
+            } else if self.names_symbols && !self.limits.allows_pass() {
+                return Err(self.rewriter.ledger.endless(self.rewriter.context(), self.changed));
             }
         }
         Ok(())
     }
 
-    /// Returns whether the function changed.
+    /// What a pass over the module visits.
+    fn order(&mut self) -> Vec<Value> {
+        symbols::import(self.rewriter.unit());
+        let module = &mut *self.rewriter.editor.unit.module;
+        let mut order = Vec::new();
+        if !self.directed.heads.symbols.is_empty() {
+            order.extend(module.variables().filter(|&variable| module.global(variable).is_some()));
+            order.extend(module.functions().filter(|&function| !module.is_defined(function)));
+        }
+        if self.looks_across {
+            order.extend(calls::callees_first(module));
+        } else {
+            order.extend(module.definitions());
+        }
+        order
+    }
+
+    fn visit(&mut self, symbol: Value) -> Result<(), Error> {
+        // The host judges a callee by the body that it has.
+        if self.inlines {
+            self.rewriter.export()?;
+        }
+        let before = self.rewriter.ledger.count;
+        self.visited = symbol;
+        while !self.rewriter.ledger.is_stopped() && self.round(symbol)? {}
+        if self.rewriter.ledger.count > before {
+            self.changed = symbol;
+            let module = self.rewriter.module();
+            let instructions = module.instructions(symbol).take_while(|_| self.looks_into_callers);
+            instructions.filter_map(|it| module.callee(it)).for_each(|callee| self.agenda.push(callee));
+        }
+        Ok(())
+    }
+
+    /// Returns whether the function, or the variable, changed.
     fn round(&mut self, function: Value) -> Result<bool, Error> {
         let before = self.rewriter.ledger.count;
         self.fill_worklist(function);
         self.drain(function)?;
         let directed = self.rewriter.ledger.count;
         self.inline(function)?;
-        if self.rewriter.ledger.count == before {
+        if self.rewriter.ledger.count == before && self.rewriter.module().is_defined(function) {
             self.equalities.improve(self.rewriter, function)?;
         }
         if self.rewriter.ledger.count > directed && !self.limits.allows_round(function) {
@@ -92,7 +145,10 @@ impl<'r, 'a> Stage<'r, 'a> {
     fn fill_worklist(&mut self, function: Value) {
         let (context, places) = (self.rewriter.context(), self.directed.has_places());
         let module = context.module;
-        if self.directed.is_empty() {
+        if !self.directed.heads.symbols.is_empty() {
+            module.symbols_of(function).for_each(|symbol| self.worklist.push(symbol));
+        }
+        if self.directed.is_empty() || !module.is_defined(function) {
             return;
         }
         let mut is_root = |value: Value| self.directed.has_candidates(context, value);
@@ -115,8 +171,7 @@ impl<'r, 'a> Stage<'r, 'a> {
                 match self.rewriter.module().kind(root) {
                     _ if is_done || self.rewriter.ledger.is_stopped() => {}
                     Kind::Block => self.try_block(root)?,
-                    Kind::Instruction(_) => self.try_rules(root, None)?,
-                    _ => {}
+                    _ => self.try_rules(root, None)?,
                 }
             }
             if !self.rewriter.sweep(function) {
@@ -126,8 +181,33 @@ impl<'r, 'a> Stage<'r, 'a> {
         }
     }
 
+    /// What has happened to another function waits until that is visited.
+    fn hear(&mut self) {
+        for event in self.rewriter.cleanup.take_events() {
+            let module = self.rewriter.module();
+            match event {
+                Event::Revised(symbol) => {
+                    self.agenda.push(symbol);
+                    for user in module.users(symbol).filter(|&user| module.is_instruction(user)) {
+                        module.operation_id(user).into_iter().for_each(|it| self.directed.forget(it));
+                        self.agenda.push(module.owner(user));
+                    }
+                }
+                Event::Created(value) | Event::Changed(value) | Event::Released(value)
+                    if self.names_symbols && module.owner(value) != self.visited =>
+                {
+                    module.home(value).into_iter().for_each(|function| self.agenda.push(function));
+                }
+                _ => {
+                    self.worklist.notice(module, event);
+                    self.limits.notice(module, event);
+                }
+            }
+        }
+    }
+
     fn listen(&mut self) {
-        self.rewriter.tell(&mut [&mut self.worklist, &mut self.limits]);
+        self.hear();
         self.worklist.spread(self.rewriter.module(), self.directed.heads.depth);
     }
 
@@ -143,31 +223,27 @@ impl<'r, 'a> Stage<'r, 'a> {
 
     /// Applies the first rule that matches and is not passed over.
     fn try_rules(&mut self, root: Value, edge: Option<usize>) -> Result<(), Error> {
-        for rule in self.directed.for_value(self.rewriter.context(), root) {
+        for rule in self.directed.for_root(self.rewriter.context(), root) {
             match self.plan(rule, root, edge) {
-                Ok(Some(plan)) => return self.fire(rule, root, edge, plan),
+                Ok(Some(rewrite)) => return self.fire(rule, root, edge, rewrite),
                 Ok(None) | Err(Fault { obstacle: Obstacle::Pass(_), .. }) => {}
-                Err(Fault { span, obstacle: Obstacle::Error(why) }) => {
-                    return Err(Error::Rewrite {
-                        rule,
-                        span,
-                        why,
-                        place: self.rewriter.context().place(root).into(),
-                    });
+                Err(Fault { obstacle: Obstacle::Clash(_), .. }) if self.clash.is_some() => {}
+                Err(fault @ Fault { obstacle: Obstacle::Clash(_), .. }) => {
+                    self.clash = Some(self.rewriter.blame(rule, root, fault));
                 }
+                Err(fault) => return Err(self.rewriter.blame(rule, root, fault)),
             }
         }
         Ok(())
     }
 
     /// `None` if the rule does not match.
-    fn plan(&mut self, id: RuleId, root: Value, edge: Option<usize>) -> Result<Option<Plan>, Fault> {
+    fn plan(&mut self, id: RuleId, root: Value, edge: Option<usize>) -> Result<Option<Rewrite>, Fault> {
         let rule = &self.rewriter.editor.unit.program.rules[id];
-        let RuleKind::Directed(actions) = &rule.kind else { return Ok(None) };
         let mut matcher = Matcher::at(self.rewriter.context(), id, root, edge);
         if matcher.matches() {
             let bindings = matcher.bindings;
-            return planner::plan(Builder::new(self.rewriter.unit(), root), id, bindings, actions).map(Some);
+            return planner::plan(Builder::new(self.rewriter.unit(), root), id, bindings).map(Some);
         }
         if matcher.gave_up() {
             Err(Fault::new(rule.header.span, "this can match in too many ways"))
@@ -176,18 +252,36 @@ impl<'r, 'a> Stage<'r, 'a> {
         }
     }
 
-    fn fire(&mut self, rule: RuleId, root: Value, edge: Option<usize>, plan: Plan) -> Result<(), Error> {
+    fn fire(
+        &mut self,
+        rule: RuleId,
+        root: Value,
+        edge: Option<usize>,
+        rewrite: Rewrite,
+    ) -> Result<(), Error> {
         explain::note_winner(self.rewriter, rule, root, edge);
         let (program, values) = (self.rewriter.editor.unit.program, self.rewriter.module().value_count());
         let once = program.rules[rule].header.once.then(|| program.rules[rule].item());
         if let Some(item) = once {
             program.marks.add(self.rewriter.module(), item, root, edge);
         }
-        if let [Edit::Inline(call)] = plan.edits[..] {
-            self.inlining.insert(call, rule);
-            return Ok(());
+        match &rewrite {
+            Rewrite::Plan(plan) if let [Edit::Inline(call)] = plan.edits[..] => {
+                self.inlining.insert(call, rule);
+                return Ok(());
+            }
+            Rewrite::Plan(_) => {}
+            Rewrite::Restructuring(restructuring) => {
+                let mut reshaped =
+                    restructuring.tasks.iter().filter(|it| it.reshapes).map(|it| it.shape.function);
+                if let Some(function) =
+                    reshaped.find(|&it| !self.limits.allows_shape(self.rewriter.module(), it))
+                {
+                    return Err(self.rewriter.ledger.endless(self.rewriter.context(), function));
+                }
+            }
         }
-        self.rewriter.commit(&[rule], root, plan)?;
+        self.rewriter.commit(&[rule], root, rewrite)?;
         let module = self.rewriter.module();
         // Both edges of a block that was put on an edge are the rule's own.
         if let Some((item, (middle, _))) = once.zip(edge.and_then(|edge| module.edge(root, edge)))
@@ -197,9 +291,9 @@ impl<'r, 'a> Stage<'r, 'a> {
         }
         let stays = edge.is_none() && !module.is_removed(root);
         if !self.limits.allows_rewrite(module, root, stays) {
-            return Err(self.rewriter.ledger.endless(self.rewriter.context(), module.function_of(root)));
+            return Err(self.rewriter.ledger.endless(self.rewriter.context(), module.owner(root)));
         }
-        self.rewriter.tell(&mut [&mut self.worklist, &mut self.limits]);
+        self.hear();
         if stays {
             self.worklist.notice(self.rewriter.module(), Event::Changed(root));
         }
@@ -232,6 +326,12 @@ impl<'r, 'a> Stage<'r, 'a> {
 
 fn inlines(rule: &Rule) -> bool {
     matches!(&rule.kind, RuleKind::Directed(actions) if actions[0].kind == ActionKind::Inline)
+}
+
+fn looks_into_callers(rule: &Rule) -> bool {
+    let mut matched = rule.nodes[..rule.nodes.len() - rule.terms().len()].iter();
+    rule.has_symbols
+        && matched.any(|node| node.symbol() == Some(Op::Parameter) && !node.children().is_empty())
 }
 
 fn looks_into_callees(rule: &Rule) -> bool {

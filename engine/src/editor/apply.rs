@@ -5,10 +5,10 @@ use crate::ir::Value;
 use crate::plan::{Edit, Plan, Position, Ref, Step};
 
 /// What each edit of a plan makes.
-struct Made(Vec<Option<Value>>);
+pub(crate) struct Made(Vec<Option<Value>>);
 
 impl Made {
-    fn get(&self, value: Ref) -> Value {
+    pub(crate) fn get(&self, value: Ref) -> Value {
         match value {
             Ref::Old(value) | Ref::Class(value, _) => value,
             Ref::New(number) => self.0[number].expect("a plan names only what it makes"),
@@ -17,7 +17,7 @@ impl Made {
 }
 
 impl Editor<'_> {
-    pub(crate) fn apply(&mut self, plan: Plan) {
+    pub(crate) fn apply(&mut self, plan: Plan) -> Made {
         let mut made = Made(Vec::with_capacity(plan.edits.len()));
         for edit in &plan.edits {
             made.0.push(match edit {
@@ -32,6 +32,7 @@ impl Editor<'_> {
         }
         let new: Vec<_> = plan.steps().map(|(value, _)| made.get(value)).collect();
         plan.edits.into_iter().for_each(|edit| self.edit(edit, &made, &new));
+        made
     }
 
     fn build(&mut self, instruction: Value, step: &Step, made: &Made) {
@@ -86,6 +87,9 @@ impl Editor<'_> {
             }
             Edit::Inline(_) => unreachable!("the driver gathers the calls to inline"),
             Edit::Note(note) => self.unit.module.note(note, |block| made.get(block)),
+            Edit::Revise(symbol, global) => self.revise(symbol, *global),
+            Edit::Retire(symbol, replacement) => self.retire(symbol, replacement),
+            Edit::Reshape(function, arguments, result) => self.reshape(function, arguments, result),
         }
     }
 }

@@ -3,11 +3,13 @@
 //! A phi always has one entry for each edge into its block.
 
 mod apply;
+mod symbols;
 
 use std::rc::Rc;
 
 use dsl::Flags;
 
+pub(crate) use self::apply::Made;
 use crate::effects;
 use crate::ir::{Annotations, Kind, Module, Value};
 use crate::level::{self, Level};
@@ -32,6 +34,8 @@ pub(crate) enum Event {
     LessEntered(Value),
     /// A block that the entry did not reach has an edge from one that it does.
     Revived(Value),
+    /// A function, a variable or an alias has other properties, attributes or parameters, or is gone.
+    Revised(Value),
 }
 
 pub(crate) trait Listener {
@@ -65,7 +69,10 @@ impl<'a> Editor<'a> {
     /// Nothing that was worked out from a value may be used as it is.
     fn touch(&mut self, value: Value) {
         let module = &mut *self.unit.module;
-        let function = module.home(value).unwrap_or(value);
+        let function = module.owner(value);
+        if !module.is_function(function) {
+            return;
+        }
         module.changes(function);
         effects::forget(module, function);
         self.unit.program.answers.touch(module, value);
@@ -118,7 +125,7 @@ impl<'a> Editor<'a> {
 
     fn touch_users(&mut self, value: Value) {
         let (module, answers) = (self.module(), &self.unit.program.answers);
-        if answers.sees_operands(module.function_of(value)) {
+        if answers.sees_operands(module.owner(value)) {
             module.users(value).for_each(|user| answers.touch(module, user));
         }
     }

@@ -136,6 +136,7 @@ pub(crate) fn footprint(context: Context<'_>, preview: Preview<'_>, instruction:
     }
     let mut footprint = Footprint::default();
     match operation.op {
+        _ if operation.is_placeholder() => return footprint,
         Op::Load | Op::Store | Op::CmpXchg | Op::AtomicRmw | Op::Fence => footprint = of_access(operation),
         Op::VaArg => footprint = Footprint { pointers: [Access::all()][..].into(), ..anything() },
         Op::Unreachable => footprint.hazards = Hazards::TRAPS,

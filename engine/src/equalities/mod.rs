@@ -27,6 +27,7 @@ use crate::ir::{OperationId, Value};
 use crate::outcome::{Budget, Error};
 use crate::plan::{Kinship, Plan, Ref};
 use crate::planner;
+use crate::planner::Rewrite;
 use crate::program::{Context, Program};
 use crate::rewriter::Rewriter;
 
@@ -137,7 +138,7 @@ impl Equalities {
             if let Some((region, recipe)) = recipes.rev().max_by_key(|(_, recipe)| recipe.gain) {
                 // A form that cannot stand here is left out, like one that cannot be built.
                 if let Ok(plan) = plan(Builder::new(rewriter.unit(), root), region, recipe) {
-                    rewriter.commit(&recipe.rules, root, plan)?;
+                    rewriter.commit(&recipe.rules, root, Rewrite::Plan(plan))?;
                 }
             } else if found.iter().all(|(_, finding)| matches!(finding.advice, Advice::Best)) {
                 settled.extend(found[0].0.well_covered.iter().copied());

@@ -8,7 +8,7 @@ mod sieve;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use dsl::{NodeKind, RuleId};
+use dsl::{NodeKind, RootKind, RuleId};
 use smallvec::SmallVec;
 
 use self::sieve::could_match;
@@ -89,6 +89,32 @@ impl Index {
             module.operands(value).for_each(|operand| group.add_for_operand(module, operand, &mut ranks));
         }
         self.in_order(ranks)
+    }
+
+    /// The directed rules to try on an instruction, a block or a symbol, in order.
+    pub(crate) fn for_root(&mut self, context: Context<'_>, root: Value) -> Candidates {
+        match context.module.kind(root) {
+            Kind::Instruction(_) | Kind::Block => self.for_value(context, root),
+            _ => self.for_symbol(context, root),
+        }
+    }
+
+    /// The rules to try on a function, a parameter, a result, a variable or an alias, in order.
+    pub(crate) fn for_symbol(&self, context: Context<'_>, value: Value) -> Candidates {
+        let Some(kind) = context.module.symbol_kind(value).map(RootKind::Symbol) else {
+            return Candidates::new();
+        };
+        let rules = self.heads.symbols.iter().copied();
+        rules.filter(|&rule| context.program.rules[rule].root.kinds.contains(&kind)).collect()
+    }
+
+    /// For the calls of a function that has another name.
+    pub(crate) fn forget(&mut self, operation: OperationId) {
+        self.operations.get_mut(operation.index()).and_then(Option::take);
+    }
+
+    pub(crate) fn forget_all(&mut self) {
+        self.operations.clear();
     }
 
     /// The rules such as `%v: T` that can match a value that is no instruction.

@@ -145,7 +145,10 @@ impl Module {
 
     pub(crate) fn set_annotations(&mut self, value: Value, annotations: Rc<Annotations>) {
         self.keep_annotations(value, annotations);
-        self.changes(self.home(value).unwrap_or(value)).annotated.push(value);
+        match self.kind(value) {
+            Kind::Named(_) => self.note_revised(value),
+            _ => self.changes(self.owner(value)).annotated.push(value),
+        }
     }
 
     pub(crate) fn set_flags(&mut self, instruction: Value, flags: dsl::Flags) {

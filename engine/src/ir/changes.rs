@@ -5,7 +5,7 @@ use super::{Module, Value};
 /// What a host must do to a function, besides making the blocks and instructions that it lacks.
 #[derive(Default)]
 pub struct Changes {
-    /// Blocks and instructions. [`Module::replacement`] says what took the place of each.
+    /// Blocks, instructions and arguments. [`Module::replacement`] says what took the place of each.
     pub removed: Vec<Value>,
     /// Those whose operands were set one by one.
     pub edited: Vec<Value>,
@@ -16,7 +16,7 @@ pub struct Changes {
 /// Where an instruction that the host lacks comes from. Each value here is one that the host has.
 #[derive(Clone, Copy, Debug)]
 pub struct Origin {
-    /// The root of the rewrite, which gives it its source location.
+    /// The root of the rewrite, which gives it its source location. For code at an entry, that is the function.
     pub root: Value,
     /// It goes right before this instruction, which may itself be removed; else last in its block. Where a block
     /// was split, that is its place in the block as the host has it, whole.
@@ -38,6 +38,17 @@ impl Module {
         changed
             .filter_map(|function| Some((function, *self.function_mut(function).changes.take()?)))
             .collect()
+    }
+
+    /// The arguments that a function has lost, until its changes are taken.
+    pub fn removed_arguments(&self, function: Value) -> impl Iterator<Item = Value> + '_ {
+        let removed = self.function(function).changes.iter().flat_map(|changes| &changes.removed);
+        removed.copied().filter(|&value| self.kind(value) == super::Kind::Argument)
+    }
+
+    /// Those whose changes have not been taken.
+    pub fn changed_functions(&self) -> &[Value] {
+        &self.changed_functions
     }
 
     pub fn exported(&mut self) {

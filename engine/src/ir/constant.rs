@@ -1,9 +1,9 @@
 //! Constants. Each has one form, so equal constants are one value.
 
 use dashu_int::UBig;
-use dsl::{Class, Datum, Type, literal};
+use dsl::{Class, Datum, Type, TypeKind, literal};
 
-use super::{Kind, Module, TypeId, Value};
+use super::{Kind, Module, OperationId, TypeId, Value};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Constant {
@@ -31,8 +31,27 @@ impl Module {
         if index == self.constant_values.len() {
             let value = self.add(Kind::Constant(index as u32), ty);
             self.constant_values.push(value);
+            // A symbol must be able to find the constants that hold it.
+            if let Constant::Parts(parts) = &self.constants.items[index].1
+                && parts.iter().any(|&part| self.constant(part).is_none() || self.operand_count(part) > 0)
+            {
+                self.set_operands(value, &parts.clone());
+            }
         }
         self.constant_values[index]
+    }
+
+    pub fn add_expression(&mut self, operation: OperationId, operands: &[Value]) -> Value {
+        let value = self.add(Kind::Expression(operation), self[operation].ty);
+        self.set_operands(value, operands);
+        value
+    }
+
+    /// An array of the bytes of a text, and a zero.
+    pub(crate) fn add_string(&mut self, text: &str) -> Value {
+        let bytes: Vec<_> = text.bytes().chain([0]).map(|byte| self.add_integer(8, byte.into())).collect();
+        let ty = self.intern_type(&TypeKind::Array { len: bytes.len() as u64, element: Type::int(8) }.into());
+        self.add_constant(ty, if text.is_empty() { Constant::Zero } else { Constant::Parts(bytes) })
     }
 
     /// The constants that the module has of a number, in any type.
@@ -67,8 +86,17 @@ impl Module {
             Kind::Constant(_) | Kind::Expression(_) | Kind::Function(_) => true,
             Kind::Named(_) => self.level == dsl::Level::Llvm,
             Kind::Opaque { constant } => constant,
-            Kind::Instruction(_) | Kind::Block | Kind::Argument => false,
+            Kind::Instruction(_) | Kind::Block | Kind::Argument | Kind::Result => false,
         }
+    }
+
+    /// Whether a constant is made from a symbol.
+    pub(crate) fn constant_holds(&self, constant: Value, symbol: Value) -> bool {
+        let (mut stack, mut seen) = (vec![constant], rustc_hash::FxHashSet::default());
+        while let Some(value) = stack.pop() {
+            stack.extend(self.operands(value).filter(|&operand| seen.insert(operand)));
+        }
+        seen.contains(&symbol)
     }
 
     /// Whether it is `undef` or `poison`, whole or in part.

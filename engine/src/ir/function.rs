@@ -3,7 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
-use dsl::{RuleId, Symbol};
+use dsl::{Op, RuleId, Symbol};
 
 use super::{Behaviour, Callee, Changes, Kind, Module, TypeId, Value};
 
@@ -42,6 +42,8 @@ pub struct Function {
     pub arguments: Vec<Value>,
     /// Whether it is an entry point. That is decided once, on the input.
     pub(crate) is_kernel: bool,
+    /// It is one only because the module marks none and nothing uses it.
+    pub(crate) is_guessed: bool,
     /// Known only in a stage that inlines.
     pub(crate) is_recursive: bool,
     /// The `model` that describes it.
@@ -68,6 +70,7 @@ impl Function {
             linkage,
             arguments: Vec::new(),
             is_kernel: false,
+            is_guessed: false,
             is_recursive: false,
             model: OnceCell::new(),
             inference: RefCell::default(),
@@ -105,10 +108,16 @@ impl Module {
     }
 
     pub fn add_argument(&mut self, function: Value, ty: TypeId) -> Value {
-        let argument = self.add(Kind::Argument, ty);
-        self.slot_mut(argument).parent = Some(function);
+        let argument = self.add_part(function, Kind::Argument, ty);
         self.function_mut(function).arguments.push(argument);
         argument
+    }
+
+    /// An argument or a result of a function, which does not list it yet.
+    pub(crate) fn add_part(&mut self, function: Value, kind: Kind, ty: TypeId) -> Value {
+        let part = self.add(kind, ty);
+        self.slot_mut(part).parent = Some(function);
+        part
     }
 
     fn function_index(&self, value: Value) -> usize {
@@ -149,6 +158,11 @@ impl Module {
             self.callee(user) == Some(function) && index + 1 == self.operand_count(user)
         };
         self.uses(function).filter(is_callee).map(|(user, _)| user)
+    }
+
+    pub(crate) fn returns(&self, function: Value) -> impl Iterator<Item = Value> + '_ {
+        let terminators = self.children(function).filter_map(|block| self.terminator(block));
+        terminators.filter(|&terminator| self.op(terminator) == Some(Op::Ret))
     }
 
     pub(crate) fn indirect_calls(&self) -> impl Iterator<Item = Value> + '_ {

@@ -17,6 +17,11 @@ impl Module {
         if self.kind(parent) == Kind::Block { self.parent(parent) } else { Some(parent) }
     }
 
+    /// That function, or the value itself if it is in none.
+    pub fn owner(&self, value: Value) -> Value {
+        self.home(value).unwrap_or(value)
+    }
+
     /// # Panics
     /// If the value is no instruction of a block.
     pub fn block_of(&self, instruction: Value) -> Value {

@@ -16,6 +16,7 @@ mod notes;
 mod operation;
 #[cfg(test)]
 pub(crate) mod sketch;
+mod symbol;
 mod uses;
 
 use std::cell::{Cell, RefCell};
@@ -36,6 +37,8 @@ pub(crate) use function::Inference;
 pub use function::{Function, Linkage, Signature};
 pub(crate) use notes::Note;
 pub use operation::{Callee, Operation};
+pub(crate) use symbol::Label;
+pub use symbol::{Global, SymbolChanges};
 use uses::Use;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -67,6 +70,8 @@ pub enum Kind {
     Expression(OperationId),
     Block,
     Argument,
+    /// What a function returns, as the root of a rule. Nothing uses it.
+    Result,
     Constant(u32),
     Function(u32),
     /// Something that a rule can name: a global variable or a physical register.
@@ -140,7 +145,7 @@ pub struct Module {
     constants: Interner<(TypeId, Constant)>,
     constant_values: Vec<Value>,
     functions: Vec<(Value, Function)>,
-    names: Vec<Symbol>,
+    names: Vec<(Value, Symbol)>,
     by_name: FxHashMap<Symbol, Value>,
     /// The functions that plans have wanted to declare.
     proposals: FxHashMap<(Symbol, Signature), Value>,
@@ -153,6 +158,7 @@ pub struct Module {
     changed_functions: Vec<Value>,
     /// The last phi of the block that was last asked for it.
     last_phi: Cell<Option<Value>>,
+    symbols: symbol::Tables,
     machine: machine::Tables,
 }
 
@@ -180,6 +186,7 @@ impl Module {
             replacements: FxHashMap::default(),
             changed_functions: Vec::new(),
             last_phi: Cell::new(None),
+            symbols: symbol::Tables::default(),
             machine: machine::Tables::default(),
         };
         module.intern_type(&Type::void());
@@ -219,7 +226,7 @@ impl Module {
 
     pub fn add_named(&mut self, name: &str, ty: TypeId) -> Value {
         let value = self.add(Kind::Named(self.names.len() as u32), ty);
-        self.names.push(name.into());
+        self.names.push((value, name.into()));
         self.by_name.insert(name.into(), value);
         value
     }
@@ -261,7 +268,7 @@ impl Module {
     pub fn name(&self, value: Value) -> Option<&Symbol> {
         match self.kind(value) {
             Kind::Function(_) => Some(&self.function(value).name),
-            Kind::Named(index) => Some(&self.names[index as usize]),
+            Kind::Named(index) => Some(&self.names[index as usize].1),
             _ => None,
         }
     }

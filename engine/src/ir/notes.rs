@@ -52,6 +52,13 @@ impl Module {
         }
     }
 
+    /// For a function whose parameters or result have changed.
+    pub(super) fn forget_notes(&mut self, function: Value) {
+        if let Some(notes) = self.notes.get_mut(&Some(function)) {
+            (notes.admitted, notes.has_undefined_result) = Default::default();
+        }
+    }
+
     fn notes_mut(&mut self, function: Option<Value>) -> &mut Notes {
         self.notes.entry(function).or_default()
     }

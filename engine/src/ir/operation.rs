@@ -43,6 +43,15 @@ impl Operation {
         Operation { successors: 1, ..Operation::new(Op::Br, Module::VOID) }
     }
 
+    /// Holds the place of terms, and as its operands the values that they need, while a signature changes.
+    pub(crate) fn placeholder(ty: TypeId) -> Self {
+        Operation::new(Op::Parameter, ty)
+    }
+
+    pub(crate) fn is_placeholder(&self) -> bool {
+        self.op == Op::Parameter
+    }
+
     pub fn property(&self, wanted: Property) -> Datum {
         self.stated(wanted).cloned().unwrap_or_else(|| wanted.default())
     }

@@ -8,6 +8,7 @@ use std::borrow::Cow;
 
 use dsl::{Action, NodeId, Rule, Symbol};
 
+pub(crate) use self::llvm::{check_handover, evaluate_annotations};
 use crate::build::{Builder, Ending, Site};
 use crate::fault::{Decided, Planned};
 use crate::ir::{Module, Operation, Value};

@@ -28,15 +28,19 @@ impl<'a> Matcher<'a> {
             };
             let found = self.stated(instruction, place, &written.name);
             self.bindings.list(Listed { instruction, place, name: written.name.clone() });
-            match written.fits(found.as_ref(), self) {
-                Fit::Yes => true,
-                Fit::Undecided => {
-                    self.deferred.push((Deferred::Annotation(written, found), span));
-                    true
-                }
-                Fit::No => self.miss(span, |_| complaint(written, found.as_ref())),
-            }
+            self.annotation(written, found, span)
         })
+    }
+
+    pub(super) fn annotation(&mut self, written: &'a Annotation, found: Option<Setting>, span: Span) -> bool {
+        match written.fits(found.as_ref(), self) {
+            Fit::Yes => true,
+            Fit::Undecided => {
+                self.deferred.push((Deferred::Annotation(written, found), span));
+                true
+            }
+            Fit::No => self.miss(span, |_| complaint(written, found.as_ref())),
+        }
     }
 
     /// A call has its own attributes and its callee's. Where both have one, the stronger claim holds.

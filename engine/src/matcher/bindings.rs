@@ -48,11 +48,12 @@ impl Bound {
     }
 }
 
-/// What `phi(M)` bound for one entry alone.
+/// What `phi(M)` bound for one entry alone, `param(M)` for one call, or `result(M)` for one `ret`.
 #[derive(Clone)]
 pub(crate) struct Entry {
+    /// Or the parameter, or the result.
     pub(crate) phi: Value,
-    /// The predecessor.
+    /// The predecessor, the call or the `ret`.
     pub(crate) block: Value,
     pub(crate) nodes: Vec<(NodeId, Bound)>,
 }
@@ -146,6 +147,21 @@ impl Bindings {
 
     pub(crate) fn bind(&mut self, node: NodeId, bound: Bound) {
         self.put(node, Some(bound));
+    }
+
+    pub(crate) fn unbind(&mut self, node: NodeId) {
+        self.put(node, None);
+    }
+
+    /// Changes every value that is bound, for good.
+    pub(crate) fn map_values(&mut self, mut change: impl FnMut(Value) -> Value) {
+        let in_entries = self.entries.iter_mut().flat_map(|entry| &mut entry.nodes).map(|(_, bound)| bound);
+        for bound in self.nodes.iter_mut().flatten().chain(in_entries) {
+            match bound {
+                Bound::One(value) => *value = change(*value),
+                Bound::Many(values) => values.iter_mut().for_each(|value| *value = change(*value)),
+            }
+        }
     }
 
     /// Returns what the node had.

@@ -15,6 +15,13 @@ impl Matcher<'_> {
         if scope.kernel && !self.context.module.function(self.function).is_kernel {
             return self.miss(scope.span, |_| "the function is not a kernel".into());
         }
+        let deferred = self.deferred.len();
+        if scope
+            .function
+            .is_some_and(|it| !self.node(it, self.function, false, &mut |this| this.settle(deferred)))
+        {
+            return false;
+        }
         scope.contains.iter().all(|&(pattern, wanted)| {
             let amount = if wanted { "no" } else { "a" };
             (self.count(self.function, pattern, 1) > 0) == wanted
@@ -44,7 +51,7 @@ impl Matcher<'_> {
             Query::Unsigned if self.type_of(bound).float().is_none() => {
                 Datum::int(module.bits(value?)?.clone())
             }
-            Query::String => Datum::text(&self.context.host.string(without_casts(module, value?))?),
+            Query::String => Datum::text(&self.context.string(without_casts(module, value?))?),
             Query::Reachable => value.is_none_or(|value| module.is_reachable(value)).into(),
             Query::FallsThrough => value.is_some_and(|value| module.falls_through(value)).into(),
             _ => return None,
@@ -78,6 +85,7 @@ impl Matcher<'_> {
                 return Some(self.bindings.value(value).is_some_and(|it| self.inspect(pattern, it)).into());
             }
             _ if self.view.is_some() => return None,
+            Search::Follows | Search::Precedes if module.symbol_kind(self.root).is_some() => None,
             Search::Count { enough } => return Some(Datum::int(self.count(self.function, pattern, enough))),
             Search::Follows => module.previous(self.root),
             Search::Precedes => module.next(self.root),

@@ -122,6 +122,7 @@ pub(super) fn show(module: &Module, value: Value) -> String {
             None => format!("`{}`", operation.op.name()),
         },
         (Kind::Argument, ..) => "an argument".into(),
+        (Kind::Result, ..) => "a result".into(),
         (Kind::Block, ..) => "a block".into(),
         _ => match module.name(value) {
             Some(name) => format!("`{name}`"),

@@ -10,6 +10,7 @@ mod guard;
 mod miss;
 mod operation;
 mod search;
+mod symbol;
 
 use dsl::{Datum, Expr, Fit, Name, NodeId, NodeKind, Rule, RuleId, Span, Special, literal};
 
@@ -75,9 +76,9 @@ impl<'a> Matcher<'a> {
         Self::resume(context, id, function, root, Bindings::new(&context.program.rules[id]))
     }
 
-    /// For an instruction, a block, or a block's edge.
+    /// For an instruction, a block, a block's edge, or a symbol.
     pub(crate) fn at(context: Context<'a>, id: RuleId, root: Value, edge: Option<usize>) -> Self {
-        let mut matcher = Self::new(context, id, context.module.function_of(root), root);
+        let mut matcher = Self::new(context, id, context.module.owner(root), root);
         matcher.bindings.edge = edge;
         matcher
     }
@@ -195,6 +196,9 @@ impl<'a> Matcher<'a> {
             NodeKind::Any => true,
             NodeKind::All(parts) => return self.all(parts, value, top, then),
             NodeKind::Either(choices) => return choices.iter().any(|&it| self.node(it, value, top, then)),
+            NodeKind::Operation(pattern) if node.symbol().is_some() => {
+                return self.symbol(pattern, value, node.span, then);
+            }
             NodeKind::Operation(pattern) => return self.operation(id, pattern, value, top, then),
             NodeKind::Block(block) if self.is_block(value) && self.bindings.edge.is_none() => {
                 return self.node(*block, value, false, then);

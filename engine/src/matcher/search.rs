@@ -130,6 +130,13 @@ impl<'a> Matcher<'a> {
             return 0;
         }
         let heads = self.rule.heads(pattern);
+        if heads.iter().any(|&head| self.rule[head].symbol().is_some()) {
+            let module = self.context.module;
+            let has_instructions = heads.iter().any(|&head| self.rule[head].symbol().is_none());
+            let instructions = module.instructions(function).take_while(|_| has_instructions);
+            let places = module.symbols_of(function).chain(instructions);
+            return places.filter(|&place| self.test(pattern, place, None)).take(enough).count();
+        }
         let is_of_places =
             heads.iter().all(|&head| !matches!(RootKind::of(&self.rule[head]), RootKind::Instruction(_)));
         let view = self.view.take();
@@ -293,7 +300,9 @@ impl<'a> Matcher<'a> {
             };
             number = number.or(level.iter().find_map(known));
             let certain = level.iter().filter_map(|&node| match self.rule.heads(node)[..] {
-                [head] if seen.insert(head) => Some(self.rule[head].children()),
+                [head] if self.rule[head].symbol().is_none() && seen.insert(head) => {
+                    Some(self.rule[head].children())
+                }
                 _ => None,
             });
             // The `M` of `phi(M)` matches the phi's own operands.

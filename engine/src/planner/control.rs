@@ -112,7 +112,7 @@ impl Planner<'_> {
                 if self.built[node.index()].is_none() && seen.insert(node) {
                     site.rule[node].for_each_child(|child| stack.push(child));
                 }
-            } else if site.is_named(site.rule.root.node, node) {
+            } else if site.rule.names_root(node) {
                 self.site.builder.keep_root();
                 break;
             }

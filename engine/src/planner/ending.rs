@@ -12,7 +12,7 @@ use crate::plan::{Edit, Plan, Position, Ref, Written};
 pub(crate) fn conclude(mut builder: Builder<'_>, mut ending: Ending) -> Decided<Plan> {
     let (level, root) = (level::of(builder.module()), builder.root);
     builder.keeps_root |= ending.result == Some(Ref::Old(root));
-    if is_idle(&builder, &ending) {
+    if !builder.is_placeholder && is_idle(&builder, &ending) {
         return Err(IDLE);
     }
     check_uses(&builder, &ending)?;

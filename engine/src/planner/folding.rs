@@ -59,6 +59,10 @@ fn value(builder: &mut Builder<'_>, operation: &Operation) -> Decided<Value> {
         return Err(UNKNOWN);
     }
     let may_trap = operation.op == Op::Load || operation.traits.contains(Traits::PARTIAL);
+    // LLVM reads the initialiser that it has.
+    if operation.op == Op::Load && module.has_revised_variables() {
+        builder.unit.host.export(builder.unit.module)?;
+    }
     let value = builder.unit.host.fold(builder.unit.module, root).ok_or(UNKNOWN)?;
     // LLVM gives poison for a division by zero. That would take the fault out of sight.
     if may_trap && builder.module().is_undefined(value) {

@@ -9,12 +9,14 @@ mod folding;
 mod inline;
 mod phis;
 mod reach;
+mod symbols;
 mod terms;
 
 use dsl::{Action, ActionKind, NodeId, Rule, RuleId, RuleKind, VarId};
 use rustc_hash::FxHashSet;
 
 pub(crate) use self::ending::conclude;
+pub(crate) use self::symbols::{Handover, Reshaping, Restructuring, Stop, Task, Terms, is_unused, reshape};
 use crate::build::{Builder, Ending, Site};
 use crate::fault::{Fault, Obstacle, Planned, at};
 use crate::ir::Module;
@@ -36,20 +38,29 @@ struct Planner<'a> {
     built: Vec<Option<Ref>>,
 }
 
+pub(crate) enum Rewrite {
+    Plan(Plan),
+    Restructuring(Box<Restructuring>),
+}
+
 /// What a directed rule does at the root of `builder`.
-pub(crate) fn plan(
-    mut builder: Builder<'_>,
-    id: RuleId,
-    mut bindings: Bindings,
-    actions: &[Action],
-) -> Planned<Plan> {
-    let (program, last) = (builder.unit.program, &actions[actions.len() - 1]);
+pub(crate) fn plan(mut builder: Builder<'_>, id: RuleId, bindings: Bindings) -> Planned<Rewrite> {
+    let program = builder.unit.program;
     let rule = &program.rules[id];
     builder.edge = bindings.edge;
     if rule.header.once && program.marks.has(builder.module(), rule.item(), builder.root, builder.edge) {
         let why = "it is a `once` rule, and this is what it built or kept, or what replaced that";
         return Err(Fault::new(rule.header.span, Obstacle::Pass(why)));
     }
+    if rule.changes_symbols() {
+        return symbols::decide(builder, id, bindings);
+    }
+    plan_in_function(builder, id, bindings).map(Rewrite::Plan)
+}
+
+fn plan_in_function(mut builder: Builder<'_>, id: RuleId, mut bindings: Bindings) -> Planned<Plan> {
+    let rule = &builder.unit.program.rules[id];
+    let last = &rule.actions()[rule.actions().len() - 1];
     let ending = match last.kind {
         ActionKind::Inline => return inline::plan(builder).map_err(at(last.span)),
         ActionKind::Split => return edges::plan_split(builder).map_err(at(last.span)),
@@ -59,8 +70,7 @@ pub(crate) fn plan(
         _ => {
             let unfolded = unfold(&builder, id, &mut bindings)?;
             let rule = unfolded.as_ref().unwrap_or(rule);
-            let actions = if let RuleKind::Directed(unfolded) = &rule.kind { unfolded } else { actions };
-            let actions = level::of(builder.module()).actions(rule, actions);
+            let actions = level::of(builder.module()).actions(rule, rule.actions());
             let mut planner = Planner::new(Site::new(builder.anew(), id, rule, bindings), &actions);
             let ending = planner.run()?;
             reach::check(&planner.site.builder, &ending).map_err(at(last.span))?;
@@ -119,6 +129,12 @@ impl<'a> Planner<'a> {
     }
 
     fn run(&mut self) -> Planned<Ending> {
+        self.prepare()?;
+        self.build()
+    }
+
+    /// Finds the nodes to build, and their types.
+    fn prepare(&mut self) -> Planned<()> {
         let returns_value = self.site.builder.return_type() != Module::VOID;
         let is_built = |action: &&Action| returns_value || !matches!(action.kind, ActionKind::Exit(_));
         let tops: Vec<_> =
@@ -134,7 +150,10 @@ impl<'a> Planner<'a> {
         self.level.infer(&mut self.site, self.actions, &self.active)?;
         self.inferred = self.site.bindings.bound_since(mark);
         self.on_edges = self.entry_terms();
+        Ok(())
+    }
 
+    fn build(&mut self) -> Planned<Ending> {
         let mut ending = Ending::default();
         for action in self.actions {
             match action.kind {

@@ -18,15 +18,15 @@ impl<'a> Planner<'a> {
         let (node, site) = (&self.site.rule[id], &mut self.site);
         if let Some(value) = site.bindings.value(id) {
             // An operand that happens to be the root is replaced like any other use.
-            if site.builder.form.is_some()
-                && site.builder.view.is_none()
-                && site.is_named(site.rule.root.node, id)
-            {
+            if site.builder.form.is_some() && site.builder.view.is_none() && site.rule.names_root(id) {
                 site.builder.keep_root();
             }
             return Ok(site.builder.bound(value));
         }
         let built = match &node.kind {
+            NodeKind::Operation(_) if node.symbol().is_some() => {
+                return Err(Fault::new(node.span, "this is not at hand here"));
+            }
             NodeKind::Operation(operation) => self.operation(id, operation)?,
             NodeKind::Fold(fold) => self.fold(id, *fold)?,
             NodeKind::Sequence(steps) => self.sequence(steps)?,
@@ -160,7 +160,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Sets the flags and properties: those written, then the properties of a root of the same kind.
-    fn describe(
+    pub(super) fn describe(
         &mut self,
         operation: &mut Operation,
         written: &dsl::Operation,

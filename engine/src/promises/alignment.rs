@@ -113,7 +113,7 @@ pub(crate) fn alignment(builder: &Builder<'_>, pointer: Ref, usual: u64) -> u64 
     }
     // An e-graph does not show how its classes are related.
     let limit = least.filter(|_| builder.view.is_some()).or(addresses.limit(pointer));
-    limit.map_or(usual, |limit| limit.min(usual))
+    limit.into_iter().chain(builder.least_alignment).fold(usual, u64::min)
 }
 
 /// Whether a step with the root's opcode touches no byte that the root did not.

@@ -15,14 +15,22 @@ use crate::plan::{Edit, Kinship, Preview, Ref, Refs};
 const MAX_VISITS: usize = 64;
 
 pub(super) fn admit_steps(builder: &mut Builder<'_>, revisions: &mut Revisions) {
-    let gained = gained(builder);
+    admit_in(builder, builder.function, gained(builder), revisions);
+}
+
+pub(super) fn admit_in(
+    builder: &mut Builder<'_>,
+    function: Value,
+    gained: Footprint,
+    revisions: &mut Revisions,
+) {
     if gained == Footprint::default() {
         return;
     }
     let (context, module) = (builder.context(), builder.module());
     // `None` is whatever an indirect call calls.
     let mut admitted = FxHashMap::<Option<Value>, Footprint>::default();
-    let mut stack = vec![(Some(builder.function), gained)];
+    let mut stack = vec![(Some(function), gained)];
     while let Some((callee, gained)) = stack.pop() {
         let mut all = admitted.get(&callee).or(module.admitted(callee)).cloned().unwrap_or_default();
         if !all.add(&gained) {

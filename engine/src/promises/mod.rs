@@ -10,6 +10,7 @@ mod functions;
 mod metadata;
 mod returns;
 mod reuse;
+mod signature;
 mod slots;
 mod written;
 
@@ -21,6 +22,7 @@ use rustc_hash::FxBuildHasher;
 pub(crate) use self::alignment::alignment;
 pub(crate) use self::calls::must_tail_before;
 pub(crate) use self::reuse::used_by_terms;
+pub(crate) use self::signature::{annotate_symbol, check_function, is_passed_alike, reshaped};
 pub(crate) use self::slots::expected_alignment;
 use crate::build::{Builder, Ending};
 use crate::fault::Decided;
@@ -72,8 +74,7 @@ pub(crate) fn settle(builder: &mut Builder<'_>, ending: &Ending) -> Decided<()> 
     functions::admit_steps(builder, &mut revisions);
     slots::admit_slot(builder, ending, &mut revisions);
     returns::admit_return(builder, ending, &mut revisions);
-    let edits = revisions.0.into_iter().map(|(value, annotations)| Edit::Annotate(value, annotations));
-    builder.plan.edits.extend(edits);
+    revisions.add_to(builder);
     Ok(())
 }
 
@@ -82,6 +83,11 @@ pub(crate) fn settle(builder: &mut Builder<'_>, ending: &Ending) -> Decided<()> 
 struct Revisions(IndexMap<Value, Rc<Annotations>, FxBuildHasher>);
 
 impl Revisions {
+    fn add_to(self, builder: &mut Builder<'_>) {
+        let edits = self.0.into_iter().map(|(value, annotations)| Edit::Annotate(value, annotations));
+        builder.plan.edits.extend(edits);
+    }
+
     fn revise(&mut self, context: Context<'_>, value: Value, change: impl FnOnce(&mut Annotations)) {
         let before = self.0.get(&value).cloned().unwrap_or_else(|| context.annotations(value));
         let mut after = Annotations::clone(&before);

@@ -15,7 +15,10 @@ use crate::plan::{Edit, Kinship, Ref};
 pub(crate) fn used_by_terms(builder: &Builder<'_>, ending: &Ending) -> FxHashSet<Value> {
     let operands = builder.plan.steps().flat_map(|(_, step)| step.operands.iter().copied());
     let operands = operands.chain(builder.flow.departures.iter().filter_map(|departure| departure.value));
-    let used = operands.chain(ending.result).chain(builder.keeps_root.then_some(Ref::Old(builder.root)));
+    let used = operands
+        .chain(ending.handed_on.iter().copied())
+        .chain(ending.result)
+        .chain(builder.keeps_root.then_some(Ref::Old(builder.root)));
     below(builder, used, |_, _| true)
 }
 
@@ -44,8 +47,8 @@ pub(super) fn strip(builder: &mut Builder<'_>, ending: &Ending, revisions: &mut 
     let module = builder.module();
     let root = [Ref::Old(builder.root)].into_iter();
     let reached_root = below(builder, root, |user, index| spreads_poison(module, user, index));
-    let mut exposed =
-        below(builder, new_uses(builder).into_iter().chain(ending.result), |user, _| user != builder.root);
+    let uses = new_uses(builder).into_iter().chain(ending.handed_on.iter().copied()).chain(ending.result);
+    let mut exposed = below(builder, uses, |user, _| user != builder.root);
     exposed.retain(|instruction| !reached_root.contains(instruction));
 
     let mut edits = Vec::new();

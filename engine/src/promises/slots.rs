@@ -36,6 +36,29 @@ pub(crate) fn expected_alignment(builder: &Builder<'_>) -> u64 {
     most.unwrap_or(1)
 }
 
+/// The memory behind a parameter may have been constant, and outside the stack. A copy that the entry makes is neither.
+fn admit_writes(builder: &Builder<'_>, revisions: &mut Revisions) {
+    let (context, module) = (builder.context(), builder.module());
+    let (mut stack, mut seen) = (vec![builder.root], FxHashSet::default());
+    while let Some(pointer) = stack.pop() {
+        for (user, index) in module.uses(pointer) {
+            revisions.revise(context, user, |annotations| {
+                let metadata = &mut annotations.metadata;
+                metadata.remove(&["invariant.load", "noalias.addrspace"]);
+                if metadata.get("tbaa").is_some_and(|tag| context.host.is_immutable(tag)) {
+                    metadata.remove(&["tbaa"]);
+                }
+            });
+            let parameter =
+                module.callee(user).and_then(|it| module.function(it).arguments.get(index).copied());
+            let is_derived = module.op(user) != Some(Op::Load) && Class::PTRS.admits(module.type_of(user));
+            stack.extend(
+                parameter.into_iter().chain(is_derived.then_some(user)).filter(|&it| seen.insert(it)),
+            );
+        }
+    }
+}
+
 /// `tail` promises that a call touches no slot of its caller, and any call may come by the root's value.
 pub(super) fn admit_slot(builder: &mut Builder<'_>, ending: &Ending, revisions: &mut Revisions) {
     let (module, function) = (builder.module(), builder.function);
@@ -43,9 +66,14 @@ pub(super) fn admit_slot(builder: &mut Builder<'_>, ending: &Ending, revisions: 
         let step = builder.plan.step(object);
         step.is_some_and(|it| module[it.operation].op == Op::Alloca && it.kinship == Kinship::Unrelated)
     };
-    if module.notes(function).is_some_and(|notes| notes.has_no_tail_calls)
-        || !ending.result.is_some_and(|it| objects(builder.preview(), it).into_iter().any(is_new_slot))
-    {
+    let mut given = ending.result.iter().chain(&ending.handed_on);
+    if !given.any(|&it| objects(builder.preview(), it).into_iter().any(is_new_slot)) {
+        return;
+    }
+    if builder.is_placeholder {
+        admit_writes(builder, revisions);
+    }
+    if module.notes(function).is_some_and(|notes| notes.has_no_tail_calls) {
         return;
     }
     for call in module.instructions(function).filter(|&it| module.op(it) == Some(Op::Call)) {

@@ -22,7 +22,7 @@ const EXCLUSIVE: [&[&str]; 9] = [
 ];
 
 /// Only the operands of intrinsics and of inline assembly can have these.
-const OF_INTRINSICS: [&str; 2] = ["elementtype", "immarg"];
+pub(super) const OF_INTRINSICS: [&str; 2] = ["elementtype", "immarg"];
 
 pub(super) fn apply(written: &[Written], annotations: &mut Annotations) {
     // What gives way goes first, so that two written ones that clash are both there to be refused.

@@ -1,7 +1,7 @@
 //! Values that belong to no function, from LLVM and back.
 
 use dashu_int::UBig;
-use dsl::{Type, TypeKind};
+use dsl::{Datum, Flags, Op, Property, Type, TypeKind};
 use engine::ir::{Constant, Kind, Module, Value};
 use inkwell::llvm_sys::LLVMValueKind::*;
 use inkwell::llvm_sys::core::*;
@@ -78,10 +78,23 @@ impl Llvm<'_> {
         Some(value)
     }
 
-    /// The handle of a value, which is made if it is a new constant. Null for a new instruction.
+    /// The handle of a value, which is made if it is a new constant. Null for a new instruction or symbol.
     pub(super) fn export_value(&mut self, module: &Module, value: Value) -> Handle {
-        let Some(constant) = module.constant(value).filter(|_| self.handle(value).is_null()) else {
+        if !self.handle(value).is_null() || !module.is_constant(value) {
             return self.handle(value);
+        }
+        let mut parts: Vec<_> = match module.constant(value) {
+            Some(Constant::Parts(parts)) if module.operand_count(value) == 0 => parts.clone(),
+            _ => module.operands(value).collect(),
+        }
+        .into_iter()
+        .map(|part| self.export_value(module, part))
+        .collect();
+        if parts.contains(&Handle::default()) {
+            return Handle::default();
+        }
+        let Some(constant) = module.constant(value) else {
+            return self.export_expression(module, value, &mut parts);
         };
         let (ty, raw) = (module.type_of(value), self.types.export(module.type_of(value)));
         let handle = unsafe {
@@ -90,9 +103,7 @@ impl Llvm<'_> {
                 Constant::Zero => LLVMConstNull(raw),
                 Constant::Undef => LLVMGetUndef(raw),
                 Constant::Poison => LLVMGetPoison(raw),
-                Constant::Parts(parts) => {
-                    let mut parts: Vec<_> =
-                        parts.iter().map(|&part| self.export_value(module, part)).collect();
+                Constant::Parts(_) => {
                     let (start, count) = (parts.as_mut_ptr(), parts.len());
                     match ty.kind() {
                         TypeKind::Vector { .. } => LLVMConstVector(start, count as u32),
@@ -102,6 +113,41 @@ impl Llvm<'_> {
                         _ => LLVMConstNamedStruct(raw, start, count as u32),
                     }
                 }
+            }
+        };
+        self.record(value, handle);
+        handle
+    }
+
+    /// Flags but `inbounds` are left out, which is always sound.
+    fn export_expression(&mut self, module: &Module, value: Value, operands: &mut [Handle]) -> Handle {
+        let Some(operation) = module.operation(value) else { return Handle::default() };
+        let (first, ty) = (operands[0], self.types.export(module.type_of(value)));
+        // SAFETY: the operands are live constants, and the engine has checked them against the operation.
+        let handle = unsafe {
+            match (operation.op, operation.property(Property::Type)) {
+                (Op::Add, _) => LLVMConstAdd(first, operands[1]),
+                (Op::Sub, _) => LLVMConstSub(first, operands[1]),
+                (Op::Xor, _) => LLVMConstXor(first, operands[1]),
+                (Op::Trunc, _) => LLVMConstTrunc(first, ty),
+                (Op::PtrToInt, _) => LLVMConstPtrToInt(first, ty),
+                (Op::IntToPtr, _) => LLVMConstIntToPtr(first, ty),
+                (Op::AddrSpaceCast, _) => LLVMConstAddrSpaceCast(first, ty),
+                (Op::BitCast, _) => LLVMConstBitCast(first, ty),
+                (Op::GetElementPtr, Datum::Type(over)) => {
+                    let make = if operation.flags.contains(Flags::INBOUNDS) {
+                        LLVMConstInBoundsGEP2
+                    } else {
+                        LLVMConstGEP2
+                    };
+                    make(
+                        self.types.export(&over),
+                        first,
+                        operands[1..].as_mut_ptr(),
+                        operands.len() as u32 - 1,
+                    )
+                }
+                _ => Handle::default(),
             }
         };
         self.record(value, handle);

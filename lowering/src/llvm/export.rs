@@ -6,14 +6,13 @@
 //! A block that the engine has split is at first left whole, with the new terminators in its middle. It is cut
 //! after each of them once all instructions are made, so nothing moves twice.
 
-use std::ffi::CString;
-
-use engine::ir::{Changes, Module, Origin, Value};
+use engine::ir::{Changes, Kind, Module, Origin, Value};
 use inkwell::llvm_sys::core::*;
 
 use super::Llvm;
 use super::annotations::Listed;
 use super::shim::{self, Handle};
+use super::symbols::claim_name;
 
 pub(super) fn block_of(instruction: Handle) -> Handle {
     // SAFETY: the instruction is live, and each is put in a block as it is made.
@@ -22,13 +21,14 @@ pub(super) fn block_of(instruction: Handle) -> Handle {
 
 impl Llvm<'_> {
     pub(super) fn export_changes(&mut self, module: &mut Module) -> Result<(), String> {
-        let (changed, mut doomed) = (module.take_changes(), Vec::new());
-        for &(function, _) in &changed {
+        for &function in module.changed_functions() {
             if self.handle(function).is_null() && !module.is_removed(function) {
-                self.declare(module, function)?;
+                self.declare(module, function);
             }
         }
-        for (function, changes) in changed {
+        let symbols = module.take_symbol_changes();
+        let (husks, mut doomed) = (self.export_symbols(module, symbols), Vec::new());
+        for (function, changes) in module.take_changes() {
             let handle = self.handle(function);
             self.printer.forget();
             self.inlinable.get_mut().remove(&function);
@@ -51,18 +51,18 @@ impl Llvm<'_> {
             self.operations.clear();
             self.erase(&doomed);
         }
+        self.erase_husks(module, husks);
         module.exported();
         Ok(())
     }
 
-    fn declare(&mut self, module: &Module, function: Value) -> Result<(), String> {
-        let name = CString::new(&*module.function(function).name).map_err(|error| error.to_string())?;
+    fn declare(&mut self, module: &Module, function: Value) {
         let ty = self.types.export_signature(module, &module.function(function).signature);
         // SAFETY: the module and the type are live.
-        let handle = unsafe { LLVMAddFunction(self.raw, name.as_ptr(), ty) };
+        let handle = unsafe { LLVMAddFunction(self.raw, c"".as_ptr(), ty) };
+        claim_name(handle, &module.function(function).name);
         self.globals.insert(handle, function);
         self.record(function, handle);
-        Ok(())
     }
 
     pub(super) fn remove_orphans(&mut self) {
@@ -129,13 +129,17 @@ impl Llvm<'_> {
         self.move_uses(module, &changes.removed);
         // What was removed after a split may still be in the block that it was split from.
         changes.removed.sort_by_key(|&removed| !module.is_instruction(removed));
+        // An argument goes with its husk.
+        for argument in changes.removed.extract_if(.., |it| module.kind(*it) == Kind::Argument) {
+            self.record(argument, Handle::default());
+        }
         let doomed: Vec<_> =
             changes.removed.iter().map(|it| std::mem::take(&mut self.handles[it.index()])).collect();
         self.erase(&doomed);
         Ok(())
     }
 
-    fn annotate(&self, module: &Module, value: Value) {
+    pub(super) fn annotate(&self, module: &Module, value: Value) {
         if let Some(annotations) = module.known_annotations(value) {
             Listed::new(&self.types, &annotations).write(self.handle(value));
         }
@@ -213,15 +217,19 @@ impl Llvm<'_> {
             ));
         }
         annotations.write(handle);
+        if module.is_function(origin.root) {
+            // SAFETY: it was made above.
+            unsafe { shim::gpufix_lead_entry(handle) };
+        }
         self.record(instruction, handle);
         Ok(is_complete)
     }
 
-    /// Gives the uses of each removed instruction, debug records included, to what took its place.
+    /// Gives the uses of each removed instruction or argument, debug records included, to what took its place.
     fn move_uses(&mut self, module: &mut Module, removed: &[Value]) {
         let (mut names, mut abandoned) = (Vec::new(), Vec::new());
         for &old in removed {
-            if !module.is_instruction(old) || module.type_of(old).is_void() {
+            if module.kind(old) == Kind::Block || module.type_of(old).is_void() {
                 continue;
             }
             let Some(replacement) = module.replacement(old) else {
@@ -231,7 +239,8 @@ impl Llvm<'_> {
             let (handle, new) = (self.handle(old), self.export_value(module, replacement));
             // SAFETY: both are live, and have one type.
             unsafe { LLVMReplaceAllUsesWith(handle, new) };
-            names.extend(module.origin(replacement).map(|origin| (origin.root != old, new, handle)));
+            let is_named_after = |origin: Origin| origin.root == old || module.kind(old) == Kind::Argument;
+            names.extend(module.origin(replacement).map(|origin| (!is_named_after(origin), new, handle)));
         }
         // A new instruction takes its own root's name before any other.
         names.sort_by_key(|name| name.0);

@@ -3,11 +3,11 @@
 use std::time::Instant;
 
 use dsl::{Datum, MetadataOperand, Setting, Type};
-use engine::ir::{Annotations, Kind, Module, Signature, TypeId, Value};
+use engine::ir::{Annotations, Global, Kind, Module, Signature, TypeId, Value};
 use engine::{Declaration, Frame, Host, Inlining, Layout, NoOverload, Overload, Place, Trial};
 
 use super::shim::{self, Handle};
-use super::{Llvm, annotations, constants, export, intrinsics, printer, verifier};
+use super::{Llvm, annotations, constants, export, import, intrinsics, printer, verifier};
 
 impl Host for Llvm<'_> {
     fn export(&mut self, module: &mut Module) -> Result<(), String> {
@@ -15,13 +15,19 @@ impl Host for Llvm<'_> {
         self.export_changes(module).inspect(|()| self.timings.export += start.elapsed())
     }
 
-    fn verify(&self, _: &Module, function: Value) -> Result<(), String> {
+    fn verify(&self, module: &Module, function: Value) -> Result<(), String> {
         // A module that broke a rule of its target from the start is held to the other rules only.
-        let verify = || verifier::function(self.handle(function));
+        let verify = || match self.has_changed_symbols || !module.is_defined(function) {
+            true => verifier::module(&self.parsed.module),
+            false => verifier::function(self.handle(function)),
+        };
         if self.parsed.is_valid { verify() } else { verifier::without_triple(&self.parsed.module, verify) }
     }
 
     fn describe(&self, module: &Module, value: Value) -> Place {
+        if let Some(place) = self.describe_symbol(module, value) {
+            return place;
+        }
         let block = match module.kind(value) {
             Kind::Block => Some(self.handle(value)),
             // Since the last export, the engine may have moved it to a block that LLVM lacks.
@@ -45,6 +51,25 @@ impl Host for Llvm<'_> {
             handle if handle.is_null() => Annotations::default(),
             handle => annotations::read(&self.types, handle),
         }
+    }
+
+    fn global(&mut self, module: &mut Module, value: Value) -> Option<Global> {
+        self.import_symbol(module, value)
+    }
+
+    fn argument_name(&self, argument: Value) -> String {
+        Some(self.handle(argument)).filter(|handle| !handle.is_null()).map(import::name).unwrap_or_default()
+    }
+
+    fn is_immutable(&self, tag: &Setting) -> bool {
+        let Setting::Foreign(address) = tag else { return true };
+        // SAFETY: metadata is a node of this context, and its address has no tag.
+        unsafe { shim::gpufix_is_immutable(std::ptr::with_exposed_provenance_mut(*address)) }
+    }
+
+    fn variable_space(&self) -> u32 {
+        // SAFETY: the module is live.
+        unsafe { shim::gpufix_variable_space(self.raw) }
     }
 
     fn has_kernel_convention(&self) -> bool {

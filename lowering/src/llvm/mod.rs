@@ -19,6 +19,7 @@ mod printer;
 pub mod process;
 mod reader;
 mod shim;
+mod symbols;
 #[cfg(test)]
 mod tests;
 mod trial;
@@ -49,6 +50,8 @@ struct Llvm<'c> {
     raw: LLVMModuleRef,
     groups: parts::Groups,
     has_kernel_convention: bool,
+    /// A change of a symbol reaches further than one function.
+    has_changed_symbols: bool,
     /// Whether the functions that changed in earlier parts are valid; `None` if the module must be
     /// verified as a whole to tell.
     verdict: Option<Result<(), String>>,
@@ -97,6 +100,7 @@ fn with_host<T>(
         groups: parts::Groups::new(import::functions(raw, true).collect(), is_named),
         // SAFETY: the module is live.
         has_kernel_convention: unsafe { shim::gpufix_has_kernel_convention(raw) },
+        has_changed_symbols: false,
         overloads: Default::default(),
         accepted: Vec::new(),
         verdict: parsed.is_valid.then_some(Ok(())),

@@ -29,13 +29,22 @@ impl Printer {
         }
     }
 
-    /// The handles must be those of live values, with `block` and `value` in `function`.
-    pub(super) fn place(&self, function: Handle, block: Option<Handle>, value: Handle) -> Place {
+    /// The value must be live, and in `function` unless that is null.
+    fn print(&self, function: Handle, value: Handle) -> String {
         // SAFETY: the module outlives the printer.
         let tracker = *self.tracker.get_or_init(|| unsafe { shim::gpufix_tracker(self.module) });
         // SAFETY: the handles are live, and the shim leaves the module as it found it.
-        let print =
-            |value| shim::text(|sink| unsafe { shim::gpufix_print(tracker, function, value, sink) }).1;
+        shim::text(|sink| unsafe { shim::gpufix_print(tracker, function, value, sink) }).1
+    }
+
+    /// The name or the number of a live symbol.
+    pub(super) fn symbol(&self, symbol: Handle) -> String {
+        self.print(Handle::default(), symbol)
+    }
+
+    /// The handles must be those of live values, with `block` and `value` in `function`.
+    pub(super) fn place(&self, function: Handle, block: Option<Handle>, value: Handle) -> Place {
+        let print = |value| self.print(function, value);
         Place {
             function: print(function),
             block: block.map(print).unwrap_or_default(),

@@ -180,6 +180,31 @@ unsafe extern "C" {
     pub(super) fn gpufix_are_compatible(caller: Handle, callee: Handle) -> bool;
     pub(super) fn gpufix_inline(call: Handle, complaint: Sink) -> bool;
 
+    pub(super) fn gpufix_symbol_linkage(symbol: Handle) -> u8;
+    pub(super) fn gpufix_is_held(symbol: Handle) -> bool;
+    pub(super) fn gpufix_set_linkage(symbol: Handle, linkage: u8, visibility: u8);
+    pub(super) fn gpufix_claim_name(value: Handle, name: Text<'_>);
+    pub(super) fn gpufix_make_variable(
+        module: LLVMModuleRef,
+        contents: LLVMTypeRef,
+        space: u32,
+        original: Handle,
+    ) -> Handle;
+    pub(super) fn gpufix_section<'a>(variable: Handle) -> Text<'a>;
+    pub(super) fn gpufix_set_section(variable: Handle, section: Text<'_>);
+    pub(super) fn gpufix_retype_function(old: Handle, ty: LLVMTypeRef) -> Handle;
+    pub(super) fn gpufix_evict_arguments(function: Handle) -> Handle;
+    pub(super) fn gpufix_replace_symbols(
+        olds: *const Handle,
+        news: *const Handle,
+        count: usize,
+        followed: *mut Handle,
+        followed_count: usize,
+    );
+    pub(super) fn gpufix_lead_entry(instruction: Handle);
+    pub(super) fn gpufix_is_immutable(tag: *mut c_void) -> bool;
+    pub(super) fn gpufix_variable_space(module: LLVMModuleRef) -> u32;
+
     pub(super) fn gpufix_intrinsic_base(name: Text<'_>) -> Text<'static>;
     pub(super) fn gpufix_intrinsic_type(module: LLVMModuleRef, name: Text<'_>) -> LLVMTypeRef;
     pub(super) fn gpufix_overloaded_types(name: Text<'_>, places: *mut u32, room: usize);

@@ -42,7 +42,7 @@ impl Llvm<'_> {
         if self.accepted.contains(&trial) {
             return Ok(());
         }
-        annotations::check_foreign(&trial.annotations)?;
+        [&trial.annotations, &trial.callee].into_iter().try_for_each(annotations::check_foreign)?;
         // SAFETY: the context and the real module are live. Nothing of the new module is kept past its disposal.
         unsafe {
             let scratch = LLVMModuleCreateWithNameInContext(c"".as_ptr(), self.context);

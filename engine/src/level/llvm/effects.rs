@@ -55,6 +55,32 @@ pub(super) fn check(builder: &Builder<'_>, ending: &mut Ending) -> Decided<()> {
     Ok(())
 }
 
+/// The same for the match of what a call passes or a `ret` returns, which is the root of `builder`. Its terms are not
+/// built yet, and may do anything unless they `are_pure`.
+pub(crate) fn check_handover(builder: &Builder<'_>, are_pure: bool) -> Decided<()> {
+    let of = |value| footprint(builder.context(), builder.preview(), Ref::Old(value));
+    if builder.below_root().any(|it| builder.module().is_phi(it)) {
+        return Err(Obstacle::Pass("what it finds behind a phi cannot be handed to another function"));
+    }
+    let placed: Vec<_> =
+        builder.below_root().filter(|&it| of(it).depends_on_place() || of(it).has_effect()).collect();
+    if are_pure && placed.len() < 2 {
+        return Ok(());
+    }
+    let mut walk = Walk::new(builder);
+    for instruction in placed {
+        if !is_removable(builder.context(), instruction)
+            || of(instruction).hazards.contains(Hazards::CONVERGES)
+        {
+            return Err(REPEATED_EFFECT);
+        }
+        walk.require_clear(instruction, &|other| {
+            of(other).writes() && !is_removable(builder.context(), other)
+        })?;
+    }
+    Ok(())
+}
+
 /// Whether the terms have an effect besides the root's own.
 fn has_new_effect(builder: &Builder<'_>) -> bool {
     let has_effect = |value| footprint(builder.context(), builder.preview(), value).has_effect();

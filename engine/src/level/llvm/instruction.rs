@@ -45,7 +45,7 @@ pub(super) fn build(site: &mut Site<'_>, mut term: Term<'_>) -> Decided<Ref> {
     Ok(value)
 }
 
-fn evaluate_annotations(site: &mut Site<'_>, term: &dsl::Operation) -> Decided<Vec<Written>> {
+pub(crate) fn evaluate_annotations(site: &mut Site<'_>, term: &dsl::Operation) -> Decided<Vec<Written>> {
     let evaluate = |annotation: &dsl::Annotation| {
         let place = match annotation.place {
             Place::Operand(number) => Place::Operand(site.bindings.length(&term.operands[..number])),

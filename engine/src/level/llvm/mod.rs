@@ -8,6 +8,8 @@ mod types;
 use dsl::{Action, ActionKind, NodeId};
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::effects::check_handover;
+pub(crate) use self::instruction::evaluate_annotations;
 use super::{Level, Rerouting, Term};
 use crate::build::{Builder, Ending, Site};
 use crate::fault::{Decided, Planned};

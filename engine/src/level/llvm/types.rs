@@ -1,7 +1,8 @@
 //! The types of a rule's terms at one match.
 
 use dsl::{
-    Action, ActionKind, Conflict, Expr, NodeId, NodeKind, Op, Property, Signature, Traits, Type, Typing,
+    Action, ActionKind, Conflict, Datum, Expr, NodeId, NodeKind, Op, Property, Signature, Traits, Type,
+    Typing,
 };
 use rustc_hash::FxHashSet;
 
@@ -179,11 +180,50 @@ impl<'a> Inference<'_, 'a> {
             return Ok(Vec::new());
         }
         Ok(match source {
+            _ if let Some(op) = self.site.rule[id].symbol() => self.by_symbol(source, id, op, operation),
             Source::Declaration => self.by_declaration(id, operation),
             Source::Root => self.by_root(id, operation),
             Source::Intrinsic => self.by_intrinsic(id, operation).unwrap_or_default(),
             _ => self.by_default(id, operation)?,
         })
+    }
+
+    /// A term for a symbol has the type of the one that it changes or reuses, and an initialiser its variable's.
+    fn by_symbol(
+        &mut self,
+        source: Source,
+        id: NodeId,
+        op: Op,
+        term: &dsl::Operation,
+    ) -> Vec<(NodeId, Type)> {
+        let name = self.site.written_name(term).filter(|name| !name.is_empty());
+        let contents = term.property(Property::Type).map(|ty| self.site.evaluate(ty));
+        let (builder, module) = (&self.site.builder, self.site.builder.module());
+        let known = match op {
+            Op::Parameter if module.is_function(builder.function) => {
+                let mut arguments = module.function(builder.function).arguments.iter().copied();
+                let named = arguments.find(|&it| name.is_some() && module.argument_name(it) == name.as_ref());
+                named.or(self.site.matched_symbol(op).filter(|&it| it == builder.root))
+            }
+            Op::Variable => self.site.matched_symbol(op).or_else(|| module.named(&name?)),
+            _ => self.site.matched_symbol(op),
+        };
+        let mut hints = Vec::new();
+        let contents = contents.or_else(|| Some(module.global(known?)?.description.property(Property::Type)));
+        match (source, op, term.operands.first(), known) {
+            (Source::Root, Op::Variable, Some(&initialiser), _) if let Some(Datum::Type(ty)) = contents => {
+                hints.push((initialiser, ty));
+            }
+            (Source::Default, Op::Variable, _, None) => {
+                hints.push((id, Type::ptr(builder.unit.host.variable_space())))
+            }
+            _ => {}
+        }
+        let is_passed = op.info().signature == Signature::Passed && !term.operands.is_empty();
+        if matches!((source, is_passed), (Source::Root, false) | (Source::Default, true)) {
+            hints.extend(known.map(|known| (id, module.type_of(known).clone())));
+        }
+        hints
     }
 
     /// Takes all the hints at once. If one of them should have given way to another, it takes none.
@@ -370,7 +410,7 @@ impl<'a> Inference<'_, 'a> {
         let ends_block =
             site.rule[id].operation().and_then(|it| it.op).is_some_and(|op| op.is(Traits::TERMINATOR));
         let replaces = action.map_or(ends_block, |action| action.kind != ActionKind::Build(id))
-            && builder.root_operation()?.is_terminator();
+            && builder.root_operation().is_some_and(|root| root.is_terminator());
         Some(builder.module()[if replaces { builder.root_type() } else { Module::VOID }].clone())
     }
 }

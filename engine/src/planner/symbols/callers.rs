@@ -1,0 +1,198 @@
+//! Whether a function can take a new shape: its callers must be known, and each must have something to pass.
+
+use dsl::{NodeId, NodeKind, Op, Property, Side, Sides};
+
+use super::Planner;
+use crate::build::{Builder, matched};
+use crate::fault::{Decided, Fault, Obstacle, Planned, at};
+use crate::ir::{Kind, Linkage, Module, Tail, Value};
+use crate::level::check_handover;
+use crate::matcher::Bindings;
+use crate::program::Context;
+use crate::promises::{self, must_tail_before};
+use crate::shape::{Passed, Shape};
+
+/// A parameter with one of these is tied to the way in which each call sets it up.
+const TIED_TO_CALL: [&str; 3] = ["inalloca", "preallocated", "swifterror"];
+
+pub(super) fn has_must_tail(context: Context<'_>, function: Value) -> bool {
+    let module = context.module;
+    module.calls_of(function).any(|call| context.annotations(call).tail == Tail::Must)
+        || module.returns(function).any(|ret| must_tail_before(context, ret).is_some())
+}
+
+impl Planner<'_> {
+    /// Returns whether the function or its calls change.
+    pub(super) fn check_shape(&mut self, shape: &Shape, sides: &Sides) -> Planned<bool> {
+        let (context, function, span) = (self.site.builder.context(), shape.function, self.span());
+        let (module, old) = (context.module, context.annotations(function));
+        let new = promises::reshaped(module, shape, &old, None);
+        let changes_calls = shape.changes_calls(module, sides);
+        let is_defined = module.is_defined(function);
+        let keeps_arguments = !is_defined || shape.keeps_arguments(module);
+        if !changes_calls && keeps_arguments && new == *old {
+            let builds_inside = is_defined
+                && sides.inside.has_code()
+                && module.kind(self.site.builder.root) == Kind::Argument;
+            if builds_inside && !self.site.rule.own_nodes().is_empty() {
+                self.require_known_callers(function).map_err(at(span))?;
+            }
+            return Ok(false);
+        }
+        let relies_on_calls =
+            module.kind(self.site.builder.root) == Kind::Argument && !self.site.rule.own_nodes().is_empty();
+        if changes_calls || relies_on_calls || !promises::is_passed_alike(&old, &new, shape.parameters.len())
+        {
+            self.require_known_callers(function).map_err(at(span))?;
+            self.require_loose_calls(function).map_err(at(span))?;
+        }
+        if changes_calls {
+            self.check_passed(shape, sides)?;
+            self.check_flow(shape, sides)?;
+        }
+        self.check_entries(sides).map_err(at(span))?;
+        if !shape.written().is_empty() {
+            let (types, result) =
+                (shape.parameters.iter().map(|it| it.slot.ty), shape.result_type(self.site.builder.module()));
+            promises::check_function(&mut self.site.builder, types.collect(), result, new)
+                .map_err(at(span))?;
+        }
+        Ok(true)
+    }
+
+    fn require_known_callers(&self, value: Value) -> Decided<()> {
+        let (builder, rule) = (&self.site.builder, self.site.rule);
+        let (module, function) = (builder.module(), builder.module().function(value));
+        let is_declaration = !module.is_defined(value);
+        Err(Obstacle::Pass(match () {
+            _ if builder.unit.host.is_intrinsic(&function.name) => "an intrinsic keeps its signature",
+            _ if function.is_kernel && (!function.is_guessed || rule.asks_for(Property::Kernel, true)) => {
+                return Ok(());
+            }
+            _ if is_declaration && !rule.asks_for(Property::Declaration, true) => {
+                "the signature of a declaration changes only under `in fn[declaration]`"
+            }
+            _ if !is_declaration && !function.linkage.contains(Linkage::INTERNAL) => {
+                match function.is_guessed {
+                    true => {
+                        "the function is only guessed to be a kernel, so its signature changes only if the rule says `kernel`"
+                    }
+                    false => "other modules can call the function, so its signature must stay",
+                }
+            }
+            _ if !module.is_only_called(value) => {
+                "the address of the function is taken, or it is called as another type, so its signature must stay"
+            }
+            _ => return Ok(()),
+        }))
+    }
+
+    /// Nothing may tie the calls to the signature that they have.
+    fn require_loose_calls(&self, function: Value) -> Decided<()> {
+        let (builder, context) = (&self.site.builder, self.site.builder.context());
+        let (module, annotations) = (context.module, context.annotations(function));
+        Err(Obstacle::Pass(match () {
+            _ if has_must_tail(context, function) => {
+                "both ends of a `musttail` call must keep their signature"
+            }
+            _ if annotations.function.has("naked") => "a `naked` function must keep its signature",
+            _ if annotations.operands.iter().any(|it| it.has_any(&TIED_TO_CALL)) => {
+                "a function with an `inalloca`, `preallocated` or `swifterror` parameter must keep its signature"
+            }
+            _ if module.calls_of(function).any(|call| module.op(call) == Some(Op::CallBr)) => {
+                "a `callbr` calls the function, so its signature must stay"
+            }
+            _ if module.is_instruction(builder.root)
+                && builder.whole_match().any(|it| module.callee(it) == Some(function)) =>
+            {
+                "it matches a call of the very function whose signature it would change"
+            }
+            _ => return Ok(()),
+        }))
+    }
+
+    pub(super) fn require_body(&self, function: Value) -> Decided<()> {
+        if !self.site.builder.module().is_defined(function) {
+            return Err(Obstacle::Pass("the function has no body to build in"));
+        }
+        if self.site.builder.context().annotations(function).function.has("naked") {
+            return Err(Obstacle::Pass("nothing can be built in a `naked` function"));
+        }
+        Ok(())
+    }
+
+    fn check_passed(&self, shape: &Shape, sides: &Sides) -> Planned<()> {
+        let (context, rule) = (self.site.builder.context(), self.site.rule);
+        let (module, name) = (context.module, &context.module.function(shape.function).name);
+        if let Some((term, slot)) = sides.result.zip(shape.result.as_ref())
+            && slot.passed == Passed::Nothing
+            && slot.ty != Module::VOID
+            && module.returns(shape.function).next().is_some()
+        {
+            let why = format!("`@{name}` has nothing to return for this; write `result(TERM)`");
+            return Err(Fault::new(rule[term].span, why));
+        }
+        let Some(call) = module.calls_of(shape.function).next() else { return Ok(()) };
+        if let Some(parameter) = shape.parameters.iter().find(|it| it.slot.passed == Passed::Nothing) {
+            let term = shape.terms.iter().find(|(_, argument)| *argument == parameter.argument);
+            let place = context.place(call);
+            let why = format!(
+                "`{}` in `{}` has nothing to pass to `@{name}` for this; write `param(TERM)`",
+                place.text, place.function
+            );
+            return Err(Fault::new(term.map_or(self.span(), |(term, _)| rule[*term].span), why));
+        }
+        let own = rule.own_nodes();
+        let is_foreign = |node: &&NodeId| {
+            let mut values = self.site.bindings.get(**node).into_iter().flat_map(|bound| bound.values());
+            !own.contains(node) && !values.all(|&value| module.is_constant(value))
+        };
+        match sides.before.inputs.iter().chain(&sides.after.inputs).find(is_foreign) {
+            Some(&node) => {
+                let why = format!("this is a value of `@{name}`, so its callers cannot pass it");
+                Err(Fault::new(rule[node].span, why))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// A term can leave only the root's own function, and only if that goes on returning what it did.
+    fn check_flow(&self, shape: &Shape, sides: &Sides) -> Planned<()> {
+        let rule = self.site.rule;
+        let leaves = |&&node: &&NodeId| {
+            let returns = matches!(rule[node].kind, NodeKind::Exit(_))
+                || rule[node].operation().is_some_and(|it| it.op == Some(Op::Ret));
+            returns && (shape.result.is_some() || !sides.inside.builds(node))
+        };
+        match self.active.iter().find(leaves) {
+            Some(&node) => {
+                Err(Fault::new(rule[node].span, "a term cannot return here while a signature changes"))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// What the match found at each call or `ret` must still hold where the terms use it.
+    fn check_entries(&mut self, sides: &Sides) -> Decided<()> {
+        let rule = self.site.rule;
+        let is_pure = |side: &Side| {
+            let mut built = self.active.iter().filter(|&&node| side.builds(node));
+            built.all(|&node| {
+                rule[node].operation().is_none_or(|it| it.op.is_some_and(|op| op.is(dsl::Traits::PURE)))
+            })
+        };
+        let are_pure = [&sides.before, &sides.inside, &sides.returns, &sides.after].into_iter().all(is_pure);
+        for number in self.root_entries().collect::<Vec<_>>() {
+            let entry = &self.site.bindings.entries[number];
+            if entry.nodes.iter().all(|(node, _)| rule[*node].operation().is_none()) {
+                continue;
+            }
+            let mut bindings = Bindings::new(rule);
+            entry.nodes.iter().for_each(|(node, bound)| bindings.bind(*node, bound.clone()));
+            let mut builder = Builder::new(self.site.builder.unit.reborrow(), entry.block);
+            builder.matched = matched(&builder, rule, &bindings);
+            check_handover(&builder, are_pure)?;
+        }
+        Ok(())
+    }
+}
