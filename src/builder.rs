@@ -19,6 +19,7 @@ enum Patterns {
 #[must_use]
 pub struct Builder {
     patterns: Vec<Patterns>,
+    links: Vec<PathBuf>,
     includes: Vec<PathBuf>,
     target: Option<PathBuf>,
     facts: Vec<(String, String)>,
@@ -43,7 +44,14 @@ impl Builder {
         self
     }
 
-    /// Adds a folder in which to look for pattern files and targets.
+    /// Adds an LLVM module, a path or a name under an include folder, that defines functions and variables
+    /// which the output would only declare. It comes before those that a target or a pattern file links.
+    pub fn link(mut self, file: impl Into<PathBuf>) -> Self {
+        self.links.push(file.into());
+        self
+    }
+
+    /// Adds a folder in which to look for pattern files, targets and modules to link.
     pub fn include(mut self, folder: impl Into<PathBuf>) -> Self {
         self.includes.push(folder.into());
         self
@@ -136,12 +144,17 @@ impl Builder {
             ..Default::default()
         };
         let tables = library.tables(target.opcodes.as_deref(), source.as_ref())?;
+        let mut links = library.modules(&self.links, None)?;
+        let of_target = library.modules(&target.link, source.as_ref());
+        links.extend(of_target.map_err(|error| within(error, target_name))?);
+        links.extend(library.modules_of_items(&rules)?);
         Ok(Rewriter {
             cache: Default::default(),
             rules,
             facts,
             options,
             tables,
+            links,
             allow_illegal: self.allow_illegal,
             files: library.read,
         })

@@ -28,6 +28,7 @@ mod builder;
 #[doc(hidden)]
 pub mod cli;
 mod library;
+mod links;
 mod message;
 mod render;
 mod report;

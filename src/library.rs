@@ -53,19 +53,12 @@ impl Library {
         folder: &str,
     ) -> Result<Source, LoadError> {
         let is_built_in = from.is_some_and(|from| from.identity.starts_with(BUILT_IN_PREFIX));
-        let beside = from.and_then(|from| Path::new(&from.name).parent()).unwrap_or(Path::new(""));
-        let folders =
-            [beside].into_iter().chain(self.includes.iter().map(PathBuf::as_path)).filter(|_| !is_built_in);
         let mut itself = None;
-        for candidate in folders
-            .map(|folder| folder.join(path))
-            .filter(|it| it.exists() && !it.is_dir())
-            .collect::<Vec<_>>()
-        {
+        for candidate in if is_built_in { Vec::new() } else { self.on_disk(path, from) } {
             let source = read(&candidate)?;
             // A file may extend the library whose name it has.
             if from.is_none_or(|from| from.identity != source.identity) {
-                self.read.extend((!self.read.contains(&candidate)).then_some(candidate));
+                self.note_read(candidate);
                 return Ok(source);
             }
             itself = Some(source);
@@ -82,6 +75,19 @@ impl Library {
                 if path.is_dir() { format!("`{name}` is a folder") } else { format!("cannot find `{name}`") };
             LoadError { message, help: Some(help) }
         })
+    }
+
+    /// The files that `path` can mean: beside the one that names it, then under each include folder.
+    pub(crate) fn on_disk(&self, path: &Path, from: Option<&Source>) -> Vec<PathBuf> {
+        let beside = from.and_then(|from| Path::new(&from.name).parent()).unwrap_or(Path::new(""));
+        let folders = [beside].into_iter().chain(self.includes.iter().map(PathBuf::as_path));
+        folders.map(|folder| folder.join(path)).filter(|it| it.exists() && !it.is_dir()).collect()
+    }
+
+    pub(crate) fn note_read(&mut self, file: PathBuf) {
+        if !self.read.contains(&file) {
+            self.read.push(file);
+        }
     }
 
     /// The opcode tables under each include folder, then those built in, and the one that a target names.

@@ -80,7 +80,7 @@ impl Render<'_> {
             .help("a rule must not match what it builds; put rules that undo each other in different stages"),
             engine::Error::Explosion { rule, .. } => headline(format!("{}: {error}", self.input))
                 .note(format_args!("the calls are inlined by {}", self.rule(*rule))),
-            engine::Error::Host(why) => headline(format!("{}: {why}", self.input)),
+            engine::Error::Link(why) | engine::Error::Host(why) => headline(format!("{}: {why}", self.input)),
         }
     }
 

@@ -1,5 +1,7 @@
 //! A target file: the patterns, facts, costs and opcodes of one device, in YAML.
 
+use std::path::PathBuf;
+
 use dsl::Source;
 use indexmap::IndexMap;
 use serde::Deserialize;
@@ -7,10 +9,15 @@ use serde::Deserialize;
 use crate::Error;
 
 #[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields, expecting = "a map with `patterns`, `facts`, `costs` or `opcodes`")]
+#[serde(
+    default,
+    deny_unknown_fields,
+    expecting = "a map with `patterns`, `link`, `facts`, `costs` or `opcodes`"
+)]
 pub(crate) struct Target {
     pub(crate) description: String,
     pub(crate) patterns: Vec<String>,
+    pub(crate) link: Vec<PathBuf>,
     /// Each as it is written, because `14.10` may be a version.
     pub(crate) facts: IndexMap<String, String>,
     /// The opcode table for Machine IR, in place of the one that the triple chooses.

@@ -41,6 +41,10 @@ pub(crate) enum ItemKind<'s> {
         path: String,
         span: Span,
     },
+    Link {
+        path: String,
+        span: Span,
+    },
     /// The names of metadata, with their `!`.
     Kernels(Vec<Word<'s>>),
     Convention(Word<'s>),

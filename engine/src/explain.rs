@@ -8,7 +8,7 @@ use dsl::{Callee, Name, NodeKind, Rule, RuleId, RuleKind, Span, StageId};
 use crate::build::Builder;
 use crate::equalities::Appraiser;
 use crate::index::same_head;
-use crate::ir::{Module, Value};
+use crate::ir::{Module, Value, Wave};
 use crate::ledger::Failure;
 use crate::matcher::{Matcher, Nearest, closed_name};
 use crate::outcome::Miss;
@@ -87,6 +87,17 @@ pub(crate) fn survey(rewriter: &mut Rewriter<'_>, moment: Moment) {
                     outcome.misses.retain(|miss| !is_own(miss) || miss.progress != weak);
                 }
             }
+        }
+    }
+}
+
+/// Tries the explained rules of an earlier stage on linked code that has just been through it.
+pub(crate) fn survey_linked(rewriter: &mut Rewriter<'_>, stage: StageId, first: Wave) {
+    let (rules, turn) = (rewriter.editor.unit.program.rules, Moment::After(stage));
+    for item in items(rewriter).filter(|item| rules[item[0]].header.stage == Some(stage)) {
+        let module = rewriter.module();
+        for function in Vec::from_iter(module.definitions().filter(|&it| module.wave(it) >= first)) {
+            survey_function(rewriter, function, item, turn, turn);
         }
     }
 }

@@ -3,6 +3,7 @@
 use dsl::{Datum, MetadataOperand, Setting, Symbol, Type};
 
 use crate::ir::{Annotations, Module, Operation, Signature, TypeId, Value};
+use crate::link::Linker;
 use crate::machine::Machine;
 
 /// Where a value is, in the user's terms.
@@ -109,6 +110,16 @@ pub trait Host {
     /// The opcodes and registers of Machine IR.
     fn machine(&mut self) -> Option<&mut dyn Machine> {
         None
+    }
+
+    /// `None` if there are no files to link.
+    fn linker(&mut self) -> Option<&mut dyn Linker> {
+        None
+    }
+
+    /// Whether code that is yet to be linked may use the input's definition of this name.
+    fn is_awaited(&self, _name: &str) -> bool {
+        false
     }
 
     /// Those of an instruction, a function or a variable that the host has.

@@ -3,7 +3,7 @@
 use dsl::Glob;
 use rustc_hash::FxHashSet;
 
-use crate::ir::{Linkage, Value};
+use crate::ir::{Function, Linkage, Value};
 use crate::program::Context;
 
 /// Those that are named; else those that the module marks; else, if it marks none, those that nothing uses.
@@ -16,7 +16,7 @@ pub(crate) fn find(context: Context<'_>, names: &[Glob]) -> Vec<Value> {
     let is_kernel = |&value: &Value| {
         let function = module.function(value);
         if !names.is_empty() {
-            names.iter().any(|name| !name.pattern_chars().is_empty() && name.matches(&function.name))
+            is_named(function, names)
         } else if marks_kernels {
             function.linkage.contains(Linkage::KERNEL) || listed.contains(&value)
         } else {
@@ -24,4 +24,8 @@ pub(crate) fn find(context: Context<'_>, names: &[Glob]) -> Vec<Value> {
         }
     };
     module.definitions().filter(is_kernel).collect()
+}
+
+pub(crate) fn is_named(function: &Function, names: &[Glob]) -> bool {
+    names.iter().any(|name| !name.pattern_chars().is_empty() && name.matches(&function.name))
 }

@@ -72,7 +72,10 @@ impl<'a> Ledger<'a> {
         let mut rules = Vec::from(self.recent.clone());
         rules.sort_unstable();
         rules.dedup();
-        Error::Endless { rules, function: format!("@{}", context.module.function(function).name) }
+        Error::Endless {
+            rules,
+            function: format!("@{}", context.module.name(function).map_or("", |name| name)),
+        }
     }
 
     /// Adds a miss, or counts it if there is one of its kind.

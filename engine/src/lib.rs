@@ -20,6 +20,7 @@ mod kernels;
 mod ledger;
 mod legality;
 mod level;
+mod link;
 pub mod machine;
 mod matcher;
 mod names;
@@ -38,9 +39,10 @@ pub use heads::Cache;
 pub use host::{
     Declaration, Frame, Host, Inlining, Layout, NoOverload, Overload, Place, Trial, TrialOperand,
 };
+pub use link::Linker;
 pub use names::BuiltNames;
 pub use outcome::{Budget, Error, Miss, Options, Outcome, Record, Violation};
-use program::{Context, Program, Unit};
+use program::{Program, Unit};
 
 /// Runs the stages on a module, exports it, and checks that it is legal. `facts` has a value for
 /// each fact of `rules`, and `cache` has served no other rules.
@@ -53,13 +55,14 @@ pub fn run(
     host: &mut dyn Host,
 ) -> Result<Outcome, Error> {
     let program = &Program::new(rules, facts, cache, &options.disabled, module, host);
-    for kernel in kernels::find(Context { program, module, host }, &options.kernels) {
-        module.function_mut(kernel).is_kernel = true;
-    }
     let mut rewriter = rewriter::Rewriter::new(Unit { program, module, host }, options);
+    link::start(&mut rewriter)?;
+    for kernel in kernels::find(rewriter.context(), &options.kernels) {
+        rewriter.unit().module.function_mut(kernel).is_kernel = true;
+    }
     explain::survey(&mut rewriter, Moment::Start);
     for stage in (0..rules.stages.len()).map(StageId::new).filter(|&stage| options.runs(stage)) {
-        driver::Stage::new(&mut rewriter, stage).run()?;
+        link::run_stage(&mut rewriter, stage, ir::Wave::INPUT)?;
         debug_assert_eq!(
             rewriter.module().check(),
             Ok(()),
@@ -77,6 +80,7 @@ pub fn run(
         }
     }
     rewriter.remove_functions(true);
+    link::finish(&mut rewriter)?;
     rewriter.export()?;
 
     let is_final = options.stages.is_empty()

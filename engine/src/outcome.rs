@@ -149,5 +149,7 @@ pub enum Error {
     #[error("inlining into {function} grows the module past {limit} instructions")]
     Explosion { rule: RuleId, function: String, limit: usize },
     #[error("{0}")]
+    Link(String),
+    #[error("{0}")]
     Host(String),
 }

@@ -113,7 +113,7 @@ fn imported_files(context: Context<'_>) -> Vec<bool> {
 
 impl Context<'_> {
     /// Whether a guard that asks about no instruction holds.
-    fn holds(self, guard: Option<&Guard>) -> bool {
+    pub(crate) fn holds(self, guard: Option<&Guard>) -> bool {
         guard.is_none_or(|guard| guard.holds(&mut Closed { context: self, variables: Vec::new() }))
     }
 

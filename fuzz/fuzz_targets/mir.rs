@@ -38,7 +38,7 @@ fn rewrite(rules: &RuleSet, bytes: &[u8]) -> Result<Option<Vec<u8>>, lowering::E
         text: text.into(),
     };
     let tables = Tables { files: vec![file("toy", TABLE), file("generic", GENERIC)], chosen: None };
-    lowering::open(&Input { name: "fuzz.mir", bytes, is_last: false }, &tables, None, |module, document| {
+    lowering::open(&Input { name: "fuzz.mir", bytes, is_last: false }, &tables, &[], None, |module, document| {
         engine::run(rules, &[], &Default::default(), &Default::default(), module, document).ok()?;
         document.write(Format::Text).ok()
     })

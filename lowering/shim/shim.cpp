@@ -5,6 +5,7 @@
 #include "folding.cpp"
 #include "functions.cpp"
 #include "intrinsics.cpp"
+#include "linking.cpp"
 #include "modules.cpp"
 #include "printing.cpp"
 #include "reading.cpp"

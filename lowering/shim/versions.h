@@ -77,3 +77,23 @@ inline llvm::Intrinsic::ID intrinsicNamed(llvm::StringRef name) {
   return llvm::Function::lookupIntrinsicID(name);
 #endif
 }
+
+// LLVM 19 and 20 keep debug information as intrinsics or as records, and each module may do otherwise.
+inline void takeDebugFormat([[maybe_unused]] llvm::Function &function, [[maybe_unused]] const llvm::Module &module) {
+#if LLVM_VERSION_MAJOR == 19 || LLVM_VERSION_MAJOR == 20
+  function.setIsNewDbgInfoFormat(module.IsNewDbgInfoFormat);
+#endif
+}
+
+// The variable takes the type of the initialiser.
+inline void replaceInitializer(llvm::GlobalVariable &variable, llvm::Constant *initializer) {
+#if LLVM_VERSION_MAJOR >= 20
+  variable.replaceInitializer(initializer);
+#else
+  struct Protected : llvm::GlobalValue {
+    using GlobalValue::ValueType;
+  };
+  variable.*&Protected::ValueType = initializer->getType();
+  variable.setInitializer(initializer);
+#endif
+}

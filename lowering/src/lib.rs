@@ -41,6 +41,8 @@ pub enum Error {
     InvalidInput(String),
     #[error("the result fails LLVM's verifier\n{0}")]
     InvalidOutput(String),
+    #[error("cannot link `{file}`: {why}")]
+    Link { file: String, why: Box<Error> },
     #[error("line {line} is not valid Machine IR: {why}")]
     Malformed { line: usize, why: String },
     #[error(
@@ -93,22 +95,44 @@ pub struct Input<'a> {
     pub is_last: bool,
 }
 
+/// An LLVM module that defines what another only declares.
+pub struct LinkFile {
+    /// What messages call it.
+    pub name: String,
+    pub bytes: Vec<u8>,
+    /// The number of the `link` item that names it, if one does.
+    pub item: Option<usize>,
+}
+
+impl std::fmt::Debug for LinkFile {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("LinkFile").field("name", &self.name).finish_non_exhaustive()
+    }
+}
+
 /// Whether a rule could build a reference to the function of this name.
 pub type IsNamed<'a> = &'a dyn Fn(&str) -> bool;
 
 /// Imports a module, whose format is told by its content, and lends it to `work`. With `is_named`, a
-/// large library may be lent in parts.
+/// large library may be lent in parts, unless `links` have something for it.
 pub fn open<T>(
     input: &Input<'_>,
     tables: &Tables,
+    links: &[LinkFile],
     is_named: Option<IsNamed<'_>>,
     work: impl FnOnce(&mut Module, &mut dyn Document) -> T,
 ) -> Result<T, Error> {
-    let bytes = input.bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(input.bytes);
-    match bytes {
+    match content(input.bytes)? {
+        bytes if mir::is_machine_ir(bytes) => mir::open(input.bytes, tables, work),
+        bytes => llvm::open(&Input { bytes, ..*input }, links, is_named, work),
+    }
+}
+
+/// A file without its byte-order mark.
+fn content(file: &[u8]) -> Result<&[u8], Error> {
+    match file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(file) {
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Err(Error::Utf16),
-        _ if bytes.trim_ascii().is_empty() => Err(Error::Empty),
-        _ if mir::is_machine_ir(bytes) => mir::open(input.bytes, tables, work),
-        _ => llvm::open(&Input { bytes, ..*input }, is_named, work),
+        bytes if bytes.trim_ascii().is_empty() => Err(Error::Empty),
+        bytes => Ok(bytes),
     }
 }

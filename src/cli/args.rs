@@ -90,7 +90,11 @@ pub(super) struct Rules {
     #[arg(long, value_name = "FILE")]
     pub(super) target: Option<PathBuf>,
 
-    /// Look for pattern files and targets in DIR too [repeatable]
+    /// Take from this LLVM module the definitions that the output would lack [repeatable]
+    #[arg(long = "link", value_name = "FILE")]
+    links: Vec<PathBuf>,
+
+    /// Look for pattern files, targets and modules to link in DIR too [repeatable]
     #[arg(short = 'I', value_name = "DIR")]
     includes: Vec<PathBuf>,
 
@@ -162,10 +166,16 @@ fn fact(text: &str) -> Result<(String, String), &'static str> {
 }
 
 impl Rules {
+    /// Whether the options ask for nothing to be done.
+    pub(super) fn is_empty(&self) -> bool {
+        self.patterns.is_empty() && self.target.is_none() && self.links.is_empty()
+    }
+
     pub(super) fn builder(&self) -> Builder {
         let builder = Builder::default().allow_illegal(self.allow_illegal).verify_each(self.verify_each);
         let builder = self.patterns.iter().fold(builder, Builder::patterns);
         let builder = self.target.iter().fold(builder, Builder::target);
+        let builder = self.links.iter().fold(builder, Builder::link);
         let builder = self.includes.iter().fold(builder, Builder::include);
         let builder = self.stages.iter().fold(builder, Builder::stage);
         let builder = self.kernels.iter().fold(builder, Builder::kernel);

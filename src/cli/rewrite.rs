@@ -45,9 +45,7 @@ pub(super) fn run(args: &Rewrite) -> Status {
 fn tasks(args: &Rewrite) -> Vec<Task<'_>> {
     let output = args.output.clone().filter(|path| !is_standard(path));
     match (&args.inputs[..], &args.out_dir) {
-        _ if args.rules.patterns.is_empty() && args.rules.target.is_none() => {
-            usage("there are no rules: give `--patterns FILE` or `--target FILE`")
-        }
+        _ if args.rules.is_empty() => usage("there are no rules: give `--patterns FILE` or `--target FILE`"),
         (inputs, Some(folder)) => batch::tasks(inputs, folder, args.text),
         ([_], None) if args.depfile.is_some() && output.is_none() => {
             usage("`--depfile` needs `-o` or `--out-dir`")

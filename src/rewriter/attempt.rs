@@ -34,7 +34,7 @@ impl Rewriter {
         let is_named = |name: &str| names.get_or_init(|| BuiltNames::new(&self.rules)).admits(name);
         let in_parts = options.allows_parts().then_some(&is_named as lowering::IsNamed<'_>);
         let mut stopwatch = Stopwatch::start();
-        lowering::open(&job.input, &self.tables, in_parts, |module, document| {
+        lowering::open(&job.input, &self.tables, &self.links, in_parts, |module, document| {
             stopwatch.opened(document.timings());
             let before = job.keep_text.then(|| document.print(module));
             let outcome = self.apply_rules(options, module, document).map_err(Failure::Rules)?;

@@ -37,7 +37,8 @@ pub struct Rewriter {
     pub(crate) options: Options,
     pub(crate) allow_illegal: bool,
     pub(crate) tables: lowering::Tables,
-    /// The pattern and target files that were read from disk.
+    pub(crate) links: Vec<lowering::LinkFile>,
+    /// The pattern, target and linked files that were read from disk.
     pub(crate) files: Vec<PathBuf>,
 }
 

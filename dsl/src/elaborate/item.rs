@@ -138,6 +138,10 @@ impl<'a, 's> Elaborator<'a, 's> {
                     guard,
                 }));
             }
+            ItemKind::Link { path, span } => {
+                let guard = self.guard_of_facts(guard, "a `link`")?;
+                out.set.links.push(crate::Link { path: path.clone(), guard, span: *span });
+            }
             ItemKind::Kernels(names) => {
                 let lists =
                     names.iter().map(|name| KernelList { name: name.text[1..].into(), span: name.span });

@@ -57,6 +57,7 @@ fn item<'s>(node: Node<'_, 's>, reason: String, line: usize) -> Parsed<Item<'s>>
         Kind::Stage => ItemKind::Stage,
         Kind::Level => ItemKind::Level,
         Kind::Import => ItemKind::Import { path: text, span: text_span },
+        Kind::Link => ItemKind::Link { path: text, span: text_span },
         Kind::Kernels => ItemKind::Kernels(name.take().into_iter().chain(words).collect()),
         Kind::Convention => ItemKind::Convention(name.take().expect("a convention has a name")),
         Kind::Def => ItemKind::Def { parameters, body: next(), source: false },

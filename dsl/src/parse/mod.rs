@@ -27,7 +27,7 @@ mod grammar {
 
 type Parsed<T> = Result<T, Diagnostic>;
 
-pub(crate) const KEYWORDS: [(&str, Rule); 14] = [
+pub(crate) const KEYWORDS: [(&str, Rule); 15] = [
     ("rule", Rule::rewrite),
     ("fact", Rule::fact),
     ("stage", Rule::stage),
@@ -42,16 +42,17 @@ pub(crate) const KEYWORDS: [(&str, Rule); 14] = [
     ("warn", Rule::legality),
     ("kernels", Rule::kernels),
     ("convention", Rule::convention),
+    ("link", Rule::link),
 ];
 
-/// The rule of the grammar for an item. `kernels` and `convention` are not reserved: before an arrow, they
-/// are the name of a `def` or an `op`.
+/// The rule of the grammar for an item. `kernels`, `convention` and `link` are not reserved: before an arrow,
+/// they are the name of a `def` or an `op`.
 fn entry(text: &str) -> Rule {
     let keyword = tokens::first_word(text);
     let has_arrow =
         || tokens::tokens(text, 0..text.len()).any(|(_, token)| matches!(&text[token], "=>" | "<=>"));
     match KEYWORDS.iter().find(|row| row.0 == keyword) {
-        Some((_, Rule::kernels | Rule::convention)) if has_arrow() => Rule::rewrite,
+        Some((_, Rule::kernels | Rule::convention | Rule::link)) if has_arrow() => Rule::rewrite,
         Some(&(_, entry)) => entry,
         None => Rule::rewrite,
     }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::node::heads;
 pub use self::node::{Callee, EdgeKind, Fold, NamedCallee, Node, NodeKind, Operation, Special};
 pub use self::set::{
-    Effects, EffectsDeclaration, Fact, Import, KernelList, Level, RuleSet, Stage, UsualConvention,
+    Effects, EffectsDeclaration, Fact, Import, KernelList, Level, Link, RuleSet, Stage, UsualConvention,
 };
 use crate::datum::Sort;
 use crate::dependence::Dependence;

@@ -16,6 +16,8 @@ use crate::source::{FileId, Source, Span};
 pub struct RuleSet {
     pub sources: Vec<Source>,
     pub imports: Vec<Import>,
+    /// In file order.
+    pub links: Vec<Link>,
     pub facts: Vec<Fact>,
     pub stages: Vec<Stage>,
     /// Directed rules, equalities, `illegal`, `warn`, `cost` and `model` items, in file order.
@@ -35,6 +37,16 @@ pub struct Import {
     /// `None` for a file that was asked for directly.
     pub by: Option<FileId>,
     pub guard: Option<Guard>,
+}
+
+/// An LLVM module that defines what the output would only declare.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Link {
+    /// As it is written. Whoever runs the rules finds the file.
+    pub path: String,
+    pub guard: Option<Guard>,
+    /// That of the path.
+    pub span: Span,
 }
 
 /// Named metadata that lists entry points.

@@ -38,8 +38,9 @@ impl Builder<'_> {
 
     /// The function that the module has under a name, whatever its signature, or else a proposal.
     pub(crate) fn function_named(&mut self, name: &str, signature: &Signature) -> Result<Value, String> {
+        let symbol = self.unit.symbol(name);
         let module = &mut *self.unit.module;
-        match module.named(name).or_else(|| module.proposal(name, signature)) {
+        match symbol.or_else(|| module.proposal(name, signature)) {
             Some(known) if module.is_function(known) => return Ok(known),
             Some(_) => return Err(format!("`@{name}` is not a function in this module")),
             None => {}

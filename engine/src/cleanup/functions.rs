@@ -8,7 +8,7 @@ use crate::editor::Editor;
 use crate::ir::{Function, Linkage, Module, Value};
 use crate::names::BuiltNames;
 
-/// Returns those that wait, because a rule may yet call them and the run is not over.
+/// Returns those that wait, because a rule or linked code may yet call them and the run is not over.
 pub(super) fn remove(editor: &mut Editor<'_>, mut stack: Vec<Value>, is_over: bool) -> Vec<Value> {
     let (module, rules) = (editor.module(), editor.unit.program.rules);
     let named = LazyCell::new(|| BuiltNames::new(rules));
@@ -17,7 +17,10 @@ pub(super) fn remove(editor: &mut Editor<'_>, mut stack: Vec<Value>, is_over: bo
         if !seen.insert(function) || !can_go(module, function) {
             continue;
         }
-        if !is_over && (!module.is_defined(function) || named.admits(&module.function(function).name)) {
+        let name = &module.function(function).name;
+        if !is_over
+            && (!module.is_defined(function) || named.admits(name) || editor.unit.host.is_awaited(name))
+        {
             waiting.push(function);
         } else {
             unused.push(function);

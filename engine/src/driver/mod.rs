@@ -15,7 +15,7 @@ use crate::editor::{Event, Listener};
 use crate::equalities::Equalities;
 use crate::fault::{Fault, Obstacle};
 use crate::index::Index;
-use crate::ir::{Cfg, Kind, Value};
+use crate::ir::{Cfg, Kind, Value, Wave};
 use crate::matcher::Matcher;
 use crate::outcome::Error;
 use crate::plan::{Edit, Plan};
@@ -53,11 +53,13 @@ impl<'r, 'a> Stage<'r, 'a> {
         }
     }
 
-    pub(crate) fn run(&mut self) -> Result<(), Error> {
+    /// Takes the functions of the wave `first` and of later ones.
+    pub(crate) fn run(&mut self, first: Wave) -> Result<(), Error> {
         while !(self.directed.is_empty() && self.equalities.is_empty()) {
             let (before, module) = (self.rewriter.ledger.count, &mut *self.rewriter.editor.unit.module);
-            let functions =
+            let mut functions =
                 if self.looks_across { calls::callees_first(module) } else { module.definitions().collect() };
+            functions.retain(|&function| module.wave(function) >= first);
             for function in functions {
                 // The host judges a callee by the body that it has.
                 if self.inlines {

@@ -17,6 +17,7 @@ mod operation;
 #[cfg(test)]
 pub(crate) mod sketch;
 mod uses;
+mod waves;
 
 use std::cell::{Cell, RefCell};
 use std::hash::Hash;
@@ -37,6 +38,7 @@ pub use function::{Function, Linkage, Signature};
 pub(crate) use notes::Note;
 pub use operation::{Callee, Operation};
 use uses::Use;
+pub(crate) use waves::Wave;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Value(NonZeroU32);
@@ -153,6 +155,8 @@ pub struct Module {
     changed_functions: Vec<Value>,
     /// The last phi of the block that was last asked for it.
     last_phi: Cell<Option<Value>>,
+    /// Of the definitions that were linked.
+    waves: FxHashMap<Value, Wave>,
     machine: machine::Tables,
 }
 
@@ -180,6 +184,7 @@ impl Module {
             replacements: FxHashMap::default(),
             changed_functions: Vec::new(),
             last_phi: Cell::new(None),
+            waves: FxHashMap::default(),
             machine: machine::Tables::default(),
         };
         module.intern_type(&Type::void());

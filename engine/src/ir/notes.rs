@@ -36,6 +36,11 @@ impl Module {
         self.notes.get(&callee).map(|notes| &notes.admitted)
     }
 
+    /// Forgets what has been admitted, for when there are callers that have not heard of it.
+    pub(crate) fn take_admitted(&mut self) -> Vec<(Option<Value>, Footprint)> {
+        self.notes.iter_mut().map(|(&callee, notes)| (callee, std::mem::take(&mut notes.admitted))).collect()
+    }
+
     pub(crate) fn note<Block>(&mut self, note: Note<Block>, resolve: impl Fn(Block) -> Value) {
         match note {
             Note::Exit(block) => {

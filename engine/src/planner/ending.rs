@@ -16,6 +16,7 @@ pub(crate) fn conclude(mut builder: Builder<'_>, mut ending: Ending) -> Decided<
         return Err(IDLE);
     }
     check_uses(&builder, &ending)?;
+    crate::link::check_recursion(&builder)?;
     cuts::connect_arms(&mut builder, &ending)?;
     exit::connect(&mut builder, &mut ending);
     let mut rerouting = match builder.edge {

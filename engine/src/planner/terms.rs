@@ -70,7 +70,7 @@ impl<'a> Planner<'a> {
     fn global(&mut self, name: &Name) -> Result<Ref, String> {
         let name = self.site.name(name).unwrap_or_default();
         let unit = &mut self.site.builder.unit;
-        let found = unit.module.named(&name).or_else(|| unit.host.machine()?.operand(unit.module, &name));
+        let found = unit.symbol(&name).or_else(|| unit.host.machine()?.operand(unit.module, &name));
         found.map(Ref::Old).ok_or_else(|| format!("the module has nothing called `{name}`"))
     }
 

@@ -10,6 +10,7 @@ use crate::ir::{
     Access, Annotations, Footprint, Hazards, Kind, Linkage, Memory, Module, Note, Setting, Value,
 };
 use crate::plan::{Edit, Kinship, Preview, Ref, Refs};
+use crate::program::Context;
 
 /// How many values are looked at to find what a pointer points into.
 const MAX_VISITS: usize = 64;
@@ -19,10 +20,19 @@ pub(super) fn admit_steps(builder: &mut Builder<'_>, revisions: &mut Revisions) 
     if gained == Footprint::default() {
         return;
     }
-    let (context, module) = (builder.context(), builder.module());
-    // `None` is whatever an indirect call calls.
+    let notes = spread(builder.context(), vec![(Some(builder.function), gained)], revisions);
+    builder.plan.edits.extend(notes);
+}
+
+/// Admits a footprint in each of some functions and in all that call it, and returns the notes of that. `None` is
+/// whatever an indirect call calls.
+pub(super) fn spread(
+    context: Context<'_>,
+    mut stack: Vec<(Option<Value>, Footprint)>,
+    revisions: &mut Revisions,
+) -> Vec<Edit> {
+    let module = context.module;
     let mut admitted = FxHashMap::<Option<Value>, Footprint>::default();
-    let mut stack = vec![(Some(builder.function), gained)];
     while let Some((callee, gained)) = stack.pop() {
         let mut all = admitted.get(&callee).or(module.admitted(callee)).cloned().unwrap_or_default();
         if !all.add(&gained) {
@@ -50,8 +60,7 @@ pub(super) fn admit_steps(builder: &mut Builder<'_>, revisions: &mut Revisions) 
             stack.push((module.home(call), of_caller(module, call, &gained)));
         }
     }
-    let notes = admitted.into_iter().map(|(callee, all)| Edit::Note(Note::Admitted(callee, all)));
-    builder.plan.edits.extend(notes);
+    admitted.into_iter().map(|(callee, all)| Edit::Note(Note::Admitted(callee, all))).collect()
 }
 
 /// The footprint of a callee, as that of the function that calls it.

@@ -7,6 +7,7 @@
 mod alignment;
 mod calls;
 mod functions;
+mod linked;
 mod metadata;
 mod returns;
 mod reuse;
@@ -20,6 +21,7 @@ use rustc_hash::FxBuildHasher;
 
 pub(crate) use self::alignment::alignment;
 pub(crate) use self::calls::must_tail_before;
+pub(crate) use self::linked::admit_linked;
 pub(crate) use self::reuse::used_by_terms;
 pub(crate) use self::slots::expected_alignment;
 use crate::build::{Builder, Ending};

@@ -109,7 +109,7 @@ fn let_return(builder: &Builder<'_>, callee: Option<Value>, revisions: &mut Revi
     }
 }
 
-fn forget_result(annotations: &mut Annotations, is_undefined: bool) {
+pub(super) fn forget_result(annotations: &mut Annotations, is_undefined: bool) {
     annotations.function.remove(&NO_RETURN);
     annotations.result.retain(|name| {
         name == "noundef" && !is_undefined || !OF_VALUE.contains(&name) && !OF_CALL.contains(&name)

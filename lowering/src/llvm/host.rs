@@ -40,6 +40,14 @@ impl Host for Llvm<'_> {
         self.parsed.module.print_to_string().to_string_lossy().into()
     }
 
+    fn linker(&mut self) -> Option<&mut dyn engine::Linker> {
+        if self.links.is_some() { Some(self) } else { None }
+    }
+
+    fn is_awaited(&self, name: &str) -> bool {
+        self.links.as_ref().is_some_and(|links| links.awaits(name))
+    }
+
     fn annotations(&self, value: Value) -> Annotations {
         match self.handle(value) {
             handle if handle.is_null() => Annotations::default(),

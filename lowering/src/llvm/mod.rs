@@ -13,6 +13,7 @@ mod host;
 mod import;
 mod inlining;
 mod intrinsics;
+mod links;
 mod operations;
 mod parts;
 mod printer;
@@ -37,7 +38,7 @@ use rustc_hash::FxHashMap;
 pub use inkwell::support::get_llvm_version as version;
 
 use self::shim::{Details, Handle};
-use crate::{Document, Error, Format, Input, IsNamed, Timings};
+use crate::{Document, Error, Format, Input, IsNamed, LinkFile, Timings};
 
 /// Verifying a function walks its debug information anew, so past this many it is quicker to verify
 /// a module that has any as a whole.
@@ -55,6 +56,7 @@ struct Llvm<'c> {
     /// Declarations that some part no longer uses. They go at the end, unless another does.
     orphans: BTreeSet<Handle>,
     printer: printer::Printer,
+    links: Option<links::Links<'c>>,
     timings: Timings,
 
     // The rest belongs to the present part.
@@ -76,19 +78,24 @@ struct Llvm<'c> {
 
 pub(crate) fn open<T>(
     input: &Input<'_>,
+    links: &[LinkFile],
     is_named: Option<IsNamed<'_>>,
     work: impl FnOnce(&mut Module, &mut dyn Document) -> T,
 ) -> Result<T, Error> {
-    with_host(input, is_named, |module, host| work(module, host))
+    with_host(input, links, is_named, |module, host| work(module, host))
 }
 
 fn with_host<T>(
     input: &Input<'_>,
+    links: &[LinkFile],
     is_named: Option<IsNamed<'_>>,
     work: impl FnOnce(&mut Module, &mut Llvm<'_>) -> T,
 ) -> Result<T, Error> {
     let context = Context::create();
     let parsed = reader::read(&context, input)?;
+    let links = links::Links::open(&context, parsed.module.as_mut_ptr(), links, is_named)?;
+    // Any two functions may come to share a linked one.
+    let is_named = is_named.filter(|_| links.is_none());
     let (raw, start) = (parsed.module.as_mut_ptr(), Instant::now());
     let (orphans, timings, handles, globals, locals, operations, changed, inlinable) = Default::default();
     let mut llvm = Llvm {
@@ -102,6 +109,7 @@ fn with_host<T>(
         verdict: parsed.is_valid.then_some(Ok(())),
         orphans,
         printer: printer::Printer::new(raw),
+        links,
         timings,
         handles,
         globals,

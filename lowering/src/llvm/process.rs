@@ -21,12 +21,16 @@ static CRASH_LOG: AtomicI32 = AtomicI32::new(libc::STDERR_FILENO);
 
 thread_local! {
     static IS_READING: Cell<bool> = const { Cell::new(false) };
+    /// The name of the file to link that LLVM is reading.
+    static LINKING: Cell<Option<*const str>> = const { Cell::new(None) };
 }
 
 /// What a crash prints.
 pub struct Blame {
     /// While LLVM reads and verifies an input.
     pub input: String,
+    /// Before and after the name of a file to link, while LLVM reads and verifies a part of that.
+    pub linked: [String; 2],
     /// At any other time.
     pub tool: String,
 }
@@ -71,6 +75,20 @@ pub(super) fn while_reading<T>(read: impl FnOnce() -> T) -> T {
     result
 }
 
+/// Blames a file to link for a crash in `read`.
+pub(super) fn while_linking<T>(file: &str, read: impl FnOnce() -> T) -> T {
+    /// Takes the name away even in a panic.
+    struct Named;
+    impl Drop for Named {
+        fn drop(&mut self) {
+            LINKING.set(None);
+        }
+    }
+    LINKING.set(Some(file));
+    let _named = Named;
+    read()
+}
+
 extern "C" fn on_signal(_: c_int) {
     exit(&[]);
 }
@@ -84,8 +102,14 @@ extern "C" fn on_fatal_error(reason: *const c_char) {
 fn exit(more: &[&[u8]]) -> ! {
     // SAFETY: the pointer is null or a box, which is freed only after another has taken its place.
     let blame = unsafe { BLAME.load(Ordering::SeqCst).as_ref() };
-    let message = blame.map(|blame| if IS_READING.get() { &blame.input } else { &blame.tool });
-    for part in message.map(String::as_bytes).iter().chain(more) {
+    let message = match (blame, LINKING.get()) {
+        (None, _) => ["", "", ""],
+        // SAFETY: the name is borrowed for as long as it is set.
+        (Some(Blame { linked: [before, after], .. }), Some(file)) => [before, unsafe { &*file }, after],
+        (Some(blame), None) if IS_READING.get() => [&blame.input, "", ""],
+        (Some(blame), None) => [&blame.tool, "", ""],
+    };
+    for part in message.map(str::as_bytes).iter().chain(more) {
         // SAFETY: the pointer and the length are those of a slice.
         unsafe { libc::write(CRASH_LOG.load(Ordering::SeqCst), part.as_ptr().cast(), part.len()) };
     }

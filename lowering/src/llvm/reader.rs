@@ -4,11 +4,12 @@ use std::mem::ManuallyDrop;
 use std::sync::Once;
 
 use inkwell::context::Context;
+use inkwell::llvm_sys::prelude::LLVMModuleRef;
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Module;
 
 use super::{process, shim, verifier, version};
-use crate::{Error, Input};
+use crate::{Error, Input, LinkFile};
 
 /// Plain bitcode, and bitcode in Apple's wrapper.
 const MAGICS: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
@@ -58,6 +59,24 @@ fn parse_and_verify<'c>(context: &'c Context, input: &Input<'_>) -> Result<Parse
         verifier::without_triple(&module, || verifier::module(&module)).map_err(Error::InvalidInput)?;
     }
     Ok(Parsed { module, is_valid, has_summary })
+}
+
+/// Reads a file to link, of bitcode only the symbols. The caller owns the module, which the file must outlive.
+pub(super) fn read_linked(context: &Context, file: &LinkFile) -> Result<LLVMModuleRef, Error> {
+    let (name, bytes) = (&*file.name, crate::content(&file.bytes)?);
+    if !MAGICS.iter().any(|magic| bytes.starts_with(magic)) {
+        return Ok(parse_and_verify(context, &Input { name, bytes, is_last: false })?.module.as_mut_ptr());
+    }
+    // SAFETY: the shim reads the bytes during the call only.
+    let (_, producer) = shim::text(|sink| unsafe { shim::gpufix_inspect_bitcode(bytes.into(), sink) });
+    if let Some(error) = newer(&producer) {
+        return Err(error);
+    }
+    // SAFETY: the context is live.
+    let (module, complaint) = shim::text(|sink| unsafe {
+        shim::gpufix_read_lazily(context.raw(), name.into(), bytes.into(), sink)
+    });
+    if module.is_null() { Err(Error::Damaged(complaint)) } else { Ok(module) }
 }
 
 /// The error for a producer such as `LLVM22.1.2` that is newer than this build.

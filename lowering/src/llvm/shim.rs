@@ -192,6 +192,12 @@ unsafe extern "C" {
 
     pub(super) fn gpufix_keep_debug_info();
     pub(super) fn gpufix_inspect_bitcode(bitcode: Text<'_>, producer: Sink) -> bool;
+    pub(super) fn gpufix_read_lazily(
+        context: LLVMContextRef,
+        name: Text<'_>,
+        bitcode: Text<'_>,
+        complaint: Sink,
+    ) -> LLVMModuleRef;
     pub(super) fn gpufix_write_bitcode(module: LLVMModuleRef, out: Sink);
     pub(super) fn gpufix_verify_function(function: Handle, complaint: Sink) -> bool;
     pub(super) fn gpufix_string(module: LLVMModuleRef, pointer: Handle, text: Sink) -> bool;

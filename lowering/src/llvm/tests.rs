@@ -9,7 +9,7 @@ use super::{Llvm, with_host};
 use crate::Input;
 
 fn with_module(text: &str, test: impl FnOnce(&mut Module, &mut Llvm<'_>)) {
-    with_host(&Input { name: "test.ll", bytes: text.as_bytes(), is_last: false }, None, test).unwrap();
+    with_host(&Input { name: "test.ll", bytes: text.as_bytes(), is_last: false }, &[], None, test).unwrap();
 }
 
 fn instructions(module: &Module) -> Vec<Value> {

@@ -109,7 +109,7 @@ impl Case {
         let Line { rules } = Line::try_parse_from(words).map_err(|error| {
             bad(error.to_string().lines().next().unwrap_or_default().trim_start_matches("error: "))
         })?;
-        if rules.patterns.is_empty() && rules.target.is_none() {
+        if rules.is_empty() {
             return Err(bad("there are no rules: give `--patterns FILE` or `--target FILE`"));
         }
         build_beside(&self.path, rules.builder())

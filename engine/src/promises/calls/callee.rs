@@ -15,6 +15,13 @@ use crate::promises::{Revisions, written};
 /// The function attributes that a call can have and a declaration cannot.
 const OF_CALL_SITE: [&str; 2] = ["builtin", "preallocated"];
 
+/// What a parameter cannot claim if a call passes nothing for it.
+pub(in crate::promises) const OF_SOMETHING: [&str; 3] = ["dereferenceable", "nonnull", "noundef"];
+
+pub(in crate::promises) fn is_nothing(constant: Option<&Constant>) -> bool {
+    matches!(constant, Some(Constant::Undef | Constant::Poison | Constant::Zero))
+}
+
 impl Call {
     /// Declares the callee as this call needs it, if the module lacks it. Returns what the callee says.
     pub(super) fn declare(
@@ -115,13 +122,15 @@ impl Call {
                 return Err(format!("operand {} of `@{name}` must be a constant number", index + 1).into());
             }
             // The rule says that the callee can do without this operand.
-            let is_nothing = matches!(constant, Some(Constant::Undef | Constant::Poison | Constant::Zero));
             let was_passed = self.is_same && old.is_some_and(|it| it.operands.get(index) == Some(&operand));
-            if is_nothing && !was_passed && !self.is_intrinsic && !module.is_removed(function) {
-                let claims = ["dereferenceable", "nonnull", "noundef"];
-                if callee.operand(index).has_any(&claims) {
-                    revisions.revise(builder.context(), function, |it| it.operand_mut(index).remove(&claims));
-                }
+            if is_nothing(constant)
+                && !was_passed
+                && !self.is_intrinsic
+                && !module.is_removed(function)
+                && callee.operand(index).has_any(&OF_SOMETHING)
+            {
+                revisions
+                    .revise(builder.context(), function, |it| it.operand_mut(index).remove(&OF_SOMETHING));
             }
         }
         Ok(())

@@ -10,6 +10,7 @@ use std::rc::Rc;
 use dsl::Symbol;
 use rustc_hash::FxHashMap;
 
+pub(super) use self::callee::{OF_SOMETHING, is_nothing};
 use self::replaced::Replaced;
 pub(crate) use self::tail::must_tail_before;
 use super::{OF_CALL, OF_VALUE, Revisions, written};
@@ -19,7 +20,7 @@ use crate::ir::{Annotations, Attributes, Operation, Value};
 use crate::plan::{Kinship, Passed, Ref, Refs, Written};
 
 /// The attributes on which a call and its callee must agree.
-const ABI: [&str; 14] = [
+pub(super) const ABI: [&str; 14] = [
     "alignstack",
     "byref",
     "byval",
@@ -41,7 +42,7 @@ pub(super) fn is_copied(operand: &Attributes) -> bool {
     operand.has_any(&["byref", "byval", "inalloca", "preallocated"])
 }
 
-fn abi(attributes: &Attributes) -> Attributes {
+pub(super) fn abi(attributes: &Attributes) -> Attributes {
     let mut abi = attributes.only(&ABI);
     if is_copied(attributes) {
         abi.add(&attributes.only(&["align"]));

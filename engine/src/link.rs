@@ -1,0 +1,131 @@
+//! Brings in definitions from other modules as they come to be used, and takes them through the stages.
+//!
+//! What the input uses is linked before the first stage, and what a stage's rules use when those have run dry.
+//! Suppose that stage 3 builds a call of `@rem`. Then `@rem` is linked, goes through stages 1 and 2 alone, and
+//! stage 3 runs again on the whole module, where `inline` now finds a body.
+
+use dsl::StageId;
+use rustc_hash::FxHashSet;
+
+use crate::build::Builder;
+use crate::fault::{Decided, Obstacle};
+use crate::ir::{Linkage, Module, Value, Wave};
+use crate::names::BuiltNames;
+use crate::outcome::Error;
+use crate::program::Unit;
+use crate::rewriter::Rewriter;
+use crate::{driver, explain, kernels, promises};
+
+/// Rules that still need more after this many waves never stop.
+const MAX_WAVES: u32 = 1000;
+
+/// The files of a host that has any to link.
+pub trait Linker {
+    /// Leaves out the file of one of [`dsl::RuleSet::links`].
+    fn leave_out(&mut self, item: usize);
+
+    /// Declares what a file defines under a name that the module lacks, with the file's type and attributes.
+    fn declare(&mut self, module: &mut Module, name: &str) -> Option<Value>;
+
+    /// Defines what the exported module uses and only declares, and what that needs. Returns those functions and
+    /// variables. A file's local symbol gets no name that `is_built` by a rule.
+    fn link(&mut self, module: &mut Module, is_built: &dyn Fn(&str) -> bool) -> Result<Vec<Value>, String>;
+
+    /// Removes from the exported module what was linked and is not needed. It is an error if what stays uses a
+    /// declaration that its definition does not fit.
+    fn finish(&mut self, module: &mut Module) -> Result<(), String>;
+}
+
+impl Unit<'_> {
+    /// The function or variable that a term means by a name, if the module or a file to link has one.
+    pub(crate) fn symbol(&mut self, name: &str) -> Option<Value> {
+        self.module.named(name).or_else(|| self.host.linker()?.declare(self.module, name))
+    }
+}
+
+/// Chooses the files, and links what the input uses.
+pub(crate) fn start(rewriter: &mut Rewriter<'_>) -> Result<(), Error> {
+    let program = rewriter.editor.unit.program;
+    for (item, link) in program.rules.links.iter().enumerate() {
+        let applies = program.includes(link.span.file) && rewriter.context().holds(link.guard.as_ref());
+        if !applies && let Some(linker) = rewriter.unit().host.linker() {
+            linker.leave_out(item);
+        }
+    }
+    link_wave(rewriter).map(drop)
+}
+
+/// Runs a stage on the wave `first` and on later ones, until it needs nothing more.
+pub(crate) fn run_stage(rewriter: &mut Rewriter<'_>, stage: StageId, first: Wave) -> Result<(), Error> {
+    let options = rewriter.ledger.options;
+    loop {
+        driver::Stage::new(rewriter, stage).run(first)?;
+        let Some(wave) = link_wave(rewriter)? else { return Ok(()) };
+        for earlier in (0..stage.index()).map(StageId::new).filter(|&earlier| options.runs(earlier)) {
+            run_stage(rewriter, earlier, wave)?;
+            explain::survey_linked(rewriter, earlier, wave);
+        }
+    }
+}
+
+/// `None` if nothing was needed.
+fn link_wave(rewriter: &mut Rewriter<'_>) -> Result<Option<Wave>, Error> {
+    if rewriter.unit().host.linker().is_none() {
+        return Ok(None);
+    }
+    rewriter.export()?;
+    let Unit { program, module, host } = rewriter.editor.unit.reborrow();
+    let Some(linker) = host.linker() else { return Ok(None) };
+    let built = std::cell::LazyCell::new(|| BuiltNames::new(program.rules));
+    let symbols = linker.link(module, &|name| built.admits(name)).map_err(Error::Link)?;
+    if symbols.is_empty() {
+        return Ok(None);
+    }
+    let wave = module.add_wave(&symbols);
+    if wave.0 > MAX_WAVES {
+        return Err(rewriter.ledger.endless(rewriter.context(), symbols[0]));
+    }
+    let functions = Vec::from_iter(symbols.into_iter().filter(|&symbol| module.is_function(symbol)));
+    let named = &rewriter.ledger.options.kernels;
+    for &function in &functions {
+        let it = module.function_mut(function);
+        it.is_kernel =
+            it.linkage.contains(Linkage::KERNEL) && (named.is_empty() || kernels::is_named(it, named));
+        module.calls_of(function).for_each(|call| program.answers.touch(module, call));
+    }
+    functions.iter().for_each(|&function| rewriter.editor.forget_body(function));
+    let plan = promises::admit_linked(rewriter.unit(), &functions, wave);
+    rewriter.editor.apply(plan);
+    rewriter.export()?;
+    Ok(Some(wave))
+}
+
+pub(crate) fn finish(rewriter: &mut Rewriter<'_>) -> Result<(), Error> {
+    if rewriter.unit().host.linker().is_some() {
+        rewriter.export()?;
+    }
+    let Unit { module, host, .. } = rewriter.unit();
+    host.linker().map_or(Ok(()), |linker| linker.finish(module)).map_err(Error::Link)
+}
+
+/// A linked function often does its work with the very operation that a rule turns into a call of it, and its
+/// author never saw the rule.
+pub(crate) fn check_recursion(builder: &Builder<'_>) -> Decided<()> {
+    let module = builder.module();
+    if module.wave(builder.function) == Wave::INPUT {
+        return Ok(());
+    }
+    let called_before = Vec::from_iter(builder.whole_match().filter_map(|it| module.callee(it)));
+    let callees = builder.plan.steps().filter_map(|(_, step)| module[step.operation].function());
+    let mut stack = Vec::from_iter(callees.filter(|callee| !called_before.contains(callee)));
+    let mut seen = FxHashSet::default();
+    while let Some(callee) = stack.pop() {
+        if callee == builder.function {
+            return Err(Obstacle::Pass("it would make this linked function call itself"));
+        }
+        if seen.insert(callee) {
+            stack.extend(module.instructions(callee).filter_map(|it| module.callee(it)));
+        }
+    }
+    Ok(())
+}

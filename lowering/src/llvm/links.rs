@@ -1,0 +1,205 @@
+//! The files to link. `shim/linking.cpp` resolves names and copies definitions; this shows them to the engine.
+
+use std::ffi::c_void;
+
+use engine::Linker;
+use engine::ir::{Linkage, Module, Value};
+use inkwell::context::Context;
+use inkwell::llvm_sys::core::*;
+use inkwell::llvm_sys::prelude::LLVMModuleRef;
+
+use super::import::name;
+use super::shim::{self, Handle, Sink, Text};
+use super::{Llvm, process, reader, verifier};
+use crate::{Error, IsNamed, LinkFile};
+
+/// A question about a name, for the shim to ask.
+#[repr(C)]
+struct NameTest<'a>(&'a IsNamed<'a>, extern "C" fn(&IsNamed<'_>, Text<'_>) -> bool);
+
+impl<'a> NameTest<'a> {
+    fn new(test: &'a IsNamed<'a>) -> Self {
+        extern "C" fn answer(test: &IsNamed<'_>, name: Text<'_>) -> bool {
+            test(&name.read())
+        }
+        NameTest(test, answer)
+    }
+}
+
+// A `NameTest` is two pointers, and the shim only hands the first back.
+#[expect(improper_ctypes)]
+unsafe extern "C" {
+    fn gpufix_links(module: LLVMModuleRef) -> *mut c_void;
+    fn gpufix_drop_links(links: *mut c_void);
+    fn gpufix_links_add(links: *mut c_void, file: LLVMModuleRef);
+    fn gpufix_links_leave_out(links: *mut c_void, file: usize);
+    fn gpufix_links_await(links: *mut c_void, name: Text<'_>) -> bool;
+    fn gpufix_links_may_supply(links: *mut c_void, is_built: NameTest<'_>) -> bool;
+    fn gpufix_links_declare(links: *mut c_void, name: Text<'_>) -> Handle;
+    fn gpufix_links_gather(links: *mut c_void);
+    fn gpufix_links_next(links: *mut c_void) -> isize;
+    fn gpufix_links_define(links: *mut c_void, is_built: NameTest<'_>, complaint: Sink) -> Handle;
+    fn gpufix_links_settle(links: *mut c_void, used: Sink);
+    fn gpufix_links_prune(links: *mut c_void, linked: *const Handle, count: usize, erased: Sink);
+    fn gpufix_links_left_over(links: *mut c_void, complaint: Sink);
+}
+
+/// It must be dropped before the module's context.
+pub(super) struct Links<'c> {
+    raw: *mut c_void,
+    files: &'c [LinkFile],
+}
+
+impl<'c> Links<'c> {
+    /// Reads what the files define, but of bitcode no body. `None` if they can have nothing for this module.
+    pub(super) fn open(
+        context: &'c Context,
+        module: LLVMModuleRef,
+        files: &'c [LinkFile],
+        is_named: Option<IsNamed<'_>>,
+    ) -> Result<Option<Self>, Error> {
+        if files.is_empty() {
+            return Ok(None);
+        }
+        // SAFETY: the module is live.
+        let links = Links { raw: unsafe { gpufix_links(module) }, files };
+        for file in files {
+            let read = process::while_linking(&file.name, || reader::read_linked(context, file));
+            let read = read.map_err(|why| Error::Link { file: file.name.clone(), why: why.into() })?;
+            // SAFETY: nothing else owns what was read, and its bytes outlive `links`.
+            unsafe { gpufix_links_add(links.raw, read) };
+        }
+        // SAFETY: the shim asks during the call only.
+        let may_supply = |is_named| unsafe { gpufix_links_may_supply(links.raw, NameTest::new(&is_named)) };
+        Ok(is_named.is_none_or(may_supply).then_some(links))
+    }
+
+    pub(super) fn awaits(&self, name: &str) -> bool {
+        // SAFETY: it only looks the name up.
+        unsafe { gpufix_links_await(self.raw, name.into()) }
+    }
+}
+
+impl Drop for Links<'_> {
+    fn drop(&mut self) {
+        // SAFETY: nothing else has it, and the context is still there.
+        unsafe { gpufix_drop_links(self.raw) };
+    }
+}
+
+/// Calls a function that writes the addresses of values.
+fn handles(call: impl FnOnce(Sink)) -> Vec<Handle> {
+    let ((), addresses) = shim::bytes(call);
+    addresses.as_chunks().0.iter().map(|&bytes| usize::from_ne_bytes(bytes) as Handle).collect()
+}
+
+fn is_function(symbol: Handle) -> bool {
+    // SAFETY: the symbol is live.
+    !unsafe { LLVMIsAFunction(symbol) }.is_null()
+}
+
+impl<'c> Llvm<'c> {
+    fn links(&self) -> &Links<'c> {
+        self.links.as_ref().expect("only a host with files to link is a linker")
+    }
+
+    /// Defines the next symbol that is needed, if there is one.
+    fn define_next(&mut self, is_built: IsNamed<'_>) -> Result<Option<Handle>, String> {
+        let &Links { raw, files } = self.links();
+        // SAFETY: it only looks at the queue.
+        let Ok(number) = usize::try_from(unsafe { gpufix_links_next(raw) }) else { return Ok(None) };
+        let file = &files[number].name;
+        process::while_linking(file, || {
+            // SAFETY: the queue is not empty, and the shim asks during the call only.
+            let (symbol, complaint) =
+                shim::text(|sink| unsafe { gpufix_links_define(raw, NameTest::new(&is_built), sink) });
+            if symbol.is_null() {
+                return Err(complaint);
+            }
+            // As in the input, a target's own rule may be broken until a workaround has mended it.
+            if is_function(symbol) && verifier::function(symbol).is_err() {
+                self.parsed.is_valid = false;
+                verifier::without_triple(&self.parsed.module, || verifier::function(symbol)).map_err(
+                    |why| {
+                        format!(
+                            "cannot link `@{}` from `{file}`: it fails LLVM's verifier\n{why}",
+                            name(symbol)
+                        )
+                    },
+                )?;
+            }
+            Ok(Some(symbol))
+        })
+    }
+}
+
+impl Linker for Llvm<'_> {
+    fn leave_out(&mut self, item: usize) {
+        let &Links { raw, files } = self.links();
+        if let Some(number) = files.iter().position(|file| file.item == Some(item)) {
+            // SAFETY: there is such a file, and nothing has been linked yet.
+            unsafe { gpufix_links_leave_out(raw, number) };
+        }
+    }
+
+    fn declare(&mut self, module: &mut Module, name: &str) -> Option<Value> {
+        // SAFETY: it adds a declaration at most.
+        let symbol = unsafe { gpufix_links_declare(self.links().raw, name.into()) };
+        if symbol.is_null() {
+            return None;
+        }
+        Some(self.import_global(module, symbol, 0)).filter(|&value| !module.is_removed(value))
+    }
+
+    fn link(&mut self, module: &mut Module, is_built: IsNamed<'_>) -> Result<Vec<Value>, String> {
+        let (raw, mut defined) = (self.links().raw, Vec::new());
+        // SAFETY: it only fills the queue.
+        unsafe { gpufix_links_gather(raw) };
+        while let Some(symbol) = self.define_next(is_built)? {
+            defined.push(symbol);
+        }
+        if defined.is_empty() {
+            return Ok(Vec::new());
+        }
+        // SAFETY: the queue is empty.
+        let used = handles(|sink| unsafe { gpufix_links_settle(raw, sink) });
+        self.printer.forget();
+        self.verdict = None;
+        // A linked variable can hold the address of a function that was there.
+        for &symbol in defined.iter().chain(&used) {
+            let value = self.import_global(module, symbol, 0);
+            if is_function(symbol) {
+                // SAFETY: the function is live.
+                module.set_linkage(value, Linkage::from_bits_retain(unsafe { shim::gpufix_linkage(symbol) }));
+            }
+        }
+        let defined = Vec::from_iter(defined.into_iter().map(|symbol| self.globals[&symbol]));
+        for &symbol in &defined {
+            module.forget_definition(symbol);
+            if module.is_function(symbol) {
+                self.import_body(module, symbol);
+            }
+        }
+        Ok(defined)
+    }
+
+    fn finish(&mut self, module: &mut Module) -> Result<(), String> {
+        self.remove_orphans();
+        let (raw, linked) = (self.links().raw, Vec::from_iter(module.linked().map(|it| self.handle(it))));
+        // SAFETY: all are live. Of those that are erased, only the addresses are used.
+        let erased = handles(|sink| unsafe { gpufix_links_prune(raw, linked.as_ptr(), linked.len(), sink) });
+        for symbol in erased.iter().filter_map(|symbol| self.globals.remove(symbol)) {
+            module.forget_symbol(symbol);
+            self.changed.remove(&symbol);
+            self.handles[symbol.index()] = Handle::default();
+        }
+        if !erased.is_empty() {
+            // Constants have gone with the symbols, and another value may come to have the address of one.
+            self.globals.retain(|_, &mut value| module.name(value).is_some());
+            self.operations.clear();
+        }
+        // SAFETY: it changes nothing.
+        let ((), complaint) = shim::text(|sink| unsafe { gpufix_links_left_over(raw, sink) });
+        if complaint.is_empty() { Ok(()) } else { Err(complaint) }
+    }
+}

@@ -1,0 +1,52 @@
+//! Finds and reads the modules that `--link`, a target and `link` items name.
+
+use std::path::{Path, PathBuf};
+
+use dsl::{Diagnostic, LoadError, RuleSet, Source};
+use lowering::LinkFile;
+
+use crate::Error;
+use crate::library::Library;
+
+impl Library {
+    /// Looks for a module as for a pattern file, but none is built in.
+    pub(crate) fn module(&mut self, path: &Path, from: Option<&Source>) -> Result<LinkFile, LoadError> {
+        let Some(found) = self.on_disk(path, from).into_iter().next() else {
+            let message = match path.is_dir() {
+                true => format!("`{}` is a folder, not a module to link", path.display()),
+                false => format!("cannot find `{}` to link", path.display()),
+            };
+            return Err(LoadError { message, help: Some("`-I DIR` adds a folder to look in".into()) });
+        };
+        let name = found.display().to_string();
+        let bytes = std::fs::read(&found)
+            .map_err(|error| LoadError { message: format!("cannot read `{name}`: {error}"), help: None })?;
+        self.note_read(found);
+        Ok(LinkFile { name, bytes, item: None })
+    }
+
+    pub(crate) fn modules(
+        &mut self,
+        paths: &[PathBuf],
+        from: Option<&Source>,
+    ) -> Result<Vec<LinkFile>, Error> {
+        paths.iter().map(|path| Ok(self.module(path, from)?)).collect()
+    }
+
+    /// Those of the `link` items, whether their guards hold or not.
+    pub(crate) fn modules_of_items(&mut self, rules: &RuleSet) -> Result<Vec<LinkFile>, Error> {
+        let (mut files, mut diagnostics) = (Vec::new(), Vec::new());
+        for (item, link) in rules.links.iter().enumerate() {
+            match self.module(link.path.as_ref(), Some(&rules.sources[link.span.file.index()])) {
+                Ok(file) => files.push(LinkFile { item: Some(item), ..file }),
+                Err(LoadError { message, help }) => {
+                    diagnostics.push(Diagnostic { help, ..Diagnostic::error(link.span, message) });
+                }
+            }
+        }
+        if diagnostics.is_empty() {
+            return Ok(files);
+        }
+        Err(dsl::Errors { sources: rules.sources.clone(), diagnostics }.into())
+    }
+}
