@@ -135,7 +135,7 @@ impl Builder {
             set_fact(&rules, &mut facts, name, value).map_err(|error| within(error, target_name))?;
         }
         self.facts.iter().try_for_each(|(name, value)| set_fact(&rules, &mut facts, name, value))?;
-        let options = engine::Options {
+        let mut options = engine::Options {
             disabled: rules_named(&rules, &self.disabled)?,
             stages: stages_named(&rules, &self.stages)?,
             kernels: self.kernels.iter().map(|name| Glob::new(name)).collect(),
@@ -147,7 +147,7 @@ impl Builder {
         let mut links = library.modules(&self.links, None)?;
         let of_target = library.modules(&target.link, source.as_ref());
         links.extend(of_target.map_err(|error| within(error, target_name))?);
-        links.extend(library.modules_of_items(&rules)?);
+        links.extend(library.modules_of_items(&rules, &mut options.missing_links)?);
         Ok(Rewriter {
             cache: Default::default(),
             rules,

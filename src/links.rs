@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use dsl::{Diagnostic, LoadError, RuleSet, Source};
+use engine::MissingLink;
 use lowering::LinkFile;
 
 use crate::Error;
@@ -33,14 +34,25 @@ impl Library {
         paths.iter().map(|path| Ok(self.module(path, from)?)).collect()
     }
 
-    /// Those of the `link` items, whether their guards hold or not.
-    pub(crate) fn modules_of_items(&mut self, rules: &RuleSet) -> Result<Vec<LinkFile>, Error> {
+    /// Those of the `link` items. Whether a guard holds may depend on the module, so a file that is missing behind
+    /// one is left for the run to complain of.
+    pub(crate) fn modules_of_items(
+        &mut self,
+        rules: &RuleSet,
+        missing: &mut Vec<MissingLink>,
+    ) -> Result<Vec<LinkFile>, Error> {
         let (mut files, mut diagnostics) = (Vec::new(), Vec::new());
         for (item, link) in rules.links.iter().enumerate() {
-            match self.module(link.path.as_ref(), Some(&rules.sources[link.span.file.index()])) {
-                Ok(file) => files.push(LinkFile { item: Some(item), ..file }),
+            let file = link.span.file.index();
+            match self.module(link.path.as_ref(), Some(&rules.sources[file])) {
+                Ok(found) => files.push(LinkFile { item: Some(item), ..found }),
                 Err(LoadError { message, help }) => {
-                    diagnostics.push(Diagnostic { help, ..Diagnostic::error(link.span, message) });
+                    let diagnostic = Diagnostic { help, ..Diagnostic::error(link.span, message) };
+                    if link.guard.is_none() && rules.imported_files(|guard| guard.is_none())[file] {
+                        diagnostics.push(diagnostic);
+                    } else {
+                        missing.push(MissingLink { item, diagnostic });
+                    }
                 }
             }
         }

@@ -41,7 +41,7 @@ pub use host::{
 };
 pub use link::Linker;
 pub use names::BuiltNames;
-pub use outcome::{Budget, Error, Miss, Options, Outcome, Record, Violation};
+pub use outcome::{Budget, Error, Miss, MissingLink, Options, Outcome, Record, Violation};
 use program::{Program, Unit};
 
 /// Runs the stages on a module, exports it, and checks that it is legal. `facts` has a value for
@@ -80,12 +80,16 @@ pub fn run(
         }
     }
     rewriter.remove_functions(true);
-    link::finish(&mut rewriter)?;
-    rewriter.export()?;
+    link::prune(&mut rewriter)?;
 
     let is_final = options.stages.is_empty()
         || program.last_stage(rewriter.module()).is_none_or(|last| options.runs(last));
-    let violations = if is_final { legality::check(rewriter.context()) } else { Vec::new() };
+    if is_final {
+        rewriter.ledger.legality.check(rewriter.editor.context());
+    }
+    rewriter.export()?;
+    link::finish(rewriter.unit())?;
+    let violations = rewriter.ledger.legality.violations(rewriter.editor.context());
     explain::survey(&mut rewriter, Moment::End);
     let mut outcome = Outcome { violations, ..rewriter.ledger.outcome };
     outcome.misses.sort_by_key(|miss| std::cmp::Reverse(miss.progress));

@@ -24,6 +24,9 @@ pub trait Linker {
     /// Leaves out the file of one of [`dsl::RuleSet::links`].
     fn leave_out(&mut self, item: usize);
 
+    /// Whether a file defines a function or a variable of this name, for other modules to use.
+    fn offers(&self, name: &str) -> bool;
+
     /// Declares what a file defines under a name that the module lacks, with the file's type and attributes.
     fn declare(&mut self, module: &mut Module, name: &str) -> Option<Value>;
 
@@ -31,8 +34,10 @@ pub trait Linker {
     /// variables. A file's local symbol gets no name that `is_built` by a rule.
     fn link(&mut self, module: &mut Module, is_built: &dyn Fn(&str) -> bool) -> Result<Vec<Value>, String>;
 
-    /// Removes from the exported module what was linked and is not needed. It is an error if what stays uses a
-    /// declaration that its definition does not fit.
+    /// Removes from the exported module what was linked or declared here and is not needed.
+    fn prune(&mut self, module: &mut Module);
+
+    /// Prunes. It is an error if what stays uses a declaration that its definition does not fit.
     fn finish(&mut self, module: &mut Module) -> Result<(), String>;
 }
 
@@ -45,9 +50,12 @@ impl Unit<'_> {
 
 /// Chooses the files, and links what the input uses.
 pub(crate) fn start(rewriter: &mut Rewriter<'_>) -> Result<(), Error> {
-    let program = rewriter.editor.unit.program;
+    let (program, missing) = (rewriter.editor.unit.program, &rewriter.ledger.options.missing_links);
     for (item, link) in program.rules.links.iter().enumerate() {
         let applies = program.includes(link.span.file) && rewriter.context().holds(link.guard.as_ref());
+        if applies && let Some(missing) = missing.iter().find(|missing| missing.item == item) {
+            return Err(Error::MissingLink(missing.diagnostic.clone().into()));
+        }
         if !applies && let Some(linker) = rewriter.unit().host.linker() {
             linker.leave_out(item);
         }
@@ -70,7 +78,9 @@ pub(crate) fn run_stage(rewriter: &mut Rewriter<'_>, stage: StageId, first: Wave
 
 /// `None` if nothing was needed.
 fn link_wave(rewriter: &mut Rewriter<'_>) -> Result<Option<Wave>, Error> {
-    if rewriter.unit().host.linker().is_none() {
+    // An export forgets what each new instruction stems from, which makes for worse messages.
+    let Unit { module, host, .. } = rewriter.unit();
+    if !host.linker().is_some_and(|linker| module.unlinked_names().any(|name| linker.offers(name))) {
         return Ok(None);
     }
     rewriter.export()?;
@@ -100,12 +110,22 @@ fn link_wave(rewriter: &mut Rewriter<'_>) -> Result<Option<Wave>, Error> {
     Ok(Some(wave))
 }
 
-pub(crate) fn finish(rewriter: &mut Rewriter<'_>) -> Result<(), Error> {
-    if rewriter.unit().host.linker().is_some() {
-        rewriter.export()?;
+/// Drops the linked code that the rules have left unused, so that nothing in it is called illegal.
+pub(crate) fn prune(rewriter: &mut Rewriter<'_>) -> Result<(), Error> {
+    if rewriter.module().linked().next().is_none() {
+        return Ok(());
     }
+    rewriter.export()?;
     let Unit { module, host, .. } = rewriter.unit();
-    host.linker().map_or(Ok(()), |linker| linker.finish(module)).map_err(Error::Link)
+    if let Some(linker) = host.linker() {
+        linker.prune(module);
+    }
+    Ok(())
+}
+
+/// The module must have been exported.
+pub(crate) fn finish(unit: Unit<'_>) -> Result<(), Error> {
+    unit.host.linker().map_or(Ok(()), |linker| linker.finish(unit.module)).map_err(Error::Link)
 }
 
 /// A linked function often does its work with the very operation that a rule turns into a call of it, and its

@@ -23,6 +23,14 @@ pub struct Options {
     pub print_after: Vec<StageId>,
     /// Record each edit, and not only how many there were.
     pub trace: bool,
+    pub missing_links: Vec<MissingLink>,
+}
+
+/// One of [`RuleSet::links`] whose file was not found, and what to say if its guards hold.
+#[derive(Clone, Debug)]
+pub struct MissingLink {
+    pub item: usize,
+    pub diagnostic: dsl::Diagnostic,
 }
 
 impl Options {
@@ -88,6 +96,7 @@ impl Outcome {
             match self.violations.iter_mut().find(is_same) {
                 Some(known) => {
                     known.count += more.count;
+                    known.rewritten_by.extend(more.rewritten_by);
                     known.places.extend(more.places);
                     known.places.truncate(Violation::MAX_PLACES);
                 }
@@ -112,9 +121,11 @@ pub struct Record {
 #[derive(Clone, Debug)]
 pub struct Violation {
     pub rule: RuleId,
-    /// The first few.
+    /// The first few. An illegal instruction that a rule built is shown as the one that it stems from.
     pub places: Vec<Place>,
     pub count: usize,
+    /// The rules that rewrote any of `places`.
+    pub rewritten_by: Vec<RuleId>,
 }
 
 impl Violation {
@@ -150,6 +161,8 @@ pub enum Error {
     Explosion { rule: RuleId, function: String, limit: usize },
     #[error("{0}")]
     Link(String),
+    #[error("{}", .0.message)]
+    MissingLink(Box<dsl::Diagnostic>),
     #[error("{0}")]
     Host(String),
 }

@@ -62,7 +62,8 @@ impl<'a> Program<'a> {
     ) -> Self {
         let (files, active, models, answers, marks) = Default::default();
         let mut program = Program { rules, facts, cache, files, active, models, answers, marks };
-        program.files = imported_files(Context { program: &program, module, host });
+        program.files =
+            rules.imported_files(|guard| Context { program: &program, module, host }.holds(guard));
         let applies = |(id, rule): &(RuleId, &Rule)| {
             rule.header.level == module.level
                 && program.includes(rule.header.span.file)
@@ -94,21 +95,6 @@ impl<'a> Program<'a> {
     pub(crate) fn active(&self) -> impl Iterator<Item = (RuleId, &'a Rule)> {
         self.active.iter().map(|&id| (id, &self.rules[id]))
     }
-}
-
-fn imported_files(context: Context<'_>) -> Vec<bool> {
-    let rules = context.program.rules;
-    let open: Vec<_> = rules.imports.iter().filter(|import| context.holds(import.guard.as_ref())).collect();
-    let mut files = vec![false; rules.sources.len()];
-    let mut reached = vec![None];
-    while let Some(importer) = reached.pop() {
-        for import in open.iter().filter(|import| import.by == importer) {
-            if !std::mem::replace(&mut files[import.file.index()], true) {
-                reached.push(Some(import.file));
-            }
-        }
-    }
-    files
 }
 
 impl Context<'_> {

@@ -70,6 +70,8 @@ public:
     return found != inputs.end() && wins(found->second, name);
   }
 
+  bool offers(StringRef name) const { return offered(name); }
+
   bool maySupply(NameTest isBuilt) const {
     for (const auto &file : files)
       for (GlobalValue &symbol : file->global_values()) {
@@ -369,6 +371,8 @@ extern "C" void gpufix_links_add(Links *links, Module *file) { links->add(std::u
 extern "C" void gpufix_links_leave_out(Links *links, size_t file) { links->leaveOut(file); }
 
 extern "C" bool gpufix_links_await(Links *links, Text name) { return links->isAwaited(name); }
+
+extern "C" bool gpufix_links_offer(Links *links, Text name) { return links->offers(name); }
 
 extern "C" bool gpufix_links_may_supply(Links *links, NameTest isBuilt) { return links->maySupply(isBuilt); }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::args::Rewrite;
 use super::destination::canonical;
 use super::task::{Task, is_standard};
-use crate::Error;
+use crate::{Error, Rewriter};
 
 /// A file that a run reads or writes.
 struct File<'a> {
@@ -22,12 +22,14 @@ enum Identity {
     Missing(PathBuf),
 }
 
-/// `rules` are the pattern and target files. An output may be its own input, and no other pair may meet.
-pub(super) fn refuse(args: &Rewrite, tasks: &[Task<'_>], rules: &[PathBuf]) -> Result<(), Error> {
+/// An output may be its own input, and no other pair may meet.
+pub(super) fn refuse(args: &Rewrite, tasks: &[Task<'_>], rewriter: &Rewriter) -> Result<(), Error> {
     if tasks.len() > 1 {
         among_tasks(tasks)?;
     }
-    let rules = || rules.iter().map(|path| File { role: "the rules in", path });
+    let is_linked = |path: &Path| rewriter.links.iter().any(|link| Path::new(&link.name) == path);
+    let role = |path: &Path| if is_linked(path) { "the linked file" } else { "the rules in" };
+    let rules = || rewriter.files.iter().map(|path| File { role: role(path), path });
     apart(tasks.iter().map(output), rules())?;
 
     let depfile = || args.depfile.iter().map(|path| File { role: "the depfile", path });

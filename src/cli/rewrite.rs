@@ -20,7 +20,7 @@ pub(super) fn run(args: &Rewrite) -> Status {
     if args.inspection.timings {
         say(&[inspect::timings(&[Phase { name: "compile rules", time: start.elapsed() }])]);
     }
-    clashes::refuse(args, &tasks, &rewriter.files)?;
+    clashes::refuse(args, &tasks, &rewriter)?;
     let depfile = match args.depfile {
         Some(_) => Some(Depfile::new(&tasks, &rewriter.files)?),
         None => None,

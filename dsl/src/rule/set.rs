@@ -116,6 +116,21 @@ impl Index<RuleId> for RuleSet {
 }
 
 impl RuleSet {
+    /// For each file, whether a chain of imports whose guards hold leads to it.
+    pub fn imported_files(&self, holds: impl Fn(Option<&Guard>) -> bool) -> Vec<bool> {
+        let open: Vec<_> = self.imports.iter().filter(|import| holds(import.guard.as_ref())).collect();
+        let mut files = vec![false; self.sources.len()];
+        let mut reached = vec![None];
+        while let Some(importer) = reached.pop() {
+            for import in open.iter().filter(|import| import.by == importer) {
+                if !std::mem::replace(&mut files[import.file.index()], true) {
+                    reached.push(Some(import.file));
+                }
+            }
+        }
+        files
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (RuleId, &Rule)> {
         self.rules.iter().enumerate().map(|(index, rule)| (RuleId::new(index), rule))
     }

@@ -27,6 +27,12 @@ impl Module {
         self.waves.keys().copied().filter(|&symbol| !self.is_removed(symbol))
     }
 
+    /// The names of the other functions and variables.
+    pub(crate) fn unlinked_names(&self) -> impl Iterator<Item = &str> {
+        let is_unlinked = |symbol: Value| !self.is_removed(symbol) && self.wave(symbol) == Wave::INPUT;
+        self.by_name.iter().filter(move |&(_, &symbol)| is_unlinked(symbol)).map(|(name, _)| &**name)
+    }
+
     /// Forgets what was read of a function or a variable to which the host has given another definition.
     pub fn forget_definition(&mut self, symbol: Value) {
         self.annotations.get_mut().remove(&symbol);

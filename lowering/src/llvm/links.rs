@@ -34,6 +34,7 @@ unsafe extern "C" {
     fn gpufix_links_add(links: *mut c_void, file: LLVMModuleRef);
     fn gpufix_links_leave_out(links: *mut c_void, file: usize);
     fn gpufix_links_await(links: *mut c_void, name: Text<'_>) -> bool;
+    fn gpufix_links_offer(links: *mut c_void, name: Text<'_>) -> bool;
     fn gpufix_links_may_supply(links: *mut c_void, is_built: NameTest<'_>) -> bool;
     fn gpufix_links_declare(links: *mut c_void, name: Text<'_>) -> Handle;
     fn gpufix_links_gather(links: *mut c_void);
@@ -142,6 +143,11 @@ impl Linker for Llvm<'_> {
         }
     }
 
+    fn offers(&self, name: &str) -> bool {
+        // SAFETY: it only looks the name up.
+        unsafe { gpufix_links_offer(self.links().raw, name.into()) }
+    }
+
     fn declare(&mut self, module: &mut Module, name: &str) -> Option<Value> {
         // SAFETY: it adds a declaration at most.
         let symbol = unsafe { gpufix_links_declare(self.links().raw, name.into()) };
@@ -183,7 +189,7 @@ impl Linker for Llvm<'_> {
         Ok(defined)
     }
 
-    fn finish(&mut self, module: &mut Module) -> Result<(), String> {
+    fn prune(&mut self, module: &mut Module) {
         self.remove_orphans();
         let (raw, linked) = (self.links().raw, Vec::from_iter(module.linked().map(|it| self.handle(it))));
         // SAFETY: all are live. Of those that are erased, only the addresses are used.
@@ -197,9 +203,14 @@ impl Linker for Llvm<'_> {
             // Constants have gone with the symbols, and another value may come to have the address of one.
             self.globals.retain(|_, &mut value| module.name(value).is_some());
             self.operations.clear();
+            self.printer.forget();
         }
+    }
+
+    fn finish(&mut self, module: &mut Module) -> Result<(), String> {
+        self.prune(module);
         // SAFETY: it changes nothing.
-        let ((), complaint) = shim::text(|sink| unsafe { gpufix_links_left_over(raw, sink) });
+        let ((), complaint) = shim::text(|sink| unsafe { gpufix_links_left_over(self.links().raw, sink) });
         if complaint.is_empty() { Ok(()) } else { Err(complaint) }
     }
 }
