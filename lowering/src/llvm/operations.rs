@@ -78,7 +78,7 @@ impl Llvm<'_> {
                 Property::Cases => list(details.successors - 1, &|at| {
                     constants::bits(shim::gpufix_case(user, at)).map(Datum::int).into()
                 }),
-                Property::Template | Property::Constraints | Property::SideEffect => Datum::Absent,
+                _ => Datum::Absent,
             }
         }
     }

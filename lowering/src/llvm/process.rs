@@ -105,9 +105,11 @@ fn exit(more: &[&[u8]]) -> ! {
     let message = match (blame, LINKING.get()) {
         (None, _) => ["", "", ""],
         // SAFETY: the name is borrowed for as long as it is set.
-        (Some(Blame { linked: [before, after], .. }), Some(file)) => [before, unsafe { &*file }, after],
-        (Some(blame), None) if IS_READING.get() => [&blame.input, "", ""],
-        (Some(blame), None) => [&blame.tool, "", ""],
+        (Some(Blame { linked: [before, after], .. }), Some(file)) => {
+            [before.as_str(), unsafe { &*file }, after]
+        }
+        (Some(blame), None) if IS_READING.get() => [blame.input.as_str(), "", ""],
+        (Some(blame), None) => [blame.tool.as_str(), "", ""],
     };
     for part in message.map(str::as_bytes).iter().chain(more) {
         // SAFETY: the pointer and the length are those of a slice.
