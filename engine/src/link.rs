@@ -98,6 +98,7 @@ fn link_wave(rewriter: &mut Rewriter<'_>) -> Result<Option<Wave>, Error> {
     let functions = Vec::from_iter(symbols.into_iter().filter(|&symbol| module.is_function(symbol)));
     let named = &rewriter.ledger.options.kernels;
     for &function in &functions {
+        check_late_recursion(module, function)?;
         let it = module.function_mut(function);
         it.is_kernel =
             it.linkage.contains(Linkage::KERNEL) && (named.is_empty() || kernels::is_named(it, named));
@@ -137,15 +138,38 @@ pub(crate) fn check_recursion(builder: &Builder<'_>) -> Decided<()> {
     }
     let called_before = Vec::from_iter(builder.whole_match().filter_map(|it| module.callee(it)));
     let callees = builder.plan.steps().filter_map(|(_, step)| module[step.operation].function());
-    let mut stack = Vec::from_iter(callees.filter(|callee| !called_before.contains(callee)));
-    let mut seen = FxHashSet::default();
-    while let Some(callee) = stack.pop() {
-        if callee == builder.function {
-            return Err(Obstacle::Pass("it would make this linked function call itself"));
-        }
-        if seen.insert(callee) {
-            stack.extend(module.instructions(callee).filter_map(|it| module.callee(it)));
+    if reaches(module, callees.filter(|callee| !called_before.contains(callee)), builder.function) {
+        return Err(Obstacle::Pass("it would make this linked function call itself"));
+    }
+    Ok(())
+}
+
+/// The same for a callee that had no body yet when the rule fired. Linked code comes with all that it calls, so
+/// a call from an earlier wave is one that a rule built.
+fn check_late_recursion(module: &Module, callee: Value) -> Result<(), Error> {
+    for caller in module.calls_of(callee).map(|call| module.function_of(call)) {
+        let is_earlier = module.wave(caller) != Wave::INPUT && module.wave(caller) < module.wave(callee);
+        if is_earlier && reaches(module, [callee], caller) {
+            let [caller, callee] = [caller, callee].map(|it| &module.function(it).name);
+            return Err(Error::Link(format!(
+                "a rule makes the linked `@{caller}` call `@{callee}`, which calls it back\n\
+                 help: narrow the rule, so that it leaves `@{caller}` alone"
+            )));
         }
     }
     Ok(())
+}
+
+/// Whether direct calls lead from one of some functions to another.
+fn reaches(module: &Module, from: impl IntoIterator<Item = Value>, to: Value) -> bool {
+    let (mut stack, mut seen) = (Vec::from_iter(from), FxHashSet::default());
+    while let Some(function) = stack.pop() {
+        if function == to {
+            return true;
+        }
+        if seen.insert(function) {
+            stack.extend(module.instructions(function).filter_map(|it| module.callee(it)));
+        }
+    }
+    false
 }

@@ -14,6 +14,7 @@ mod generated;
 mod guarantees;
 #[cfg(feature = "llvm22")]
 mod libraries;
+mod linking;
 mod machine;
 mod options;
 mod outputs;

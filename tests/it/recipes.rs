@@ -30,6 +30,37 @@ fn clang_to_nvptx() {
     assert_has(&ptx, "rcp.approx.ftz.f64");
 }
 
+/// NVIDIA's file cannot be shipped, so this one has the same name and asks the same question.
+#[test]
+fn clang_to_nvptx_with_libdevice() {
+    let libdevice = r#"
+        @key = private constant [12 x i8] c"__CUDA_ARCH\00"
+        declare i32 @__nvvm_reflect(ptr)
+        define float @__nv_expf(float %x) {
+          %arch = call i32 @__nvvm_reflect(ptr @key)
+          %scale = bitcast i32 %arch to float
+          %r = fmul float %x, %scale
+          ret float %r
+        }
+        define float @__nv_logf(float %x) { ret float %x }"#;
+    let sandbox = Sandbox::new();
+    sandbox.write("libdevice.ll", libdevice);
+    sandbox.succeed("mkdir -p nvvm/libdevice; llvm-as libdevice.ll -o nvvm/libdevice/libdevice.10.bc");
+    let ptx = sandbox.succeed(&format!("CUDA_HOME=$PWD {}", line("clang-libdevice.sh", "cat")));
+    assert_has(&ptx, "0f00000320");
+    assert!(!ptx.contains(".extern") && !ptx.contains("__nv_logf"), "{ptx}");
+}
+
+#[test]
+fn clang_to_amdgpu_with_rocm() {
+    let without = without_the_tool("clang-rocm.sh", "cat >out.o; ld.lld -shared --no-undefined out.o");
+    assert_has(&without, "undefined hidden symbol: __ocml_");
+    let symbols =
+        cook("clang-rocm.sh", "cat >out.o; ld.lld -shared --no-undefined out.o -o out.so; llvm-nm out.so");
+    assert_has(&symbols, "R wave.kd");
+    assert!(!symbols.contains("__ocml_cos"), "{symbols}");
+}
+
 #[test]
 fn clang_to_amdgpu() {
     assert_has(&without_the_tool("clang-amdgpu.sh", "cat"), "alloca on amdgpu must be in addrspace(5)");

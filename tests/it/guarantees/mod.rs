@@ -9,6 +9,7 @@ mod functions;
 mod inlining;
 mod kept;
 mod kernels;
+mod linking;
 mod motion;
 mod operands;
 mod options;
