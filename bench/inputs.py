@@ -22,6 +22,14 @@ declare i64 @llvm.smin.i64(i64, i64)
 declare void @llvm.trap()
 """
 
+CALLS_OCML = """
+declare float @__ocml_tanh_f32(float)
+define float @f(float %x) {
+  %r = call float @__ocml_tanh_f32(float %x)
+  ret float %r
+}
+"""
+
 LIBRARY_RULES = """
 import "exits.pat"
 stage builtins

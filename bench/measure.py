@@ -21,6 +21,7 @@ import inputs
 Command = Sequence[str | Path]
 LLVM = Path(os.environ.get("LLVM_BIN", "/usr/lib/llvm-22/bin"))
 LIBCLC = Path("/usr/lib/clc/amdgcn-amd-amdhsa.bc")
+OCML = Path(f"/usr/lib/{platform.machine()}-linux-gnu/amdgcn/bitcode/ocml.bc")
 
 
 def cpu_time(commands: Sequence[Command]) -> float:
@@ -125,6 +126,18 @@ class Bench:
             rows.append([name, *(f"{time:.0f} ms" for time in (before, after, bare, opt)), *growth])
         table(["Steps", "5,000", "50,000", "50,000, no rules", "50,000, `opt`", "Time grows", "Memory grows"], rows)
 
+    def linking(self) -> None:
+        caller = self.assemble("caller", inputs.CALLS_OCML)
+        plain = self.rewrite([], [caller])
+        cases: dict[str, Command] = {
+            "Nothing to link": plain,
+            "`--link ocml.bc`": [*plain, "--link", OCML],
+            "`ocml.bc` as the input, all of it read": self.rewrite([], [OCML]),
+            "`llvm-link --only-needed`": [LLVM / "llvm-link", "--only-needed", caller, OCML, "-o", "/dev/null"],
+        }
+        times = medians([[command] for command in cases.values()], 51)
+        table(["Run", "Time"], [[name, f"{time:.1f} ms"] for name, time in zip(cases, times, strict=True)])
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
@@ -141,6 +154,7 @@ def main() -> None:
         print(f"{version} on {platform.machine()}, {os.cpu_count()} cores\n")
         bench.workloads(kernels)
         bench.growth()
+        bench.linking()
 
 
 if __name__ == "__main__":

@@ -29,6 +29,10 @@ impl Render<'_> {
         let text = cut(&place.text);
         let message =
             message.line("-->", format_args!("{}: {}{block}", self.input, place.function)).line("|", text);
+        let message = match &place.linked_from {
+            Some(file) => message.line("=", format_args!("linked from `{file}`")),
+            None => message,
+        };
         let skipped = place.source.len().saturating_sub(MAX_FRAMES);
         let frames = place.source.iter().enumerate().filter(|(depth, _)| *depth == 0 || *depth > skipped);
         frames.fold(message, |message, (depth, frame)| {

@@ -19,6 +19,8 @@ pub struct Place {
     pub text: String,
     /// Its place in the source program, then that in each caller that it was inlined into.
     pub source: Vec<Frame>,
+    /// The file that its function comes from, if that is not the input.
+    pub linked_from: Option<String>,
 }
 
 /// A place in the source program.
@@ -127,6 +129,11 @@ pub trait Host {
 
     /// `None` if there are no files to link.
     fn linker(&mut self) -> Option<&mut dyn Linker> {
+        None
+    }
+
+    /// The file from which a function or a variable has its definition, or its declaration so far.
+    fn linked_from(&self, _symbol: Value) -> Option<&str> {
         None
     }
 

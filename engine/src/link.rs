@@ -71,7 +71,10 @@ pub(crate) fn run_stage(rewriter: &mut Rewriter<'_>, stage: StageId, first: Wave
         let Some(wave) = link_wave(rewriter)? else { return Ok(()) };
         for earlier in (0..stage.index()).map(StageId::new).filter(|&earlier| options.runs(earlier)) {
             run_stage(rewriter, earlier, wave)?;
-            explain::survey_linked(rewriter, earlier, wave);
+            if !options.explain.is_empty() {
+                rewriter.export()?;
+                explain::survey_linked(rewriter, earlier, wave);
+            }
         }
     }
 }

@@ -70,7 +70,11 @@ public:
     return found != inputs.end() && wins(found->second, name);
   }
 
-  bool offers(StringRef name) const { return offered(name); }
+  // The number of the first file that defines a name, or -1.
+  ptrdiff_t offering(StringRef name) const {
+    const GlobalValue *offer = offered(name);
+    return offer ? fileOf(*offer) : -1;
+  }
 
   bool maySupply(NameTest isBuilt) const {
     for (const auto &file : files)
@@ -100,10 +104,7 @@ public:
   }
 
   // The number of the file that `define` will read, or -1 if the queue is empty.
-  ptrdiff_t next() const {
-    const auto isSource = [&](const auto &file) { return file.get() == queue.front().source->getParent(); };
-    return queue.empty() ? -1 : find_if(files, isSource) - files.begin();
-  }
+  ptrdiff_t next() const { return queue.empty() ? -1 : fileOf(*queue.front().source); }
 
   // Defines the first in the queue. Null after a complaint.
   GlobalObject *define(NameTest isBuilt, Sink complaint) {
@@ -189,6 +190,10 @@ private:
 
   static bool isOffered(const GlobalValue &symbol) {
     return !symbol.hasLocalLinkage() && !symbol.isDeclarationForLinker() && !symbol.hasAppendingLinkage();
+  }
+
+  ptrdiff_t fileOf(const GlobalValue &symbol) const {
+    return find_if(files, [&](const auto &file) { return file.get() == symbol.getParent(); }) - files.begin();
   }
 
   // The first file's definition.
@@ -372,7 +377,7 @@ extern "C" void gpufix_links_leave_out(Links *links, size_t file) { links->leave
 
 extern "C" bool gpufix_links_await(Links *links, Text name) { return links->isAwaited(name); }
 
-extern "C" bool gpufix_links_offer(Links *links, Text name) { return links->offers(name); }
+extern "C" ptrdiff_t gpufix_links_offer(Links *links, Text name) { return links->offering(name); }
 
 extern "C" bool gpufix_links_may_supply(Links *links, NameTest isBuilt) { return links->maySupply(isBuilt); }
 

@@ -64,7 +64,7 @@ pub(super) struct Place<'a> {
 }
 
 impl<'a> From<&'a engine::Place> for Place<'a> {
-    fn from(engine::Place { function, block, text, source }: &'a engine::Place) -> Self {
+    fn from(engine::Place { function, block, text, source, .. }: &'a engine::Place) -> Self {
         Place { function, block, instruction: text, source: source.iter().map(ToString::to_string).collect() }
     }
 }

@@ -225,7 +225,7 @@ fn the_tools_for_authors_see_linked_code() {
     let run = |options| {
         sandbox.succeed(&format!("gpufix-rewrite --patterns rules.pat in.ll -o out.ll {options} 2>&1"))
     };
-    assert_snapshot!(run("--diff --stats"), @r#"
+    assert_snapshot!(run("--diff --stats").replace("\n \n", "\n\n"), @r#"
     --- in.ll
     +++ in.ll (rewritten)
     @@ -2,6 +2,11 @@ @f
@@ -251,7 +251,8 @@ fn the_tools_for_authors_see_linked_code() {
 
     note: `twice` missed: found `i32 3`
      --> in.ll: @g, block %0
-       | %s = mul i32 %r, 3
+       | %s = mul i32 1, 3
+       = linked from `lib.ll`
      --> rules.pat:4:21
       |
     4 | rule twice: mul(%x, 2) => add(%x, %x)

@@ -28,11 +28,11 @@ fn bad_targets() {
     [exit 1]
     ");
     assert_snapshot!(target("- metal.pat"), @r"
-    error: gpu.yaml: invalid type: sequence, expected a map with `patterns`, `facts`, `costs` or `opcodes`
+    error: gpu.yaml: invalid type: sequence, expected a map with `patterns`, `link`, `facts`, `costs` or `opcodes`
     [exit 1]
     ");
     assert_snapshot!(target("pattern: [metal.pat]"), @r"
-    error: gpu.yaml: unknown field `pattern`, expected one of `description`, `patterns`, `facts`, `opcodes`, `costs`
+    error: gpu.yaml: unknown field `pattern`, expected one of `description`, `patterns`, `link`, `facts`, `opcodes`, `costs`
     [exit 1]
     ");
     assert_snapshot!(target("patterns: [metl.pat]"), @r"

@@ -151,6 +151,16 @@ fn kernels_and_conventions() {
 }
 
 #[test]
+fn links() {
+    let set =
+        compile("link \"a.bc\"\nlink \"b c.ll\" where can_throw\ndef link(%x) = freeze(%x)\nlink(%x) => %x");
+    let links: Vec<_> = set.links.iter().map(|link| (&*link.path, link.guard.is_some())).collect();
+    assert_eq!(links, [("a.bc", false), ("b c.ll", true)]);
+    assert_eq!(set.rules.len(), 1);
+    assert!(check("link \"a.bc\" where count(ret) > 0").contains("the guard of a `link` sees facts"));
+}
+
+#[test]
 fn their_words_are_names_elsewhere() {
     let text = "def kernels(%x) = freeze(%x)\ndef convention = fence\nkernels(%x) => %x\nconvention where can_throw => erase";
     assert_eq!(compile(text).rules.len(), 2);

@@ -65,7 +65,11 @@ impl Builder<'_> {
         }
         let module = self.module();
         let (has, needed) = (show(module, has.result, &has.parameters), show(module, result, &parameters));
-        let owner = if module.is_removed(function) { "there is an" } else { "the module has" };
+        let owner = match self.unit.host.linked_from(function) {
+            Some(file) => &format!("`{file}` defines"),
+            None if module.is_removed(function) => "there is an",
+            None => "the module has",
+        };
         Err(format!("{owner} `@{name}` with the type `{has}`, but this call needs `{needed}`"))
     }
 

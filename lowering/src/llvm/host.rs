@@ -33,7 +33,9 @@ impl Host for Llvm<'_> {
         let function = module.home(value).map(|function| self.handle(function)).unwrap_or_default();
         // A block that a rewrite made is known by its function until it is exported.
         let handle = Some(self.handle(value)).filter(|handle| !handle.is_null()).unwrap_or(function);
-        self.printer.place(function, block.filter(|block| !block.is_null()), handle)
+        let place = self.printer.place(function, block.filter(|block| !block.is_null()), handle);
+        let linked_from = self.linked_from(module.home(value).unwrap_or(value));
+        Place { linked_from: linked_from.map(Into::into), ..place }
     }
 
     fn print(&self, _: &Module) -> String {
@@ -42,6 +44,10 @@ impl Host for Llvm<'_> {
 
     fn linker(&mut self) -> Option<&mut dyn engine::Linker> {
         if self.links.is_some() { Some(self) } else { None }
+    }
+
+    fn linked_from(&self, symbol: Value) -> Option<&str> {
+        self.links.as_ref()?.source(symbol)
     }
 
     fn is_awaited(&self, name: &str) -> bool {

@@ -7,6 +7,7 @@ use engine::ir::{Linkage, Module, Value};
 use inkwell::context::Context;
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::LLVMModuleRef;
+use rustc_hash::FxHashMap;
 
 use super::import::name;
 use super::shim::{self, Handle, Sink, Text};
@@ -34,7 +35,7 @@ unsafe extern "C" {
     fn gpufix_links_add(links: *mut c_void, file: LLVMModuleRef);
     fn gpufix_links_leave_out(links: *mut c_void, file: usize);
     fn gpufix_links_await(links: *mut c_void, name: Text<'_>) -> bool;
-    fn gpufix_links_offer(links: *mut c_void, name: Text<'_>) -> bool;
+    fn gpufix_links_offer(links: *mut c_void, name: Text<'_>) -> isize;
     fn gpufix_links_may_supply(links: *mut c_void, is_built: NameTest<'_>) -> bool;
     fn gpufix_links_declare(links: *mut c_void, name: Text<'_>) -> Handle;
     fn gpufix_links_gather(links: *mut c_void);
@@ -49,6 +50,8 @@ unsafe extern "C" {
 pub(super) struct Links<'c> {
     raw: *mut c_void,
     files: &'c [LinkFile],
+    /// The name of the file that each symbol was defined or declared from.
+    sources: FxHashMap<Value, &'c str>,
 }
 
 impl<'c> Links<'c> {
@@ -63,7 +66,7 @@ impl<'c> Links<'c> {
             return Ok(None);
         }
         // SAFETY: the module is live.
-        let links = Links { raw: unsafe { gpufix_links(module) }, files };
+        let links = Links { raw: unsafe { gpufix_links(module) }, files, sources: FxHashMap::default() };
         for file in files {
             let read = process::while_linking(&file.name, || reader::read_linked(context, file));
             let read = read.map_err(|why| Error::Link { file: file.name.clone(), why: why.into() })?;
@@ -73,6 +76,17 @@ impl<'c> Links<'c> {
         // SAFETY: the shim asks during the call only.
         let may_supply = |is_named| unsafe { gpufix_links_may_supply(links.raw, NameTest::new(&is_named)) };
         Ok(is_named.is_none_or(may_supply).then_some(links))
+    }
+
+    pub(super) fn source(&self, symbol: Value) -> Option<&'c str> {
+        self.sources.get(&symbol).copied()
+    }
+
+    /// The first file that defines a name.
+    fn offering(&self, name: &str) -> Option<&'c str> {
+        // SAFETY: it only looks the name up.
+        let number = usize::try_from(unsafe { gpufix_links_offer(self.raw, name.into()) }).ok()?;
+        Some(&self.files[number].name)
     }
 
     pub(super) fn awaits(&self, name: &str) -> bool {
@@ -104,12 +118,18 @@ impl<'c> Llvm<'c> {
         self.links.as_ref().expect("only a host with files to link is a linker")
     }
 
-    /// Defines the next symbol that is needed, if there is one.
-    fn define_next(&mut self, is_built: IsNamed<'_>) -> Result<Option<Handle>, String> {
-        let &Links { raw, files } = self.links();
+    fn note_source(&mut self, symbol: Value, file: &'c str) {
+        if let Some(links) = &mut self.links {
+            links.sources.insert(symbol, file);
+        }
+    }
+
+    /// Defines the next symbol that is needed, if there is one. Returns it and the name of its file.
+    fn define_next(&mut self, is_built: IsNamed<'_>) -> Result<Option<(Handle, &'c str)>, String> {
+        let &Links { raw, files, .. } = self.links();
         // SAFETY: it only looks at the queue.
         let Ok(number) = usize::try_from(unsafe { gpufix_links_next(raw) }) else { return Ok(None) };
-        let file = &files[number].name;
+        let file = files[number].name.as_str();
         process::while_linking(file, || {
             // SAFETY: the queue is not empty, and the shim asks during the call only.
             let (symbol, complaint) =
@@ -129,14 +149,14 @@ impl<'c> Llvm<'c> {
                     },
                 )?;
             }
-            Ok(Some(symbol))
+            Ok(Some((symbol, file)))
         })
     }
 }
 
 impl Linker for Llvm<'_> {
     fn leave_out(&mut self, item: usize) {
-        let &Links { raw, files } = self.links();
+        let &Links { raw, files, .. } = self.links();
         if let Some(number) = files.iter().position(|file| file.item == Some(item)) {
             // SAFETY: there is such a file, and nothing has been linked yet.
             unsafe { gpufix_links_leave_out(raw, number) };
@@ -144,25 +164,32 @@ impl Linker for Llvm<'_> {
     }
 
     fn offers(&self, name: &str) -> bool {
-        // SAFETY: it only looks the name up.
-        unsafe { gpufix_links_offer(self.links().raw, name.into()) }
+        self.links().offering(name).is_some()
     }
 
     fn declare(&mut self, module: &mut Module, name: &str) -> Option<Value> {
+        let file = self.links().offering(name)?;
         // SAFETY: it adds a declaration at most.
         let symbol = unsafe { gpufix_links_declare(self.links().raw, name.into()) };
         if symbol.is_null() {
             return None;
         }
-        Some(self.import_global(module, symbol, 0)).filter(|&value| !module.is_removed(value))
+        let symbol = self.import_global(module, symbol, 0);
+        if module.is_removed(symbol) {
+            return None;
+        }
+        self.note_source(symbol, file);
+        Some(symbol)
     }
 
     fn link(&mut self, module: &mut Module, is_built: IsNamed<'_>) -> Result<Vec<Value>, String> {
         let (raw, mut defined) = (self.links().raw, Vec::new());
         // SAFETY: it only fills the queue.
         unsafe { gpufix_links_gather(raw) };
-        while let Some(symbol) = self.define_next(is_built)? {
+        while let Some((symbol, file)) = self.define_next(is_built)? {
             defined.push(symbol);
+            let value = self.import_global(module, symbol, 0);
+            self.note_source(value, file);
         }
         if defined.is_empty() {
             return Ok(Vec::new());

@@ -41,6 +41,7 @@ impl Printer {
             block: block.map(print).unwrap_or_default(),
             text: print(value).split_whitespace().collect::<Vec<_>>().join(" "),
             source: frames(function, value),
+            linked_from: None,
         }
     }
 }

@@ -175,6 +175,7 @@ impl Host for Mir<'_> {
             block: written.map(|written| written.name.into()).unwrap_or_default(),
             text,
             source: record.map(|record| self.source(&record.syntax)).unwrap_or_default(),
+            linked_from: None,
         }
     }
 

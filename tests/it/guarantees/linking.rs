@@ -383,7 +383,7 @@ fn what_does_not_fit_is_an_error() {
     assert_snapshot!(linked("", &[constructed], &reads), @"error: in.ll: cannot link `@v` from `0.ll`: one of the file's `llvm.global_ctors` may have to set it, and those are not linked");
 
     let wide = "define i64 @third(i64 %a) { ret i64 %a }";
-    assert_snapshot!(linked("rule r: udiv(%x, 3) => @third(%x)", &[wide], &divides()), @"error: rule `r` cannot be applied: the module has `@third` with the type `i64 (i64)`, but this call needs `i32 (i32)`");
+    assert_snapshot!(linked("rule r: udiv(%x, 3) => @third(%x)", &[wide], &divides()), @"error: rule `r` cannot be applied: `0.ll` defines `@third` with the type `i64 (i64)`, but this call needs `i32 (i32)`");
 }
 
 #[test]
