@@ -3,7 +3,7 @@
 use dsl::Glob;
 use rustc_hash::FxHashSet;
 
-use crate::ir::{Linkage, Value};
+use crate::ir::{Function, Linkage, Value};
 use crate::program::Unit;
 
 /// Marks those that are named; else those that the module marks; else, if it marks none, those that nothing uses.
@@ -17,7 +17,7 @@ pub(crate) fn mark(unit: Unit<'_>, names: &[Glob]) {
     let is_kernel = |&value: &Value| {
         let function = module.function(value);
         if !names.is_empty() {
-            names.iter().any(|name| !name.pattern_chars().is_empty() && name.matches(&function.name))
+            is_named(function, names)
         } else if marks_kernels {
             function.linkage.contains(Linkage::KERNEL) || listed.contains(&value)
         } else {
@@ -28,4 +28,8 @@ pub(crate) fn mark(unit: Unit<'_>, names: &[Glob]) {
         let function = unit.module.function_mut(kernel);
         (function.is_kernel, function.is_guessed) = (true, names.is_empty() && !marks_kernels);
     }
+}
+
+pub(crate) fn is_named(function: &Function, names: &[Glob]) -> bool {
+    names.iter().any(|name| !name.pattern_chars().is_empty() && name.matches(&function.name))
 }

@@ -20,6 +20,7 @@ mod kernels;
 mod ledger;
 mod legality;
 mod level;
+mod link;
 pub mod machine;
 mod matcher;
 mod names;
@@ -41,8 +42,9 @@ pub use heads::Cache;
 pub use host::{
     Declaration, Frame, Host, Inlining, Layout, NoOverload, Overload, Place, Trial, TrialOperand,
 };
+pub use link::Linker;
 pub use names::BuiltNames;
-pub use outcome::{Budget, Error, Miss, Options, Outcome, Record, Violation};
+pub use outcome::{Budget, Error, Miss, MissingLink, Options, Outcome, Record, Violation};
 use program::{Program, Unit};
 pub use symbols::needs_whole_module;
 
@@ -57,12 +59,13 @@ pub fn run(
     host: &mut dyn Host,
 ) -> Result<Outcome, Error> {
     let program = &Program::new(rules, facts, cache, &options.disabled, module, host);
-    kernels::mark(Unit { program, module, host }, &options.kernels);
     let mut rewriter = rewriter::Rewriter::new(Unit { program, module, host }, options);
+    link::start(&mut rewriter)?;
+    kernels::mark(rewriter.unit(), &options.kernels);
     symbols::import(rewriter.unit());
     explain::survey(&mut rewriter, Moment::Start);
     for stage in (0..rules.stages.len()).map(StageId::new).filter(|&stage| options.runs(stage)) {
-        driver::Stage::new(&mut rewriter, stage).run()?;
+        link::run_stage(&mut rewriter, stage, ir::Wave::INPUT)?;
         symbols::import(rewriter.unit());
         debug_assert_eq!(
             rewriter.module().check(),
@@ -81,6 +84,7 @@ pub fn run(
         }
     }
     rewriter.remove_functions(true);
+    link::prune(&mut rewriter)?;
 
     let is_final = options.stages.is_empty()
         || program.last_stage(rewriter.module()).is_none_or(|last| options.runs(last));
@@ -88,6 +92,7 @@ pub fn run(
         rewriter.ledger.legality.check(rewriter.editor.context());
     }
     rewriter.export()?;
+    link::finish(rewriter.unit())?;
     let violations = rewriter.ledger.legality.violations(rewriter.editor.context());
     explain::survey(&mut rewriter, Moment::End);
     let mut outcome = Outcome { violations, ..rewriter.ledger.outcome };

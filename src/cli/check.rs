@@ -15,7 +15,7 @@ pub(super) struct Check {
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
 
-    /// Look for pattern files in DIR too [repeatable]
+    /// Look for pattern files and modules to link in DIR too [repeatable]
     #[arg(short = 'I', value_name = "DIR")]
     includes: Vec<PathBuf>,
 

@@ -35,7 +35,7 @@ impl Rewriter {
         let is_divisible = options.allows_parts() && !engine::needs_whole_module(&self.rules);
         let in_parts = is_divisible.then_some(&is_named as lowering::IsNamed<'_>);
         let mut stopwatch = Stopwatch::start();
-        lowering::open(&job.input, &self.tables, in_parts, |module, document| {
+        lowering::open(&job.input, &self.tables, &self.links, in_parts, |module, document| {
             stopwatch.opened(document.timings());
             let before = job.keep_text.then(|| document.print(module));
             let outcome = self.apply_rules(options, module, document).map_err(Failure::Rules)?;

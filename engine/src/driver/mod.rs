@@ -17,7 +17,7 @@ use crate::editor::{Event, Listener};
 use crate::equalities::Equalities;
 use crate::fault::{Fault, Obstacle};
 use crate::index::Index;
-use crate::ir::{Cfg, Kind, Value};
+use crate::ir::{Cfg, Kind, Value, Wave};
 use crate::matcher::Matcher;
 use crate::outcome::Error;
 use crate::plan::Edit;
@@ -72,10 +72,11 @@ impl<'r, 'a> Stage<'r, 'a> {
         }
     }
 
-    pub(crate) fn run(&mut self) -> Result<(), Error> {
+    /// Takes the functions of the wave `first` and of later ones.
+    pub(crate) fn run(&mut self, first: Wave) -> Result<(), Error> {
         while !(self.directed.is_empty() && self.equalities.is_empty()) {
             let before = self.rewriter.ledger.count;
-            self.agenda = Agenda::new(self.order());
+            self.agenda = Agenda::new(self.order(first));
             while let Some(symbol) = self.agenda.pop() {
                 self.visit(symbol)?;
             }
@@ -93,7 +94,7 @@ impl<'r, 'a> Stage<'r, 'a> {
     }
 
     /// What a pass over the module visits.
-    fn order(&mut self) -> Vec<Value> {
+    fn order(&mut self, first: Wave) -> Vec<Value> {
         symbols::import(self.rewriter.unit());
         let module = &mut *self.rewriter.editor.unit.module;
         let mut order = Vec::new();
@@ -106,6 +107,7 @@ impl<'r, 'a> Stage<'r, 'a> {
         } else {
             order.extend(module.definitions());
         }
+        order.retain(|&symbol| module.wave(symbol) >= first);
         order
     }
 

@@ -18,6 +18,7 @@ mod operation;
 pub(crate) mod sketch;
 mod symbol;
 mod uses;
+mod waves;
 
 use std::cell::{Cell, RefCell};
 use std::hash::Hash;
@@ -40,6 +41,7 @@ pub use operation::{Callee, Operation};
 pub(crate) use symbol::Label;
 pub use symbol::{Global, SymbolChanges};
 use uses::Use;
+pub(crate) use waves::Wave;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Value(NonZeroU32);
@@ -159,6 +161,8 @@ pub struct Module {
     /// The last phi of the block that was last asked for it.
     last_phi: Cell<Option<Value>>,
     symbols: symbol::Tables,
+    /// Of the definitions that were linked.
+    waves: FxHashMap<Value, Wave>,
     machine: machine::Tables,
 }
 
@@ -187,6 +191,7 @@ impl Module {
             changed_functions: Vec::new(),
             last_phi: Cell::new(None),
             symbols: symbol::Tables::default(),
+            waves: FxHashMap::default(),
             machine: machine::Tables::default(),
         };
         module.intern_type(&Type::void());

@@ -106,7 +106,7 @@ impl Module {
 
     /// Keeps what the host has. A function gets its result, and if it is a declaration, its arguments.
     pub(crate) fn keep_global(&mut self, value: Value, global: Global) {
-        if self.is_function(value) && self.global(value).is_none() {
+        if self.is_function(value) && !self.symbols.results.contains_key(&value) {
             let Signature { result, parameters, .. } = self.function(value).signature.clone();
             let known = self.function(value).arguments.len();
             parameters[known..].iter().for_each(|&ty| _ = self.add_argument(value, ty));
@@ -117,6 +117,11 @@ impl Module {
             self.symbols.by_target.entry(target).or_default().push(value);
         }
         self.symbols.globals.insert(value, global);
+    }
+
+    /// For a symbol of which the host now knows more. It is read again when a rule needs it.
+    pub fn forget_global(&mut self, symbol: Value) {
+        self.symbols.globals.remove(&symbol);
     }
 
     pub(crate) fn holders_of(&self, target: Value) -> impl Iterator<Item = (Value, &Global)> {

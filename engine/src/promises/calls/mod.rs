@@ -10,6 +10,7 @@ use std::rc::Rc;
 use dsl::Symbol;
 use rustc_hash::FxHashMap;
 
+pub(super) use self::callee::{OF_SOMETHING, is_nothing};
 use self::replaced::Replaced;
 pub(crate) use self::tail::must_tail_before;
 use super::{OF_CALL, OF_VALUE, Revisions, written};
