@@ -11,11 +11,16 @@ fact state_type: type = void
 
 stage throws
 
-def exceptions = (
-  ("jl_throw", "exception"), ("jl_error", "error"), ("jl_type_error", "type error"),
-  ("jl_too_few_args", "too few arguments exception"), ("jl_too_many_args", "too many arguments exception"),
-  ("jl_undefined_var_error", "undefined variable error"), ("jl_bounds_error", "bounds error"),
-  ("jl_eof_error", "EOF error"))
+# What a function of Julia's runtime throws; "" if it is none of those.
+def thrown_by(name) =
+  if(contains(name, "jl_throw"), "exception",
+  if(contains(name, "jl_error"), "error",
+  if(contains(name, "jl_too_few_args"), "too few arguments exception",
+  if(contains(name, "jl_too_many_args"), "too many arguments exception",
+  if(contains(name, "jl_type_error"), "type error",
+  if(contains(name, "jl_undefined_var_error"), "undefined variable error",
+  if(contains(name, "jl_bounds_error"), "bounds error",
+  if(contains(name, "jl_eof_error"), "EOF error", ""))))))))
 
 def report_trace(text) = (
   @gpu_report_exception_name(global[constant](text));
@@ -23,9 +28,9 @@ def report_trace(text) = (
     global[constant]({at(at(frames, k), 1)}), {at(at(frames, k), 2)}: i32) for k in range(0, length(frames))))
 
 # A GPU cannot unwind, so an exception is reported, signalled to the host, and ends the thread.
-rule report for (callee, text) in exceptions: @*{callee}*(..) =>
-  if({debug_level == 1}, @gpu_report_exception(global[constant](text)));
-  if({debug_level >= 2}, report_trace(text));
+rule report: @{Callee}(..) where thrown_by(Callee) != "" =>
+  if({debug_level == 1}, @gpu_report_exception(global[constant]({thrown_by(Callee)})));
+  if({debug_level >= 2}, report_trace({thrown_by(Callee)}));
   @gpu_signal_exception(); @llvm.trap()
   assume "an exception ends the thread"
 
