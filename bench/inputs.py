@@ -30,6 +30,8 @@ define float @f(float %x) {
 }
 """
 
+WIDEN = "rule widen: param(%x): i16 => trunc(param(zext(%x): i32))\n"
+
 LIBRARY_RULES = """
 import "exits.pat"
 stage builtins
@@ -52,6 +54,17 @@ def kernel(number: int) -> str:
     """A function of some 20 to 200 instructions, with bounds checks among other steps."""
     kinds = list(STEPS.values())
     return function([kinds[(number + step * step) % len(kinds)] for step in range(5 + number % 40)])
+
+
+def chain(length: int) -> str:
+    """Local functions with one `i16` parameter, each of which calls the next."""
+    links = [
+        f"define internal i16 @f{n}(i16 %x) {{\n%y = add i16 %x, 1\n%r = call i16 @f{n + 1}(i16 %y)\nret i16 %r\n}}"
+        for n in range(1, length)
+    ]
+    last = f"define internal i16 @f{length}(i16 %x) {{\nret i16 %x\n}}"
+    first = "define i16 @main() {\n%r = call i16 @f1(i16 0)\nret i16 %r\n}"
+    return "\n".join([first, *links, last, ""])
 
 
 def idle_rules(count: int) -> str:

@@ -126,6 +126,13 @@ class Bench:
             rows.append([name, *(f"{time:.0f} ms" for time in (before, after, bare, opt)), *growth])
         table(["Steps", "5,000", "50,000", "50,000, no rules", "50,000, `opt`", "Time grows", "Memory grows"], rows)
 
+    def signatures(self) -> None:
+        rules = self.save("widen.pat", inputs.WIDEN)
+        chains = [self.assemble(f"chain{length}", inputs.chain(length)) for length in (2_000, 20_000)]
+        short, long = medians([[self.rewrite([rules], [chain])] for chain in chains], 7)
+        row = [f"{short:.0f} ms", f"{long:.0f} ms", f"{long / short:.1f}×"]
+        table(["2,000 functions", "20,000", "Time grows"], [row])
+
     def linking(self) -> None:
         caller = self.assemble("caller", inputs.CALLS_OCML)
         plain = self.rewrite([], [caller])
@@ -154,6 +161,7 @@ def main() -> None:
         print(f"{version} on {platform.machine()}, {os.cpu_count()} cores\n")
         bench.workloads(kernels)
         bench.growth()
+        bench.signatures()
         bench.linking()
 
 

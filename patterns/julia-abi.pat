@@ -61,8 +61,7 @@ rule by_reference: param: T in kernel where !pointer(T) => load(param[noalias, c
 stage thread_ids
 
 # Metal has no intrinsics for a thread's position. It passes that to the kernel, which must hand it down.
-rule thread_ids for T in (i16, i32, <2 x i16>, <2 x i32>, <3 x i16>, <3 x i32>):
-  @julia.air.{Name}.{T}() => param[name = Name](@julia.air.{Name}.{T}())
+rule thread_ids: @julia.air.{Name}.{T}(): T => param[name = Name](@julia.air.{Name}.{T}())
 
 stage state
 
@@ -102,12 +101,14 @@ rule narrow: param(addrspacecast(%p: ptr addrspace(_))): ptr => addrspacecast(pa
 
 stage bfloat
 
+def is_bits(T) = !aggregate(T) && element(T) == i16
+
 # Julia passes a `BFloat16` as its bits, but AIR's builtins take the type itself.
-rule bfloat_operands: param(%x): T in fn[declaration, name = "air.*bf16*"] where vector(T) && element(T) == i16 || T == i16 =>
+rule bfloat_operands: param(%x): T in fn[declaration, name = "air.*bf16*"] where is_bits(T) =>
   bitcast(param(bitcast(%x): {like(T, bfloat)}))
 
 # The same for what they give.
-rule bfloat_results: result: T in fn[declaration, name = "air.*bf16*"] where vector(T) && element(T) == i16 || T == i16 =>
+rule bfloat_results: result: T in fn[declaration, name = "air.*bf16*"] where is_bits(T) =>
   bitcast(result: {like(T, bfloat)})
 
 stage annotate
@@ -120,7 +121,8 @@ rule together: fn[declaration, name = "air.*barrier" | "air.simd_*" | "air.quad_
 rule atomics: fn[declaration, name = "air.atomic.*"] => fn[nounwind]
 
 # The cosine is stored through the second parameter, so its slot need not stay in memory.
-rule sincos: param[position = 1]: P in fn[declaration, name = "air.*sincos*"] where pointer(P) => param[writeonly, captures = none]
+rule sincos: param[position = 1]: P in fn[declaration, name = "air.*sincos*"] where pointer(P) =>
+  param[writeonly, captures = none]
 
 stage wrap_byval
 

@@ -167,8 +167,9 @@ impl Legality {
 
     fn report(&mut self, context: Context<'_>, mut rule: RuleId, shown: Value) {
         let item = |rule: RuleId| context.program.rules[rule].item();
-        let origin =
-            context.module.origin(shown).filter(|_| is_fatal(context, rule)).map(|origin| origin.root);
+        // What is built around a call whose callee changes has that call's location, but does not stem from it.
+        let origin = context.module.origin(shown).map(|origin| origin.root);
+        let origin = origin.filter(|root| is_fatal(context, rule) && self.rewritten.contains_key(root));
         let rewritten = origin.and_then(|root| self.rewritten.get(&root));
         if let Some(Rewritten { faults, .. }) = rewritten
             && let Some(&first) = faults.first()

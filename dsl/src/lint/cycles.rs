@@ -17,9 +17,8 @@ use crate::datum::Datum;
 use crate::diagnostic::Diagnostic;
 use crate::expr::Expr;
 use crate::name::{Name, covers_name};
-use crate::rule::{
-    ActionKind, Callee, Level, NodeId, NodeKind, Operation, Rule, RuleId, RuleKind, RuleSet, StageId,
-};
+use crate::op::{Op, Traits};
+use crate::rule::{ActionKind, Callee, Level, NodeId, NodeKind, Operation, Rule, RuleId, RuleSet, StageId};
 use crate::typing::Typing;
 
 /// A rule that fires this often in one chain of rewrites is taken not to stop.
@@ -117,6 +116,15 @@ fn feeds_a_rule<'r>(set: &'r RuleSet, stages: &Stages<'_>, example: &Example<'r>
     })
 }
 
+/// Whether a rule computes a parameter or a result from a new one. Any other rule on symbols may be idle the second
+/// time, or builds in other functions, and an example shows neither.
+fn makes_signature_anew(rule: &Rule) -> bool {
+    let Some(ActionKind::Replace(value)) = rule.last_action() else { return false };
+    let is_computed = |op: Op| !op.is_cast() && !op.is(Traits::SYMBOL);
+    matches!(rule.root.symbol(), Some(Op::Parameter | Op::Result))
+        && rule[value].operation().and_then(|it| it.op).is_some_and(is_computed)
+}
+
 /// The rules of one stage at work on an example.
 struct Run<'a, 'r> {
     set: &'r RuleSet,
@@ -181,9 +189,11 @@ impl<'r> Example<'r> {
     /// does what an example cannot follow.
     fn rewrite(&mut self, mut found: Match<'r>, root: ValueId, typed: bool) -> Vec<ValueId> {
         let (rule, first) = (found.rule, self.values.len());
-        let RuleKind::Directed(actions) = &rule.kind else { return Vec::new() };
+        if rule.changes_symbols() && !makes_signature_anew(rule) {
+            return Vec::new();
+        }
         let mut typing = Typing::new(&rule.nodes, rule.variables.len());
-        for action in actions {
+        for action in rule.actions() {
             let (ActionKind::Build(term) | ActionKind::Replace(term)) = action.kind else {
                 return Vec::new();
             };

@@ -178,6 +178,10 @@ impl<'r> Example<'r> {
 
     fn merge_instructions(&self, a: &Instruction, b: &Instruction) -> Option<(Instruction, Vec<Task>)> {
         let mut both = a.meet(b)?;
+        if a.is_bare_symbol() || b.is_bare_symbol() {
+            both.operands = [&a.operands[..], &b.operands].concat();
+            return Some((both, Vec::new()));
+        }
         let mut tasks = self.align(&a.operands, &b.operands)?;
         if let (Some(first), Some(second)) = (self.first_entry(a), self.first_entry(b))
             && a.operands.iter().chain(&b.operands).any(|&it| matches!(self[it].kind, Kind::Entries(_)))

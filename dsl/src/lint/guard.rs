@@ -32,6 +32,7 @@ impl<'r> Example<'r> {
         parts.push(reader.is_loaded(&mut vec![rule.header.span.file], &mut 0));
         for scope in rule.scope.iter() {
             parts.extend(scope.kernel.then(|| Condition::is_true(question("kernel"))));
+            parts.extend(scope.function.map(|it| Condition::is_true(question(("in", reader.hash_node(it))))));
             for &(pattern, wanted) in &scope.contains {
                 let contains = question(("with", reader.hash_node(pattern)));
                 parts.push(Condition::Test(contains, Operator::Eq, Datum::Bool(wanted)));

@@ -7,6 +7,8 @@ use crate::annotation::{Annotation, Place};
 use crate::datum::Datum;
 use crate::expr::{Expr, Fit};
 use crate::name::{Name, covers_name};
+use crate::op::Traits;
+use crate::property::Property;
 use crate::rule::{Callee, Node, NodeId, NodeKind, Operation, Rule};
 
 /// Alternatives and operand orders multiply; past this many steps, a match is not sure.
@@ -111,9 +113,16 @@ impl Matcher<'_, '_> {
     }
 
     fn operation(&mut self, operation: &Operation, instruction: &Instruction) -> bool {
+        let is_bare_symbol =
+            operation.operands.is_empty() && operation.op.is_some_and(|op| op.is(Traits::SYMBOL));
         let is_off = |property| instruction.choices(property) == Some(&[property.default()]);
         let stated =
             operation.properties.iter().all(|(property, pattern)| match instruction.choices(*property) {
+                Some([Datum::Text(name)])
+                    if let (Property::Name, Expr::Const(Datum::Text(glob))) = (property, pattern) =>
+                {
+                    covers_name(glob, name)
+                }
                 Some([only]) => self.fits(pattern, only),
                 _ if self.is_free(pattern) => true,
                 choices => choices.is_some_and(|all| all.iter().all(|choice| self.fits(pattern, choice))),
@@ -125,7 +134,7 @@ impl Matcher<'_, '_> {
             && instruction.flags.contains(operation.flags)
             && operation.annotations.iter().all(|it| self.annotation(it, operation, instruction))
             && implied(operation).all(is_off)
-            && self.list(&operation.operands, &instruction.operands)
+            && (is_bare_symbol || self.list(&operation.operands, &instruction.operands))
             && operation.successors.as_ref().is_none_or(|blocks| {
                 instruction.successors.as_ref().is_some_and(|found| self.list(blocks, found))
             })

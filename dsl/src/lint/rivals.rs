@@ -8,6 +8,7 @@ use super::bounds::Bounds;
 use super::example::Example;
 use super::index::{Entry, Index, Relation};
 use super::sketch::{Aspect, Sketch};
+use crate::op::Op;
 use crate::rule::{Rule, RuleId, RuleKind, RuleSet, StageId};
 
 pub(super) struct Rivals<'r> {
@@ -69,18 +70,22 @@ impl<'r> std::ops::Index<RuleId> for Rivals<'r> {
     }
 }
 
-/// An index of matches for each group of rules that can be rivals, such as those of one stage.
+/// An index of matches for each group of rules that can be rivals, such as those of one stage. Rules for one kind
+/// of symbol are rivals only of each other.
 pub(super) struct Groups<'s, Key> {
     key: fn(&Rule) -> Key,
-    indexes: FxHashMap<Key, Index<'s>>,
+    indexes: FxHashMap<(Key, Option<Op>), Index<'s>>,
 }
 
 impl<'s, Key: Hash + Eq> Groups<'s, Key> {
     /// `rivals` are in file order.
     pub(super) fn new<'r: 's>(rivals: impl Iterator<Item = &'s Rival<'r>>, key: fn(&Rule) -> Key) -> Self {
-        let mut groups = FxHashMap::<Key, Vec<Entry<'s>>>::default();
+        let mut groups = FxHashMap::<_, Vec<Entry<'s>>>::default();
         for rival in rivals {
-            groups.entry(key(rival.rule)).or_default().extend(rival.sketches.iter().map(|it| (rival.id, it)));
+            groups
+                .entry((key(rival.rule), rival.rule.root.symbol()))
+                .or_default()
+                .extend(rival.sketches.iter().map(|it| (rival.id, it)));
         }
         Groups { key, indexes: groups.into_iter().map(|(key, entries)| (key, Index::new(entries))).collect() }
     }
@@ -92,6 +97,9 @@ impl<'s, Key: Hash + Eq> Groups<'s, Key> {
         sketches: &'a [Sketch],
         relation: Relation,
     ) -> impl Iterator<Item = RuleId> + use<'a, 's, Key> {
-        self.indexes.get(&(self.key)(rule)).into_iter().flat_map(move |index| index.find(sketches, relation))
+        self.indexes
+            .get(&((self.key)(rule), rule.root.symbol()))
+            .into_iter()
+            .flat_map(move |index| index.find(sketches, relation))
     }
 }

@@ -12,6 +12,8 @@ use super::value::{Instruction, Kind, ValueId};
 use super::{place, warning, with_instance};
 use crate::diagnostic::Diagnostic;
 use crate::expr::Expr;
+use crate::op::Op;
+use crate::property::Property;
 use crate::rule::{ActionKind, Level, Node, NodeKind, Rule, RuleSet, StageId};
 use crate::source::Span;
 
@@ -72,14 +74,31 @@ fn goes_first(other: &Rival<'_>, rival: &Rival<'_>) -> bool {
         theirs.last_action(),
         Some(ActionKind::Inline | ActionKind::Lanewise | ActionKind::Fieldwise | ActionKind::ConstantFold)
     );
-    // A `once` rule leaves to the others what it has built or kept.
-    if theirs.header.once {
+    // A `once` rule leaves to the others what it has built or kept, and one that changes a symbol may be passed over.
+    if theirs.header.once || theirs.changes_symbols() && !may_be_passed_over_alike(theirs, own) {
         return false;
     }
     let wins = theirs.header.stage == own.header.stage
         && (theirs.specificity, rival.id) > (own.specificity, other.id);
     (wins || theirs.header.stage < own.header.stage)
         && (!may_decline || theirs.last_action() == own.last_action())
+}
+
+/// Of two rules of a stage that give a parameter or a result another type, neither applies where the other cannot.
+fn may_be_passed_over_alike(theirs: &Rule, own: &Rule) -> bool {
+    let retypes = |rule: &Rule| {
+        let root = rule[rule.root.heads[0]].ascriptions.first().and_then(|(ty, _)| ty.constant());
+        let terms = rule.terms().iter().filter(|term| term.symbol() == rule.root.symbol());
+        let operands = terms.clone().flat_map(Node::children).map(|operand| &rule[operand]);
+        let mut types =
+            terms.chain(operands).flat_map(|node| &node.ascriptions).filter_map(|(ty, _)| ty.constant());
+        root.is_some_and(|root| types.any(|ty| ty != root))
+    };
+    let says_more = |switch| own.asks_for(switch, true) && !theirs.asks_for(switch, true);
+    matches!(own.root.symbol(), Some(Op::Parameter | Op::Result))
+        && retypes(theirs)
+        && retypes(own)
+        && ![Property::Kernel, Property::Declaration].into_iter().any(says_more)
 }
 
 fn report(set: &RuleSet, rule: &Rule, other: &Rule) -> Option<Diagnostic> {

@@ -7,6 +7,7 @@ use super::example::Example;
 use super::index::Relation;
 use super::rivals::{Groups, Rival, Rivals};
 use super::samples::Samples;
+use super::value::{Instruction, ValueId};
 use super::{place, warning, with_instance};
 use crate::diagnostic::Diagnostic;
 use crate::rule::{Rule, RuleId, RuleSet};
@@ -19,12 +20,21 @@ pub(super) fn find(rivals: &Rivals<'_>, dead: &FxHashSet<RuleId>) -> Vec<Diagnos
         let examples = rival.examples.as_ref()?;
         let earlier =
             equals.find(rival.rule, &rival.sketches, Relation::Meets).take_while(|&id| id < rival.id);
-        let mut earlier = earlier.map(|id| &rivals.set[id]);
+        let mut earlier =
+            earlier.map(|id| &rivals.set[id]).filter(|other| can_share_function(rival.rule, other));
         let first =
             earlier.find(|other| examples.iter().any(|example| both_fire(rivals.set, example, other)))?;
         Some(report(first, rival.rule))
     };
     living().filter_map(tie).collect()
+}
+
+/// Whether one function can be as the brackets of both scopes describe it.
+fn can_share_function(a: &Rule, b: &Rule) -> bool {
+    let described = |rule: &Rule| {
+        Some(Instruction::of(rule[rule.scope.as_ref()?.function?].operation()?, |_| ValueId::new(0)))
+    };
+    described(a).zip(described(b)).is_none_or(|(a, b)| a.meet(&b).is_some())
 }
 
 fn both_fire<'r>(set: &RuleSet, example: &Example<'r>, other: &'r Rule) -> bool {
@@ -38,9 +48,10 @@ fn both_fire<'r>(set: &RuleSet, example: &Example<'r>, other: &'r Rule) -> bool 
 }
 
 fn report(first: &Rule, second: &Rule) -> Diagnostic {
+    let root = first.root.symbol().map_or("instruction".into(), |op| format!("`{}`", op.name()));
     let message = match first.item() == second.item() {
-        true => format!("two rows of `{}` tie: both can match one instruction", first.name()),
-        false => format!("`{}` ties with `{}`: both can match one instruction", second.name(), first.name()),
+        true => format!("two rows of `{}` tie: both can match one {root}", first.name()),
+        false => format!("`{}` ties with `{}`: both can match one {root}", second.name(), first.name()),
     };
     warning(second, message)
         .label(place(first), with_instance("this wins only because it comes first", first))

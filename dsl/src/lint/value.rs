@@ -8,7 +8,7 @@ use crate::flags::Flags;
 use crate::id;
 use crate::inheritance::Likeness;
 use crate::name::meet_names;
-use crate::op::Op;
+use crate::op::{Op, Traits};
 use crate::property::{Property, swapped_predicate};
 use crate::rule::{Callee, EdgeKind, Node, NodeId, NodeKind, Operation, Special};
 use crate::types::Type;
@@ -120,6 +120,11 @@ impl Instruction {
         }
     }
 
+    /// A symbol without an operand says nothing of what it is passed, returns or holds.
+    pub(super) fn is_bare_symbol(&self) -> bool {
+        self.operands.is_empty() && self.op.is_some_and(|op| op.is(Traits::SYMBOL))
+    }
+
     pub(super) fn choices(&self, wanted: Property) -> Option<&[Datum]> {
         self.properties.iter().find(|(property, _)| *property == wanted).map(|(_, choices)| &choices[..])
     }
@@ -154,6 +159,10 @@ impl Instruction {
         if self.op.zip(other.op).is_some_and(|(a, b)| a != b) {
             return None;
         }
+        let is_symbol = |it: &Instruction| it.op.is_some_and(|op| op.is(Traits::SYMBOL));
+        if is_symbol(self) != is_symbol(other) {
+            return None;
+        }
         let callee = match (&self.callee, &other.callee) {
             (Some(a), Some(b)) => Some(meet_names(a, b)?.into()),
             (a, b) => a.clone().or(b.clone()),
@@ -162,6 +171,15 @@ impl Instruction {
             Instruction { op: self.op.or(other.op), callee, flags: self.flags | other.flags, ..self.clone() };
         for (property, choices) in &other.properties {
             match both.properties.iter_mut().find(|known| known.0 == *property) {
+                Some((_, known)) if *property == Property::Name => {
+                    let meet =
+                        |(a, b): (&Datum, &Datum)| meet_names(a.as_text()?, b.as_text()?).map(Datum::text);
+                    *known = known
+                        .iter()
+                        .flat_map(|a| choices.iter().map(move |b| (a, b)))
+                        .filter_map(meet)
+                        .collect();
+                }
                 Some((_, known)) => {
                     known.retain(|it| choices.iter().any(|choice| choice.as_list() == it.as_list()))
                 }

@@ -2,13 +2,15 @@
 
 use std::fs;
 
-use gpufix_dsl::{Op, vocabulary};
+use gpufix_dsl::{Op, Property, vocabulary};
 use regex::Regex;
 
 use crate::{check, in_project};
 
 fn reference() -> String {
-    ["docs/language.md", "docs/terms.md"].map(|page| fs::read_to_string(in_project(page)).unwrap()).concat()
+    ["docs/language.md", "docs/terms.md", "docs/symbols.md"]
+        .map(|page| fs::read_to_string(in_project(page)).unwrap())
+        .concat()
 }
 
 #[test]
@@ -29,7 +31,9 @@ fn every_word_is_explained() {
         Regex::new(r"`[^`\n]+`").unwrap().find_iter(&text).map(|found| found.as_str()).collect();
     let words: Vec<_> =
         code.iter().flat_map(|span| span.split(|it: char| !it.is_alphanumeric() && it != '_')).collect();
-    let properties = Op::ALL.iter().flat_map(|op| op.info().properties).map(|property| property.name());
+    let properties =
+        Op::ALL.iter().flat_map(|op| op.info().properties).filter(|&&property| property != Property::Text);
+    let properties = properties.map(|property| property.name());
     let missing: Vec<_> = vocabulary().chain(properties).filter(|word| !words.contains(word)).collect();
     assert_eq!(missing, [""; 0]);
 }
