@@ -10,8 +10,8 @@ use crate::types::{Class, TypeKind};
 /// The longest list that `range` makes.
 const MAX_RANGE: u32 = 1 << 16;
 
-/// The longest string that `replace` makes.
-const MAX_TEXT: usize = 1 << 20;
+/// The longest string that an expression makes.
+pub(crate) const MAX_TEXT: usize = 1 << 20;
 
 /// A function of its arguments alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

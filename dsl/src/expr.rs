@@ -7,6 +7,7 @@ use dashu_int::ops::BitTest;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use crate::builtin::MAX_TEXT;
 use crate::builtin::{Builtin, Query};
 use crate::datum::Datum;
 use crate::list::{Iteration, ListOperand};
@@ -218,7 +219,7 @@ impl Expr {
             Expr::Spell(parts) => {
                 let mut text = String::new();
                 let spelt = parts.iter().try_for_each(|part| part.evaluate(world).spell(&mut text));
-                spelt.map(|()| Datum::Text(text.into())).into()
+                spelt.filter(|()| text.len() <= MAX_TEXT).map(|()| Datum::Text(text.into())).into()
             }
             Expr::Not(inner) => Datum::Bool(!inner.holds(world)),
             Expr::And(parts) => Datum::Bool(parts.iter().all(|part| part.holds(world))),
@@ -377,6 +378,7 @@ impl Operator {
             (Self::Le, ..) => test(Ordering::is_le),
             (Self::Gt, ..) => test(Ordering::is_gt),
             (Self::Ge, ..) => test(Ordering::is_ge),
+            (Self::Add, Datum::Text(a), Datum::Text(b)) if a.len() + b.len() > MAX_TEXT => Datum::Absent,
             (Self::Add, Datum::Text(a), Datum::Text(b)) => Datum::Text([&**a, b].concat().into()),
             (Self::And, Datum::Flags(a), Datum::Flags(b)) => Datum::Flags(*a & *b),
             (_, Datum::Int(a), Datum::Int(b)) => self.compute(a, b).map(Datum::Int).into(),

@@ -73,14 +73,11 @@ impl<'a> Ledger<'a> {
         true
     }
 
-    pub(crate) fn endless(&self, context: Context<'_>, function: Value) -> Error {
+    pub(crate) fn endless(&self, name: &str) -> Error {
         let mut rules = Vec::from(self.recent.clone());
         rules.sort_unstable();
         rules.dedup();
-        Error::Endless {
-            rules,
-            function: format!("@{}", context.module.name(function).map_or("", |name| name)),
-        }
+        Error::Endless { rules, function: format!("@{name}") }
     }
 
     /// Adds a miss, or counts it if there is one of its kind.

@@ -96,7 +96,7 @@ fn link_wave(rewriter: &mut Rewriter<'_>) -> Result<Option<Wave>, Error> {
     }
     let wave = module.add_wave(&symbols);
     if wave.0 > MAX_WAVES {
-        return Err(rewriter.ledger.endless(rewriter.context(), symbols[0]));
+        return Err(rewriter.ledger.endless(rewriter.module().name(symbols[0]).map_or("", |name| name)));
     }
     let functions = Vec::from_iter(symbols.into_iter().filter(|&symbol| module.is_function(symbol)));
     let named = &rewriter.ledger.options.kernels;

@@ -68,6 +68,9 @@ impl<'r> Form<'r> {
         let effect = |reason: &str| Err(Gap::Effect(reason.into()));
         let (replacement, built) = match &rule.kind {
             _ if rule.header.level == Level::Machine => return effect("it rewrites Machine IR"),
+            _ if let Some(op) = rule.root.symbol() => {
+                return effect(&format!("`{}` is about more than one instruction", op.name()));
+            }
             RuleKind::Equality { to: term, .. } | RuleKind::Model { meaning: term, .. } => {
                 (Replacement::Term(*term), vec![*term])
             }

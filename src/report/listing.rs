@@ -37,6 +37,13 @@ pub(super) fn changed_functions([before, after]: &[String; 2]) -> Vec<Function<'
     each.filter(|function| function.text[0] != function.text[1]).collect()
 }
 
+/// The lines of LLVM's text for variables, aliases and declarations, and the attributes that functions have.
+pub(super) fn symbols(text: &str) -> String {
+    let is_symbol =
+        |line: &&str| ["@", "declare ", "attributes "].iter().any(|start| line.starts_with(start));
+    text.split_inclusive('\n').filter(is_symbol).collect()
+}
+
 /// A function of LLVM's text ends at `}`, and one of Machine IR where its YAML document does.
 fn functions(text: &str) -> IndexMap<&str, &str> {
     let (mut found, mut open, mut end) = (IndexMap::new(), None, 0);

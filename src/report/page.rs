@@ -30,6 +30,11 @@ pub(super) fn write(report: &Report<'_>, text: &[String; 2]) -> String {
     let mut edits = HashMap::<_, Vec<_>>::new();
     report.edits.iter().for_each(|edit| edits.entry(bare(edit.place.function)).or_default().push(edit));
     let edits = |function: &Function<'_>| edits.get(bare(function.name)).map_or(&[][..], Vec::as_slice);
+    let shown: HashSet<_> = functions.iter().map(|function| bare(function.name)).collect();
+    let others: Vec<_> = report.edits.iter().filter(|it| !shown.contains(bare(it.place.function))).collect();
+    let [before, after] = text.each_ref().map(|text| listing::symbols(text));
+    let variables = |text| str::lines(text).filter(|line| line.starts_with('@'));
+    let has_symbols = !others.is_empty() || !variables(&before).eq(variables(&after));
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -58,11 +63,17 @@ pub(super) fn write(report: &Report<'_>, text: &[String; 2]) -> String {
                     @for (index, function) in functions.iter().enumerate() {
                         a href={ "#function-" (index) } { code { (function.name) } } " "
                     }
+                    @if has_symbols { a href="#symbols" { "Variables and declarations" } " " }
                     a href="#rules" { "Rules" } " "
                     label { input #zoom type="checkbox"; "Draw at full size" }
                 }
                 @for (index, function) in functions.iter().enumerate() {
                     section id={ "function-" (index) } { (page.function(function, edits(function))) }
+                }
+                @if has_symbols {
+                    h2 #symbols { "Variables and declarations" }
+                    (page.edits(&others, |_| false))
+                    (details(&diff::by_function(&before, &after), true))
                 }
                 h2 #rules { "Rules" }
                 @for (index, it) in report.rules.iter().enumerate() {
@@ -101,6 +112,7 @@ impl Page<'_> {
                         figcaption {
                             b { (side) } ": "
                             @match drawing {
+                                _ if blocks.is_empty() && *side == "before" => "there is no function of this name",
                                 _ if blocks.is_empty() => "the function is removed",
                                 None => { (amount(blocks.len(), "block")) ", too much to draw; see the diff" }
                                 Some(it) if it.blocks == blocks.len() => (amount(blocks.len(), "block")),
@@ -111,28 +123,21 @@ impl Page<'_> {
                     }
                 }
             }
-            @if !listed.is_empty() {
+            (self.edits(edits, is_drawn))
+            (details(&difference, drawings[0].is_none()))
+        }
+    }
+
+    fn edits(&self, edits: &[&Edit<'_>], is_drawn: impl Fn(&Edit<'_>) -> bool) -> Markup {
+        html! {
+            @if !edits.is_empty() {
                 table {
                     tr { th { "Edit" } th { "Instruction" } th { "Rule" } }
-                    @for edit in listed { (self.edit(edit, is_drawn(edit))) }
+                    @for edit in edits.iter().take(MAX_EDITS) { (self.edit(edit, is_drawn(edit))) }
                 }
             }
-            @if listed.len() < edits.len() {
-                p { "A JSON report lists the other " (amount(edits.len() - listed.len(), "edit")) "." }
-            }
-            details open[drawings[0].is_none()] {
-                summary { "Diff" }
-                pre {
-                    @for line in difference.lines().take(MAX_DIFF_LINES) {
-                        @match line.chars().next() {
-                            Some('-') => del { (line) },
-                            Some('+') => ins { (line) },
-                            _ => (line),
-                        }
-                        "\n"
-                    }
-                    @if difference.lines().nth(MAX_DIFF_LINES).is_some() { "… --diff shows the rest" }
-                }
+            @if edits.len() > MAX_EDITS {
+                p { "A JSON report lists the other " (amount(edits.len() - MAX_EDITS, "edit")) "." }
             }
         }
     }
@@ -180,6 +185,25 @@ fn prose(text: &str) -> Markup {
         @for word in text.split_whitespace() {
             @if word.starts_with("https://") { a href=(word) { (word) } } @else { (word) }
             " "
+        }
+    }
+}
+
+fn details(difference: &str, is_open: bool) -> Markup {
+    html! {
+        details open[is_open] {
+            summary { "Diff" }
+            pre {
+                @for line in difference.lines().take(MAX_DIFF_LINES) {
+                    @match line.chars().next() {
+                        Some('-') => del { (line) },
+                        Some('+') => ins { (line) },
+                        _ => (line),
+                    }
+                    "\n"
+                }
+                @if difference.lines().nth(MAX_DIFF_LINES).is_some() { "… --diff shows the rest" }
+            }
         }
     }
 }

@@ -134,3 +134,20 @@ fn invalid_ir_is_blamed_on_its_rule() {
     assert_eq!(sandbox.shell(line).to_string(), "");
     assert_eq!(sandbox.shell(&format!("{line} --verify-each")).to_string(), run(rules, ""));
 }
+
+#[test]
+fn the_tools_name_symbols() {
+    let rules = "rule widen: param(%x): i8 => trunc(param(zext(%x): i32))
+rule fixed: global => global[constant]
+warn narrow: result: i8 \"a narrow result\"";
+    let module = "@g = global i8 0
+        define internal i8 @f(i8 %x) { ret i8 %x }
+        define i8 @exported(i8 %y) {
+            %r = call i8 @f(i8 %y)
+            ret i8 %r
+        }";
+    let sandbox = Sandbox::new();
+    sandbox.write("r.pat", rules).write("k.ll", module);
+    assert_snapshot!(sandbox.rewrite("--patterns r.pat k.ll -o out.ll --stats --diff"), @"");
+    assert_snapshot!(sandbox.rewrite("--patterns r.pat k.ll -o out.ll --fuel 1 --explain widen"), @"");
+}

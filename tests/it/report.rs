@@ -175,3 +175,13 @@ define void @3([2 x %0] %0, %1 %1) {
         ]
     );
 }
+
+#[test]
+fn the_page_shows_variables_and_declarations() {
+    let rules = "global => global[constant]\nfn[declaration] => fn[cold]";
+    let page = report(rules, "@\"<g>\" = global i8 0\ndeclare void @d()", "r.html");
+    let (_, symbols) = page.split_once("<h2 id=\"symbols\">").unwrap();
+    assert_eq!(attributes(symbols, "<tr id=\""), ["edit-1", "edit-2"]);
+    assert!(symbols.contains("<ins>+@&quot;&lt;g&gt;&quot; = constant i8 0</ins>"), "{symbols}");
+    assert!(!report(RULES, KERNEL, "r.html").contains("id=\"symbols\""));
+}

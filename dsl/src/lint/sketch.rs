@@ -216,7 +216,8 @@ impl Sketcher<'_, '_> {
     }
 
     fn parts(&mut self, instruction: &Instruction, place: Place) {
-        for (property, choices) in &instruction.properties {
+        // A name can hold a `*`.
+        for (property, choices) in instruction.properties.iter().filter(|it| it.0 != Property::Name) {
             if let Some(bounds) = Bounds::around(choices) {
                 self.sketch.add(place.aspect(Topic::Property(*property)), bounds);
             }

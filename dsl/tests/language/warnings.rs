@@ -180,3 +180,88 @@ fn unused_names() {
       = help: if it is meant to be anything, write `_` or leave it out
     ");
 }
+
+#[test]
+fn rules_on_symbols_tie_only_with_their_own_kind_and_scope() {
+    let quiet = r#"rule a: param: i8 in fn[name = "a*"] => param[signext]
+rule b: param: i8 in fn[name = "b*"] => param[zeroext]
+rule c: result: i8 => result[signext]
+rule d once: _(..): i8 => @launder(..)
+rule e: fn[name = "a*"] => fn[cold]
+rule f: fn[name = "b*"] => fn[hot]
+rule g: @lane(): i32 => param[name = "lane"](@lane())"#;
+    assert_snapshot!(check(quiet), @"");
+    assert_snapshot!(check("rule a: fn[name = \"air.*\"] => fn[cold]\nrule b: fn[name = \"air.b*\"] => fn[hot]"), @r#"
+    warning: `b` ties with `a`: both can match one `fn`
+     --> test.pat:2:9
+      |
+    1 | rule a: fn[name = "air.*"] => fn[cold]
+      |         ------------------ this wins only because it comes first
+    2 | rule b: fn[name = "air.b*"] => fn[hot]
+      |         ^^^^^^^^^^^^^^^^^^^
+      |
+      = help: make one match more specific, or give them guards that exclude each other
+    "#);
+}
+
+#[test]
+fn a_parameter_that_comes_back_or_is_always_taken() {
+    assert_snapshot!(check("rule a: param: ptr => load(param: ptr)"), @r"
+    warning: `a` matches its own result, and never stops
+     --> test.pat:1:9
+      |
+    1 | rule a: param: ptr => load(param: ptr)
+      |         ^^^^^
+      |
+      = help: add a guard that the result fails, or write an equality with `<=>`
+    ");
+    let rules = "rule a: param(%x): i8 => trunc(param(zext(%x): i32))
+rule b: param(%x): i8 where can_throw => trunc(param(sext(%x): i64))";
+    assert_snapshot!(check(rules), @r"
+    warning: `b` can never fire: it is shadowed by `a`
+     --> test.pat:2:9
+      |
+    1 | rule a: param(%x): i8 => trunc(param(zext(%x): i32))
+      |         --------- this matches all that it does, and wins
+    2 | rule b: param(%x): i8 where can_throw => trunc(param(sext(%x): i64))
+      |         ^^^^^^^^^
+      |
+      = help: make it more specific than the other, or remove one
+    ");
+}
+
+#[test]
+fn a_term_on_the_wrong_side_of_a_call() {
+    assert_snapshot!(check("param(%x): i8 => %x"), @r"
+    error: a term uses this where it is not at hand
+     --> test.pat:1:7
+      |
+    1 | param(%x): i8 => %x
+      |       ^^
+      |
+      = help: what a call passes can be used only inside `param(…)`, or beside `result(…)`
+    ");
+    assert_snapshot!(check("result(%v): i8 => add(result, %v)"), @r"
+    error: a term uses this where it is not at hand
+     --> test.pat:1:8
+      |
+    1 | result(%v): i8 => add(result, %v)
+      |        ^^
+      |
+      = help: what a `ret` returns can be used only inside `result(…)`
+    ");
+    assert_snapshot!(check("freeze(%x) => result(%x)"), @r"
+    error: a `result` term needs a `param` or a `result` as the root
+     --> test.pat:1:15
+      |
+    1 | freeze(%x) => result(%x)
+      |               ^^^^^^^^^^
+    ");
+    assert_snapshot!(check("global in kernel => global[constant]"), @r"
+    error: `global` is in no function
+     --> test.pat:1:8
+      |
+    1 | global in kernel => global[constant]
+      |        ^^^^^^^^^
+    ");
+}

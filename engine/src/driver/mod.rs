@@ -5,7 +5,7 @@ mod calls;
 mod limits;
 mod worklist;
 
-use dsl::{ActionKind, Callee, Op, Rule, RuleId, RuleKind, StageId};
+use dsl::{ActionKind, Callee, Op, Rule, RuleId, RuleKind, StageId, Symbol};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
@@ -36,9 +36,11 @@ pub(crate) struct Stage<'r, 'a> {
     /// Whether a rule looks at what the callers of a function pass.
     looks_into_callers: bool,
     agenda: Agenda,
-    /// The function or variable whose roots are on the worklist, and the last one that changed.
+    /// The function or variable whose roots are on the worklist, and the name that it had before the visit.
     visited: Value,
-    changed: Value,
+    name: Symbol,
+    /// That of the last one that changed.
+    changed: Symbol,
     /// A name that was taken when a rule wanted it. That is an error once nothing else changes.
     clash: Option<Error>,
     worklist: Worklist,
@@ -63,7 +65,8 @@ impl<'r, 'a> Stage<'r, 'a> {
             looks_into_callers: directed().any(|(_, rule)| looks_into_callers(rule)),
             agenda: Agenda::new(Vec::new()),
             visited: Value::new(0),
-            changed: Value::new(0),
+            name: Symbol::default(),
+            changed: Symbol::default(),
             clash: None,
             worklist: Worklist::default(),
             limits: Limits::new(rewriter.module()),
@@ -87,7 +90,7 @@ impl<'r, 'a> Stage<'r, 'a> {
             } else if is_settled || !self.looks_across {
                 break;
             } else if self.names_symbols && !self.limits.allows_pass() {
-                return Err(self.rewriter.ledger.endless(self.rewriter.context(), self.changed));
+                return Err(self.rewriter.ledger.endless(&self.changed));
             }
         }
         Ok(())
@@ -117,10 +120,11 @@ impl<'r, 'a> Stage<'r, 'a> {
             self.rewriter.export()?;
         }
         let before = self.rewriter.ledger.count;
-        self.visited = symbol;
+        (self.visited, self.name) =
+            (symbol, self.rewriter.module().name(symbol).cloned().unwrap_or_default());
         while !self.rewriter.ledger.is_stopped() && self.round(symbol)? {}
         if self.rewriter.ledger.count > before {
-            self.changed = symbol;
+            self.changed = self.name.clone();
             let module = self.rewriter.module();
             let instructions = module.instructions(symbol).take_while(|_| self.looks_into_callers);
             instructions.filter_map(|it| module.callee(it)).for_each(|callee| self.agenda.push(callee));
@@ -139,7 +143,7 @@ impl<'r, 'a> Stage<'r, 'a> {
             self.equalities.improve(self.rewriter, function)?;
         }
         if self.rewriter.ledger.count > directed && !self.limits.allows_round(function) {
-            return Err(self.rewriter.ledger.endless(self.rewriter.context(), function));
+            return Err(self.rewriter.ledger.endless(&self.name));
         }
         Ok(self.rewriter.ledger.count > before)
     }
@@ -276,10 +280,8 @@ impl<'r, 'a> Stage<'r, 'a> {
             Rewrite::Restructuring(restructuring) => {
                 let mut reshaped =
                     restructuring.tasks.iter().filter(|it| it.reshapes).map(|it| it.shape.function);
-                if let Some(function) =
-                    reshaped.find(|&it| !self.limits.allows_shape(self.rewriter.module(), it))
-                {
-                    return Err(self.rewriter.ledger.endless(self.rewriter.context(), function));
+                if reshaped.any(|it| !self.limits.allows_shape(self.rewriter.module(), it)) {
+                    return Err(self.rewriter.ledger.endless(&self.name));
                 }
             }
         }
@@ -293,7 +295,7 @@ impl<'r, 'a> Stage<'r, 'a> {
         }
         let stays = edge.is_none() && !module.is_removed(root);
         if !self.limits.allows_rewrite(module, root, stays) {
-            return Err(self.rewriter.ledger.endless(self.rewriter.context(), module.owner(root)));
+            return Err(self.rewriter.ledger.endless(&self.name));
         }
         self.hear();
         if stays {

@@ -11,6 +11,8 @@ mod matching;
 mod once;
 mod parts;
 mod phis;
+mod signatures;
+mod symbols;
 mod terms;
 
 use gpufix_rewrite::{Rewriter, Rewritten};
