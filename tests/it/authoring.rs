@@ -148,6 +148,67 @@ warn narrow: result: i8 \"a narrow result\"";
         }";
     let sandbox = Sandbox::new();
     sandbox.write("r.pat", rules).write("k.ll", module);
-    assert_snapshot!(sandbox.rewrite("--patterns r.pat k.ll -o out.ll --stats --diff"), @"");
-    assert_snapshot!(sandbox.rewrite("--patterns r.pat k.ll -o out.ll --fuel 1 --explain widen"), @"");
+    assert_snapshot!(sandbox.rewrite("--patterns r.pat k.ll -o out.ll --stats --diff"), @r#"
+    --- k.ll
+    +++ k.ll (rewritten)
+    @@ -1,13 +1,15 @@
+     ; ModuleID = 'k.ll'
+     source_filename = "k.ll"
+     
+    -@g = global i8 0
+    +@g = constant i8 0
+     
+    -define internal i8 @f(i8 %x) {
+    -  ret i8 %x
+    +define internal i8 @f(i32 %x) {
+    +  %x1 = trunc i32 %x to i8
+    +  ret i8 %x1
+     }
+     
+     define i8 @exported(i8 %y) {
+    -  %r = call i8 @f(i8 %y)
+    +  %0 = zext i8 %y to i32
+    +  %r = call i8 @f(i32 %0)
+       ret i8 %r
+     }
+
+           1  widen
+           1  fixed
+           2  in all, in k.ll
+
+    warning: a narrow result
+     --> k.ll: @f
+       | the result, of type i8
+     --> k.ll: @exported
+       | the result, of type i8
+       = note: reported by rule `narrow` (r.pat:3)
+    "#);
+    assert_snapshot!(sandbox.rewrite("--patterns r.pat k.ll -o out.ll --fuel 1 --explain widen"), @r"
+    note: rule `widen` (r.pat:1) did not fire in k.ll
+
+    note: `widen` missed: it matches, but the fuel ran out
+     --> k.ll: @f
+       | i8 %x
+     --> r.pat:1:1
+      |
+    1 | rule widen: param(%x): i8 => trunc(param(zext(%x): i32))
+      | ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^
+
+    note: `widen` missed: the function is a kernel, so what is passed is not known
+     --> k.ll: @exported
+       | i8 %y
+     --> r.pat:1:13
+      |
+    1 | rule widen: param(%x): i8 => trunc(param(zext(%x): i32))
+      |             ^^^^^^^^^
+
+    warning: k.ll: the fuel ran out; the last rewrite was by rule `fixed` (r.pat:2)
+
+    warning: a narrow result
+     --> k.ll: @f
+       | the result, of type i8
+     --> k.ll: @exported
+       | the result, of type i8
+       = note: reported by rule `narrow` (r.pat:3)
+    ");
 }

@@ -12,7 +12,7 @@ use crate::expr::{Expr, Search};
 use crate::op::{Op, Signature, wrong_count};
 use crate::property::Property;
 use crate::root::{Root, RootKind};
-use crate::rule::{Callee, Guard, NodeId, NodeKind, Operation};
+use crate::rule::{Callee, Guard, Node, NodeId, NodeKind, Operation};
 use crate::syntax::{Form, Scope, Word};
 
 impl<'a, 's> Elaborator<'a, 's> {
@@ -97,7 +97,10 @@ impl<'a, 's> Elaborator<'a, 's> {
             Form::String(text) => Some(Expr::Const(Datum::text(text))),
             Form::Word(_) | Form::Computed(_) if mode == Mode::Term => {
                 let (text, sort) = self.expression(at, Position::Value, Sort::Text).ok()?;
-                matches!(sort, Sort::Text | Sort::Any).then_some(text)
+                let is_matched_number =
+                    |node: &Node| matches!(&node.kind, NodeKind::Number(number) if *number == text);
+                let may_be_text = sort == Sort::Any && !self.nodes.iter().any(is_matched_number);
+                (sort == Sort::Text || may_be_text).then_some(text)
             }
             _ => None,
         }

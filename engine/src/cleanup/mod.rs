@@ -8,7 +8,7 @@ mod functions;
 mod objects;
 
 use dsl::Class;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::editor::{Editor, Event};
 use crate::effects::{effect, is_removable};
@@ -27,8 +27,8 @@ struct Release {
 #[derive(Default)]
 pub(crate) struct Cleanup {
     released: Vec<Release>,
-    /// Released instructions that still have uses.
-    suspects: Vec<Value>,
+    /// By function, the released instructions that still have uses.
+    suspects: FxHashMap<Value, Vec<Value>>,
     /// Values that the present rewrite releases, and that are as needed as they were.
     spared: FxHashSet<Value>,
     blocks: blocks::Doubts,
@@ -114,7 +114,7 @@ impl Cleanup {
                 editor.remove(value);
                 self.listen(editor, is_suspect);
             } else if is_suspect {
-                self.suspects.push(value);
+                self.suspects.entry(module.function_of(value)).or_default().push(value);
             }
         }
     }
@@ -125,14 +125,8 @@ impl Cleanup {
             self.tidy(editor);
             return true;
         }
-        // A change of a signature leaves suspects in the callers too.
-        let mut suspects = std::mem::take(&mut self.suspects);
-        suspects.sort_by_key(|&suspect| editor.module().home(suspect));
-        let groups = suspects.chunk_by(|&a, &b| editor.module().home(a) == editor.module().home(b));
-        let mut has_removed = false;
-        for group in groups.map(Vec::from).collect::<Vec<_>>() {
-            has_removed |= objects::sweep(editor, editor.module().owner(group[0]), group);
-        }
+        let has_removed =
+            objects::sweep(editor, function, self.suspects.remove(&function).unwrap_or_default());
         self.listen(editor, false);
         self.remove_unused(editor);
         has_removed

@@ -180,3 +180,25 @@ fn rules_that_never_stop_are_named() {
     let moving = "rule r: global: ptr addrspace(A) => addrspacecast(global: ptr addrspace({A + 1}))";
     assert_snapshot!(obstacle(moving, module), @"in.ll: the rules never stop rewriting @g");
 }
+
+#[test]
+fn equal_constants_share_a_variable() {
+    let module = "declare void @log(i16)
+        define void @f() {
+            call void @log(i16 7)
+            call void @log(i16 8)
+            call void @log(i16 7)
+            ret void
+        }";
+    assert_snapshot!(run("@log(C) => @log_at(global[constant](C))", module), @r"
+    @0 = private unnamed_addr constant i16 7
+    @1 = private unnamed_addr constant i16 8
+    define void @f() {
+      call void @log_at(ptr @0)
+      call void @log_at(ptr @1)
+      call void @log_at(ptr @0)
+      ret void
+    }
+    declare void @log_at(ptr)
+    ");
+}
