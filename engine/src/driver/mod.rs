@@ -32,7 +32,10 @@ pub(crate) struct Stage<'r, 'a> {
     inlines: bool,
     /// Whether a rewrite in one function can make a rule match in another.
     looks_across: bool,
-    names_symbols: bool,
+    /// Whether that goes along calls, so that callees are best taken first.
+    follows_calls: bool,
+    /// Whether a rule changes a symbol, or looks at its uses.
+    reaches_symbols: bool,
     /// Whether a rule looks at what the callers of a function pass.
     looks_into_callers: bool,
     agenda: Agenda,
@@ -55,13 +58,16 @@ impl<'r, 'a> Stage<'r, 'a> {
         let rules = || program.active().filter(|(_, rule)| rule.header.stage == Some(stage));
         let directed = || rules().filter(|(_, rule)| matches!(rule.kind, RuleKind::Directed(_)));
         let inlines = directed().any(|(_, rule)| inlines(rule));
-        let names_symbols = directed().any(|(_, rule)| rule.has_symbols);
+        let reaches_symbols = directed().any(|(_, rule)| rule.changes_symbols() || looks_into_callers(rule));
+        let follows_calls =
+            inlines || directed().any(|(_, rule)| looks_into_callees(rule) || names_signature(rule));
         Stage {
             directed: Index::new(program, directed().map(|(id, _)| id)),
             equalities: Equalities::new(program, stage),
             inlines,
-            looks_across: inlines || names_symbols || directed().any(|(_, rule)| looks_into_callees(rule)),
-            names_symbols,
+            looks_across: follows_calls || reaches_symbols,
+            follows_calls,
+            reaches_symbols,
             looks_into_callers: directed().any(|(_, rule)| looks_into_callers(rule)),
             agenda: Agenda::new(Vec::new()),
             visited: Value::new(0),
@@ -89,7 +95,7 @@ impl<'r, 'a> Stage<'r, 'a> {
                 return Err(clash);
             } else if is_settled || !self.looks_across {
                 break;
-            } else if self.names_symbols && !self.limits.allows_pass() {
+            } else if self.reaches_symbols && !self.limits.allows_pass() {
                 return Err(self.rewriter.ledger.endless(&self.changed));
             }
         }
@@ -105,7 +111,7 @@ impl<'r, 'a> Stage<'r, 'a> {
             order.extend(module.variables().filter(|&variable| module.global(variable).is_some()));
             order.extend(module.functions().filter(|&function| !module.is_defined(function)));
         }
-        if self.looks_across {
+        if self.follows_calls {
             order.extend(calls::callees_first(module));
         } else {
             order.extend(module.definitions());
@@ -200,7 +206,7 @@ impl<'r, 'a> Stage<'r, 'a> {
                     }
                 }
                 Event::Created(value) | Event::Changed(value) | Event::Released(value)
-                    if self.names_symbols && module.owner(value) != self.visited =>
+                    if self.reaches_symbols && module.owner(value) != self.visited =>
                 {
                     module.home(value).into_iter().for_each(|function| self.agenda.push(function));
                 }
@@ -330,6 +336,11 @@ impl<'r, 'a> Stage<'r, 'a> {
 
 fn inlines(rule: &Rule) -> bool {
     matches!(&rule.kind, RuleKind::Directed(actions) if actions[0].kind == ActionKind::Inline)
+}
+
+fn names_signature(rule: &Rule) -> bool {
+    rule.has_symbols
+        && rule.nodes.iter().any(|node| matches!(node.symbol(), Some(Op::Parameter | Op::Result)))
 }
 
 fn looks_into_callers(rule: &Rule) -> bool {
