@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Symbol;
 use crate::op::Op;
 use crate::rule::{Node, NodeId, NodeKind, heads};
 
@@ -16,6 +17,8 @@ pub struct Root {
     pub heads: Vec<NodeId>,
     /// What each of the heads matches.
     pub kinds: Vec<RootKind>,
+    /// For each of the heads, the one name that it calls, if it has that.
+    pub callees: Vec<Option<Symbol>>,
     /// The longest chain of operations in the match. Searches do not count.
     pub depth: usize,
 }
@@ -53,7 +56,9 @@ impl Root {
         }
         let heads = heads(nodes, node).into_vec();
         let kinds = heads.iter().map(|head| RootKind::of(&nodes[head.index()])).collect();
-        Root { node, heads, kinds, depth: depths[node.index()] }
+        let callees =
+            heads.iter().map(|head| nodes[head.index()].operation()?.exact_callee().cloned()).collect();
+        Root { node, heads, kinds, callees, depth: depths[node.index()] }
     }
 
     /// The kind of symbol that the first alternative matches. Those of a directed rule all have one kind.

@@ -3,7 +3,9 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use dashu_int::UBig;
-use dsl::{Callee, Datum, Expr, Name, NodeKind, Op, Rule, RuleId, RuleSet, Symbol, Traits, Type, literal};
+use dsl::{
+    Callee, Datum, Expr, Name, NodeKind, Op, RootKind, Rule, RuleId, RuleSet, Symbol, Traits, Type, literal,
+};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -61,17 +63,11 @@ impl Cache {
 }
 
 impl<T: Default> ByHead<T> {
-    /// `None` for a pattern that can be any operation, or is none.
-    fn entry(&mut self, pattern: &NodeKind) -> Option<&mut T> {
-        let NodeKind::Operation(pattern) = pattern else { return None };
-        if pattern.op.is_some_and(|op| op.is(Traits::SYMBOL)) {
-            return None;
-        }
-        Some(match &pattern.callee {
-            Callee::Named(callee) if let Name::Exact(name) = &callee.name => {
-                self.callees.entry(name.clone()).or_default()
-            }
-            _ => self.ops.entry(pattern.op?).or_default(),
+    /// `None` for a pattern that can be any operation.
+    fn entry(&mut self, op: Option<Op>, callee: Option<&Symbol>) -> Option<&mut T> {
+        Some(match callee {
+            Some(name) => self.callees.entry(name.clone()).or_default(),
+            None => self.ops.entry(op?).or_default(),
         })
     }
 
@@ -93,11 +89,13 @@ impl Heads {
         for (rank, &id) in (0..).zip(&heads.rules) {
             let rule = &set[id];
             heads.depth = heads.depth.max(rule.root.depth);
-            for &head in &rule.root.heads {
-                match &rule[head].kind {
-                    NodeKind::Block(_) | NodeKind::Edge { .. } => heads.places.push(id),
-                    _ if rule[head].symbol().is_some() => heads.symbols.push(id),
-                    other => ranks.entry(other).unwrap_or(&mut heads.wildcards).push(rank),
+            for (&kind, callee) in rule.root.kinds.iter().zip(&rule.root.callees) {
+                match kind {
+                    RootKind::Block | RootKind::Edge => heads.places.push(id),
+                    RootKind::Symbol(_) => heads.symbols.push(id),
+                    RootKind::Instruction(op) => {
+                        ranks.entry(op, callee.as_ref()).unwrap_or(&mut heads.wildcards).push(rank)
+                    }
                 }
             }
         }
@@ -124,7 +122,10 @@ impl Group {
                     group.numbers.push((number.clone(), rank));
                     Some(())
                 }
-                needed => needed.and_then(|it| group.by_operation.entry(it)).map(|ranks| ranks.push(rank)),
+                Some(NodeKind::Operation(it)) if !it.op.is_some_and(|op| op.is(Traits::SYMBOL)) => {
+                    group.by_operation.entry(it.op, it.exact_callee()).map(|ranks| ranks.push(rank))
+                }
+                _ => None,
             };
             (if key.is_some() { &mut group.keyed } else { &mut group.always }).push(rank);
         }

@@ -21,6 +21,9 @@ pub(crate) struct Program<'a> {
     files: Vec<bool>,
     /// The rules that apply to this module.
     active: Vec<RuleId>,
+    /// Those of each stage.
+    directed: Vec<Vec<RuleId>>,
+    equalities: Vec<Vec<RuleId>>,
     models: Vec<(&'a dsl::Glob, RuleId)>,
     /// Whether any of those names a symbol, and whether a variable or an alias.
     pub(crate) names_symbols: bool,
@@ -70,6 +73,8 @@ impl<'a> Program<'a> {
             cache,
             files,
             active,
+            directed: vec![Vec::new(); rules.stages.len()],
+            equalities: vec![Vec::new(); rules.stages.len()],
             models,
             names_symbols,
             names_variables,
@@ -78,22 +83,28 @@ impl<'a> Program<'a> {
         };
         program.files =
             rules.imported_files(|guard| Context { program: &program, module, host }.holds(guard));
-        let applies = |(id, rule): &(RuleId, &Rule)| {
-            rule.header.level == module.level
-                && program.includes(rule.header.span.file)
-                && !disabled.contains(id)
-        };
-        program.active = rules.iter().filter(applies).map(|(id, _)| id).collect();
-        let models = program.active().filter_map(|(id, rule)| match &rule.kind {
-            RuleKind::Model { callee, .. } => Some((callee, id)),
-            _ => None,
-        });
-        program.models = models.collect();
-        let naming: Vec<_> = program.active().map(|(_, rule)| rule).filter(|rule| rule.has_symbols).collect();
-        let mut symbols = naming.iter().flat_map(|rule| &rule.nodes).filter_map(dsl::Node::symbol);
-        program.names_variables = symbols.any(|op| matches!(op, Op::Variable | Op::Alias));
-        program.names_symbols = !naming.is_empty();
+        for (id, rule) in rules.iter() {
+            let is_included = rule.header.level == module.level && program.includes(rule.header.span.file);
+            if is_included && !disabled.contains(&id) {
+                program.activate(id, rule);
+            }
+        }
         program
+    }
+
+    fn activate(&mut self, id: RuleId, rule: &'a Rule) {
+        self.active.push(id);
+        match (&rule.kind, rule.header.stage) {
+            (RuleKind::Directed(_), Some(stage)) => self.directed[stage.index()].push(id),
+            (RuleKind::Equality { .. }, Some(stage)) => self.equalities[stage.index()].push(id),
+            (RuleKind::Model { callee, .. }, _) => self.models.push((callee, id)),
+            _ => {}
+        }
+        if rule.has_symbols {
+            let mut symbols = rule.nodes.iter().filter_map(dsl::Node::symbol);
+            self.names_symbols = true;
+            self.names_variables |= symbols.any(|op| matches!(op, Op::Variable | Op::Alias));
+        }
     }
 
     pub(crate) fn includes(&self, file: FileId) -> bool {
@@ -108,6 +119,14 @@ impl<'a> Program<'a> {
                 || own.any(|it| it.header.level == module.level && self.includes(it.header.span.file))
         };
         (0..self.rules.stages.len()).map(StageId::new).rfind(counts)
+    }
+
+    pub(crate) fn directed(&self, stage: StageId) -> &[RuleId] {
+        &self.directed[stage.index()]
+    }
+
+    pub(crate) fn equalities(&self, stage: StageId) -> &[RuleId] {
+        &self.equalities[stage.index()]
     }
 
     pub(crate) fn active(&self) -> impl Iterator<Item = (RuleId, &'a Rule)> {

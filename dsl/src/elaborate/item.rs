@@ -298,21 +298,26 @@ impl<'a, 's> Elaborator<'a, 's> {
             NodeKind::Assemble(parts) => parts.iter().any(|part| self.nodes[part.index()].is_list()),
             _ => false,
         });
-        let rule = Rule {
-            header: out.header.clone(),
+        let body = Body {
             instance: out.instance.into(),
-            kind,
-            has_symbols: self.nodes.iter().any(|node| node.symbol().is_some()),
             unused: unused.map(|binding| (binding.name.into(), binding.span)).collect(),
             nodes: self.nodes.drain(..).collect(),
             variables: self.variables.drain(..).collect(),
-            root: left.root,
             first_term: terms.first_node,
             needs_unfolding,
             searches: std::mem::take(&mut self.searches),
             scope: left.scope,
             guard: left.guard,
+        };
+        let mut operations = body.nodes.iter().filter_map(|node| node.operation());
+        let rule = Rule {
+            header: out.header.clone(),
+            kind,
+            root: left.root,
             specificity: left.specificity,
+            has_symbols: body.nodes.iter().any(|node| node.symbol().is_some()),
+            looks_into_callees: operations.any(|it| matches!(it.callee, Callee::Containing(_))),
+            body: body.into(),
         };
         if rule.has_symbols && !needs_unfolding {
             Sides::of(&rule)?;

@@ -1,13 +1,16 @@
 //! Typed rules: what the engine and the prover are given.
 
+mod body;
 mod node;
 mod set;
 
-use std::ops::Index;
+use std::ops::{Deref, Index};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::body::Body;
+pub(crate) use self::body::LazyBody;
 pub(crate) use self::node::heads;
 pub use self::node::{Callee, EdgeKind, Fold, NamedCallee, Node, NodeKind, Operation, Special};
 pub use self::set::{
@@ -56,29 +59,20 @@ id! {
 
 /// One instance of an item: a `for` makes several with one name and span, and an equality makes
 /// one for each direction in which it can be matched.
-#[derive(Debug, Serialize, Deserialize)]
+///
+/// Its own fields are those by which a run sifts all rules. The rest is in its [`Body`], to which it dereferences.
+#[derive(Debug)]
 pub struct Rule {
     pub header: Arc<Header>,
-    /// The values of the `for` variables, such as `T = half`; empty without `for`.
-    pub instance: String,
     pub kind: RuleKind,
-    /// The match and the terms. A node that several others name is one value.
-    pub nodes: Vec<Node>,
-    pub variables: Vec<Variable>,
     pub root: Root,
-    /// The nodes before this one belong to the match, the scope and the guard.
-    pub(crate) first_term: usize,
-    pub(crate) needs_unfolding: bool,
-    /// Whether any of its nodes is a function, a variable, an alias, a parameter or a result.
-    pub has_symbols: bool,
-    /// For the pattern of each search, what it depends on.
-    pub(crate) searches: Vec<(NodeId, Dependence)>,
-    pub scope: Option<Scope>,
-    pub guard: Option<Guard>,
     /// Of two rules that match one root, the greater wins.
     pub specificity: Specificity,
-    /// The names that are written once only, and so say no more than `_`.
-    pub unused: Vec<(String, Span)>,
+    /// Whether any of its nodes is a function, a variable, an alias, a parameter or a result.
+    pub has_symbols: bool,
+    /// Whether it has a `call to fn with`.
+    pub looks_into_callees: bool,
+    pub(crate) body: LazyBody,
 }
 
 /// What the instances of an item share.
@@ -261,6 +255,15 @@ impl Rule {
     /// The nodes at the top of the match, one for each alternative, past names and types.
     pub fn heads(&self, node: NodeId) -> Vec<NodeId> {
         heads(&self.nodes, node).into_vec()
+    }
+}
+
+impl Deref for Rule {
+    type Target = Body;
+
+    #[inline]
+    fn deref(&self) -> &Body {
+        self.body.get()
     }
 }
 

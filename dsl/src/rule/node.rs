@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 
 use super::NodeId;
+use crate::Symbol;
 use crate::annotation::Annotation;
 use crate::control::{Assignment, Entries, If, Loop, StaticIf};
 use crate::expr::Expr;
@@ -150,6 +151,14 @@ impl Operation {
     /// The known intrinsic that it calls.
     pub fn intrinsic(&self) -> Option<Intrinsic> {
         if let Callee::Named(callee) = &self.callee { callee.intrinsic } else { None }
+    }
+
+    /// The name that it calls, unless that is a pattern or is computed.
+    pub fn exact_callee(&self) -> Option<&Symbol> {
+        match &self.callee {
+            Callee::Named(callee) if let Name::Exact(name) = &callee.name => Some(name),
+            _ => None,
+        }
     }
 
     /// The signature of the intrinsic that it calls, or else of its opcode.

@@ -21,6 +21,7 @@ pub struct RuleSet {
     pub facts: Vec<Fact>,
     pub stages: Vec<Stage>,
     /// Directed rules, equalities, `illegal`, `warn`, `cost` and `model` items, in file order.
+    #[serde(skip)]
     pub rules: Vec<Rule>,
     pub effects: Vec<EffectsDeclaration>,
     pub kernel_lists: Vec<KernelList>,

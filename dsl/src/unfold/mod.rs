@@ -10,7 +10,7 @@ use crate::control::{StaticIf, diverges};
 use crate::expr::World;
 use crate::list::ListOperand;
 use crate::op::{Signature, wrong_count};
-use crate::rule::{Action, ActionKind, Callee, Node, NodeId, NodeKind, Operation, Rule, RuleKind};
+use crate::rule::{Action, ActionKind, Body, Callee, Node, NodeId, NodeKind, Operation, Rule, RuleKind};
 use crate::source::Span;
 use values::Values;
 
@@ -57,22 +57,19 @@ impl Rule {
             RuleKind::Directed(actions) => RuleKind::Directed(unfolder.actions(actions)?),
             kind => kind.clone(),
         };
-        let rule = Rule {
-            header: self.header.clone(),
+        let body = Body {
             instance: self.instance.clone(),
-            kind,
             nodes: unfolder.nodes,
             variables: unfolder.values.into_variables(),
-            root: self.root.clone(),
             first_term: self.first_term,
             needs_unfolding: false,
-            has_symbols: self.has_symbols,
             searches: self.searches.clone(),
             scope: self.scope.clone(),
             guard: self.guard.clone(),
-            specificity: self.specificity,
             unused: Vec::new(),
         };
+        let rule =
+            Rule { header: self.header.clone(), kind, root: self.root.clone(), body: body.into(), ..*self };
         Ok(Unfolded { rule, operands: unfolder.operands })
     }
 }

@@ -15,7 +15,7 @@ fn last_term(rule: &Rule) -> &gpufix_dsl::Operation {
 fn instances_share_their_item_also_when_stored() {
     let set =
         compile("rule a for T in (i8, i16): freeze(%x: T) => %x\nshl(%x, 1) <=> mul(%x, 2)\nfneg => erase");
-    let stored = RuleSet::from_bytes(&set.to_bytes()).unwrap();
+    let stored = RuleSet::from_bytes(set.to_bytes().leak()).unwrap();
     assert_eq!(stored.items().map(<[Rule]>::len).collect::<Vec<_>>(), [2, 2, 1]);
 }
 

@@ -5,7 +5,7 @@ mod calls;
 mod limits;
 mod worklist;
 
-use dsl::{ActionKind, Callee, Op, Rule, RuleId, RuleKind, StageId, Symbol};
+use dsl::{ActionKind, Op, Rule, RuleId, RuleKind, StageId, Symbol};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
@@ -55,20 +55,19 @@ pub(crate) struct Stage<'r, 'a> {
 impl<'r, 'a> Stage<'r, 'a> {
     pub(crate) fn new(rewriter: &'r mut Rewriter<'a>, stage: StageId) -> Self {
         let program = rewriter.editor.unit.program;
-        let rules = || program.active().filter(|(_, rule)| rule.header.stage == Some(stage));
-        let directed = || rules().filter(|(_, rule)| matches!(rule.kind, RuleKind::Directed(_)));
-        let inlines = directed().any(|(_, rule)| inlines(rule));
-        let reaches_symbols = directed().any(|(_, rule)| rule.changes_symbols() || looks_into_callers(rule));
-        let follows_calls =
-            inlines || directed().any(|(_, rule)| looks_into_callees(rule) || names_signature(rule));
+        let directed = program.directed(stage);
+        let any = |test: fn(&Rule) -> bool| directed.iter().any(|&id| test(&program.rules[id]));
+        let inlines = any(inlines);
+        let reaches_symbols = any(|rule| rule.changes_symbols() || looks_into_callers(rule));
+        let follows_calls = inlines || any(|rule| rule.looks_into_callees || names_signature(rule));
         Stage {
-            directed: Index::new(program, directed().map(|(id, _)| id)),
+            directed: Index::new(program, directed.iter().copied()),
             equalities: Equalities::new(program, stage),
             inlines,
             looks_across: follows_calls || reaches_symbols,
             follows_calls,
             reaches_symbols,
-            looks_into_callers: directed().any(|(_, rule)| looks_into_callers(rule)),
+            looks_into_callers: reaches_symbols && any(looks_into_callers),
             agenda: Agenda::new(Vec::new()),
             visited: Value::new(0),
             name: Symbol::default(),
@@ -344,11 +343,9 @@ fn names_signature(rule: &Rule) -> bool {
 }
 
 fn looks_into_callers(rule: &Rule) -> bool {
+    if !rule.has_symbols {
+        return false;
+    }
     let mut matched = rule.nodes[..rule.nodes.len() - rule.terms().len()].iter();
-    rule.has_symbols
-        && matched.any(|node| node.symbol() == Some(Op::Parameter) && !node.children().is_empty())
-}
-
-fn looks_into_callees(rule: &Rule) -> bool {
-    rule.nodes.iter().filter_map(dsl::Node::operation).any(|it| matches!(it.callee, Callee::Containing(_)))
+    matched.any(|node| node.symbol() == Some(Op::Parameter) && !node.children().is_empty())
 }

@@ -68,9 +68,7 @@ pub(crate) struct Equalities {
 
 impl Equalities {
     pub(crate) fn new(program: &Program<'_>, stage: StageId) -> Self {
-        let is_own =
-            |rule: &Rule| rule.header.stage == Some(stage) && matches!(rule.kind, RuleKind::Equality { .. });
-        let rules = program.active().filter(|(_, rule)| is_own(rule)).map(|(id, _)| id);
+        let rules = program.equalities(stage).iter().copied();
         Equalities { index: Index::new(program, rules), ..Equalities::default() }
     }
 
