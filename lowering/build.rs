@@ -18,6 +18,8 @@ fn main() {
             None => build.flag(flag),
         };
     }
+    // The LLVM of a host, such as Julia's, may have no type information to refer to.
+    build.flag("-fno-rtti");
     build.cpp(true).cpp_link_stdlib(None).debug(false).file("shim/shim.cpp").compile("gpufix_shim");
     println!("cargo::rerun-if-changed=shim");
 

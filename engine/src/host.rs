@@ -21,6 +21,8 @@ pub struct Place {
     pub source: Vec<Frame>,
     /// The file that its function comes from, if that is not the input.
     pub linked_from: Option<String>,
+    /// The address of the host's own value, or 0. It is good until an export removes that value.
+    pub handle: usize,
 }
 
 /// A place in the source program.

@@ -95,7 +95,8 @@ impl Legality {
     /// The module must have been exported.
     pub(crate) fn violations(&mut self, context: Context<'_>) -> Vec<Violation> {
         for Shown { violation, value, written } in self.shown.drain(..) {
-            let place = written.unwrap_or_else(|| context.host.describe(context.module, value));
+            let now = context.host.describe(context.module, value);
+            let place = Place { handle: now.handle, ..written.unwrap_or(now) };
             self.violations[violation].places.push(place);
         }
         std::mem::take(&mut self.violations)

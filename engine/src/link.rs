@@ -94,6 +94,7 @@ fn link_wave(rewriter: &mut Rewriter<'_>) -> Result<Option<Wave>, Error> {
     if symbols.is_empty() {
         return Ok(None);
     }
+    rewriter.ledger.outcome.has_linked = true;
     let wave = module.add_wave(&symbols);
     if wave.0 > MAX_WAVES {
         return Err(rewriter.ledger.endless(rewriter.module().name(symbols[0]).map_or("", |name| name)));

@@ -48,6 +48,7 @@ impl Options {
 pub struct Outcome {
     /// How often each rule fired, by its id.
     pub fired: Vec<u64>,
+    pub has_linked: bool,
     /// Empty unless [`Options::trace`] is set.
     pub edits: Vec<Record>,
     pub violations: Vec<Violation>,
@@ -83,6 +84,10 @@ impl fmt::Display for Budget {
 }
 
 impl Outcome {
+    pub fn is_changed(&self) -> bool {
+        self.has_linked || self.fired.iter().any(|&count| count > 0)
+    }
+
     /// Adds the outcome of another part of the module.
     pub fn absorb(&mut self, other: Outcome, rules: &RuleSet) {
         self.fired.iter_mut().zip(other.fired).for_each(|(count, more)| *count += more);

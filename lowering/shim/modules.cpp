@@ -2,28 +2,12 @@
 
 #include "shim.h"
 
-#include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/DataLayout.h"
 #include "llvm/IR/Verifier.h"
-#include "llvm/Support/CommandLine.h"
 
 using namespace llvm;
-
-// Otherwise the parser verifies a module with debug information itself, and aborts if it is invalid.
-extern "C" void gpufix_keep_debug_info() {
-  cl::getRegisteredOptions()["disable-auto-upgrade-debug-info"]->addOccurrence(0, "", "true");
-}
-
-// Writes the name of the LLVM that made some bitcode, and returns whether it has a ThinLTO summary.
-extern "C" bool gpufix_inspect_bitcode(Text bitcode, Sink producer) {
-  const MemoryBufferRef buffer(bitcode, "");
-  if (const auto name = expectedToStdOptional(getBitcodeProducerString(buffer)))
-    producer(*name);
-  const auto info = expectedToStdOptional(getBitcodeLTOInfo(buffer));
-  return info && info->IsThinLTO;
-}
 
 // The C API holds three copies of the bitcode at once, on top of the module.
 extern "C" void gpufix_write_bitcode(Module *module, Sink out) {
@@ -39,6 +23,42 @@ extern "C" bool gpufix_verify_function(Function *function, Sink complaint) {
   const bool isBroken = verifyFunction(*function, &stream);
   complaint(text);
   return !isBroken;
+}
+
+extern "C" bool gpufix_verify_module(Module *module, Sink complaint) {
+  std::string text;
+  raw_string_ostream stream(text);
+  const bool isBroken = verifyModule(*module, &stream);
+  complaint(text);
+  return !isBroken;
+}
+
+// Makes a function valid: its body becomes a trap, and if that is not enough it loses its attributes too.
+extern "C" void gpufix_give_up_function(Function *function) {
+  LLVMContext &context = function->getContext();
+  if (!function->isDeclaration()) {
+    function->dropAllReferences();
+    BasicBlock *block = BasicBlock::Create(context, "", function);
+    CallInst::Create(function->getParent()->getOrInsertFunction("llvm.trap", Type::getVoidTy(context)), "", block);
+    new UnreachableInst(context, block);
+  }
+  if (verifyFunction(*function)) {
+    function->setAttributes({});
+    function->setCallingConv(CallingConv::C);
+    function->clearMetadata();
+  }
+}
+
+extern "C" void gpufix_give_up_aliases(Module *module) {
+  for (GlobalAlias &alias : make_early_inc_range(module->aliases())) {
+    auto *declaration =
+        new GlobalVariable(*module, Type::getInt8Ty(module->getContext()), /*isConstant=*/false,
+                           GlobalValue::ExternalLinkage, nullptr, "", nullptr, GlobalValue::NotThreadLocal,
+                           alias.getAddressSpace());
+    declaration->takeName(&alias);
+    alias.replaceAllUsesWith(declaration);
+    alias.eraseFromParent();
+  }
 }
 
 // The C string that a constant points at.

@@ -9,7 +9,7 @@ use std::time::Duration;
 use engine::Host;
 use engine::ir::Module;
 
-pub use llvm::{process, version as llvm_version};
+pub use llvm::{LiveModule, borrow, claim_llvm, process, version as llvm_version};
 pub use mir::{TableFile, Tables};
 
 /// How an LLVM module is written.
@@ -65,6 +65,16 @@ pub trait Document: Host {
     /// Called after the rules have run. Puts the next part in the place of `module`, if there is one.
     fn next_part(&mut self, _module: &mut Module) -> bool {
         false
+    }
+
+    /// Verifies the module as it was last exported.
+    fn check(&self) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Ends a run that has failed by making the module valid, and says what that cost.
+    fn give_up_invalid(&mut self) -> Vec<String> {
+        Vec::new()
     }
 
     /// Checks and writes the module as it was last exported. Machine IR has only one format.

@@ -18,10 +18,10 @@ impl Host for Llvm<'_> {
     fn verify(&self, module: &Module, function: Value) -> Result<(), String> {
         // A module that broke a rule of its target from the start is held to the other rules only.
         let verify = || match self.has_changed_symbols || !module.is_defined(function) {
-            true => verifier::module(&self.parsed.module),
+            true => verifier::module(self.live),
             false => verifier::function(self.handle(function)),
         };
-        if self.parsed.is_valid { verify() } else { verifier::without_triple(&self.parsed.module, verify) }
+        if self.is_valid { verify() } else { verifier::without_triple(self.live, verify) }
     }
 
     fn describe(&self, module: &Module, value: Value) -> Place {
@@ -45,7 +45,7 @@ impl Host for Llvm<'_> {
     }
 
     fn print(&self, _: &Module) -> String {
-        self.parsed.module.print_to_string().to_string_lossy().into()
+        String::from_utf8_lossy(&self.live.text()).into()
     }
 
     fn linker(&mut self) -> Option<&mut dyn engine::Linker> {

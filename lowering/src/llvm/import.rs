@@ -49,9 +49,9 @@ impl Llvm<'_> {
     /// The variables, the declarations, and the next groups of functions.
     pub(super) fn import_part(&mut self) -> Module {
         let (raw, start) = (self.raw, Instant::now());
-        let triple = self.parsed.module.get_triple();
+        let triple = self.live.triple();
         let mut part =
-            Module::new(Level::Llvm, triple.as_str().to_string_lossy().split('-').next().unwrap_or_default());
+            Module::new(Level::Llvm, triple.to_string_lossy().split('-').next().unwrap_or_default());
         let module = &mut part;
         let variables = unsafe {
             list(LLVMGetFirstGlobal(raw), LLVMGetNextGlobal)

@@ -4,12 +4,12 @@ use std::ffi::c_void;
 
 use engine::Linker;
 use engine::ir::{Linkage, Module, Value};
-use inkwell::context::Context;
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::LLVMModuleRef;
 use rustc_hash::FxHashMap;
 
 use super::import::name;
+use super::live::LiveModule;
 use super::shim::{self, Handle, Sink, Text};
 use super::{Llvm, process, reader, verifier};
 use crate::{Error, IsNamed, LinkFile};
@@ -57,8 +57,7 @@ pub(super) struct Links<'c> {
 impl<'c> Links<'c> {
     /// Reads what the files define, but of bitcode no body. `None` if they can have nothing for this module.
     pub(super) fn open(
-        context: &'c Context,
-        module: LLVMModuleRef,
+        module: LiveModule<'c>,
         files: &'c [LinkFile],
         is_named: Option<IsNamed<'_>>,
     ) -> Result<Option<Self>, Error> {
@@ -66,12 +65,13 @@ impl<'c> Links<'c> {
             return Ok(None);
         }
         // SAFETY: the module is live.
-        let links = Links { raw: unsafe { gpufix_links(module) }, files, sources: FxHashMap::default() };
+        let links =
+            Links { raw: unsafe { gpufix_links(module.raw()) }, files, sources: FxHashMap::default() };
         for file in files {
-            let read = process::while_linking(&file.name, || reader::read_linked(context, file));
+            let read = process::while_linking(&file.name, || reader::read_linked(module, file));
             let read = read.map_err(|why| Error::Link { file: file.name.clone(), why: why.into() })?;
             // SAFETY: nothing else owns what was read, and its bytes outlive `links`.
-            unsafe { gpufix_links_add(links.raw, read) };
+            unsafe { gpufix_links_add(links.raw, read.raw()) };
         }
         // SAFETY: the shim asks during the call only.
         let may_supply = |is_named| unsafe { gpufix_links_may_supply(links.raw, NameTest::new(&is_named)) };
@@ -87,6 +87,12 @@ impl<'c> Links<'c> {
         // SAFETY: it only looks the name up.
         let number = usize::try_from(unsafe { gpufix_links_offer(self.raw, name.into()) }).ok()?;
         Some(&self.files[number].name)
+    }
+
+    /// Lists the debug information of what has been defined, and returns the symbols that it uses.
+    pub(super) fn settle(&self) -> Vec<Handle> {
+        // SAFETY: the module and the files are live.
+        handles(|sink| unsafe { gpufix_links_settle(self.raw, sink) })
     }
 
     pub(super) fn awaits(&self, name: &str) -> bool {
@@ -139,15 +145,10 @@ impl<'c> Llvm<'c> {
             }
             // As in the input, a target's own rule may be broken until a workaround has mended it.
             if is_function(symbol) && verifier::function(symbol).is_err() {
-                self.parsed.is_valid = false;
-                verifier::without_triple(&self.parsed.module, || verifier::function(symbol)).map_err(
-                    |why| {
-                        format!(
-                            "cannot link `@{}` from `{file}`: it fails LLVM's verifier\n{why}",
-                            name(symbol)
-                        )
-                    },
-                )?;
+                self.is_valid = false;
+                verifier::without_triple(self.live, || verifier::function(symbol)).map_err(|why| {
+                    format!("cannot link `@{}` from `{file}`: it fails LLVM's verifier\n{why}", name(symbol))
+                })?;
             }
             Ok(Some((symbol, file)))
         })
@@ -194,8 +195,7 @@ impl Linker for Llvm<'_> {
         if defined.is_empty() {
             return Ok(Vec::new());
         }
-        // SAFETY: the queue is empty.
-        let used = handles(|sink| unsafe { gpufix_links_settle(raw, sink) });
+        let used = self.links().settle();
         self.printer.forget();
         self.verdict = None;
         // A linked variable can hold the address of a function that was there.

@@ -1,8 +1,9 @@
 //! LLVM modules. All of the project's `unsafe` is in this module.
 //!
-//! inkwell owns the context and the module. Its typed values panic on tokens and metadata, so
-//! instructions are walked with the C API and the shim. Every call rests on one invariant: a handle
-//! that is kept for a value is that of a live LLVM value until the export that removes the value.
+//! The host borrows its module, from the reader or from another compiler. inkwell's typed values panic on
+//! tokens and metadata, so instructions are walked with the C API and the shim. Every call rests on one
+//! invariant: a handle that is kept for a value is that of a live LLVM value until the export that removes
+//! the value.
 
 #![allow(unsafe_code)]
 
@@ -14,6 +15,7 @@ mod import;
 mod inlining;
 mod intrinsics;
 mod links;
+mod live;
 mod operations;
 mod parts;
 mod printer;
@@ -29,6 +31,7 @@ mod verifier;
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::panic::{self, AssertUnwindSafe};
 use std::time::Instant;
 
 use engine::ir::{Module, OperationId, Value};
@@ -38,6 +41,8 @@ use rustc_hash::FxHashMap;
 
 pub use inkwell::support::get_llvm_version as version;
 
+pub use self::live::LiveModule;
+pub use self::reader::claim_llvm;
 use self::shim::{Details, Handle};
 use crate::{Document, Error, Format, Input, IsNamed, LinkFile, Timings};
 
@@ -46,7 +51,11 @@ use crate::{Document, Error, Format, Input, IsNamed, LinkFile, Timings};
 const MAX_VERIFIED_ALONE: usize = 2;
 
 struct Llvm<'c> {
-    parsed: reader::Parsed<'c>,
+    live: LiveModule<'c>,
+    /// Whether it came in valid even with its triple.
+    is_valid: bool,
+    /// Whether its file had a ThinLTO summary.
+    has_summary: bool,
     context: LLVMContextRef,
     raw: LLVMModuleRef,
     groups: parts::Groups,
@@ -96,35 +105,8 @@ fn with_host<T>(
 ) -> Result<T, Error> {
     let context = Context::create();
     let parsed = reader::read(&context, input)?;
-    let links = links::Links::open(&context, parsed.module.as_mut_ptr(), links, is_named)?;
-    // Any two functions may come to share a linked one.
-    let is_named = is_named.filter(|_| links.is_none());
-    let (raw, start) = (parsed.module.as_mut_ptr(), Instant::now());
-    let (orphans, timings, handles, globals, locals, operations, changed, inlinable) = Default::default();
-    let mut llvm = Llvm {
-        context: context.raw(),
-        raw,
-        groups: parts::Groups::new(import::functions(raw, true).collect(), is_named),
-        // SAFETY: the module is live.
-        has_kernel_convention: unsafe { shim::gpufix_has_kernel_convention(raw) },
-        has_changed_symbols: false,
-        overloads: Default::default(),
-        accepted: Vec::new(),
-        verdict: parsed.is_valid.then_some(Ok(())),
-        orphans,
-        printer: printer::Printer::new(raw),
-        links,
-        timings,
-        handles,
-        globals,
-        locals,
-        types: types::Types::new(context.raw()),
-        operations,
-        changed,
-        inlinable,
-        parsed,
-    };
-    llvm.timings.import = start.elapsed();
+    let mut llvm = Llvm::new(parsed.module, parsed.is_valid, links, is_named)?;
+    llvm.has_summary = parsed.has_summary;
     let mut module = llvm.import_part();
     let result = work(&mut module, &mut llvm);
     if input.is_last {
@@ -134,7 +116,66 @@ fn with_host<T>(
     Ok(result)
 }
 
-impl Llvm<'_> {
+/// Verifies a module that another compiler owns, imports it, and lends it to `work`. A panic leaves it valid.
+pub fn borrow<T>(
+    live: LiveModule<'_>,
+    links: &[LinkFile],
+    is_named: Option<IsNamed<'_>>,
+    work: impl FnOnce(&mut Module, &mut dyn Document) -> T,
+) -> Result<T, Error> {
+    live.read_rest().map_err(Error::Damaged)?;
+    let mut llvm = Llvm::new(live, verifier::input(live)?, links, is_named)?;
+    let mut module = llvm.import_part();
+    match panic::catch_unwind(AssertUnwindSafe(|| work(&mut module, &mut llvm))) {
+        Ok(result) => Ok(result),
+        Err(panic) => {
+            llvm.give_up_invalid();
+            panic::resume_unwind(panic)
+        }
+    }
+}
+
+impl<'c> Llvm<'c> {
+    fn new(
+        live: LiveModule<'c>,
+        is_valid: bool,
+        links: &'c [LinkFile],
+        is_named: Option<IsNamed<'_>>,
+    ) -> Result<Self, Error> {
+        let links = links::Links::open(live, links, is_named)?;
+        // Any two functions may come to share a linked one.
+        let is_named = is_named.filter(|_| links.is_none());
+        let (raw, context, start) = (live.raw(), live.context(), Instant::now());
+        let (orphans, timings, handles, globals, locals, operations, changed, inlinable) = Default::default();
+        let mut llvm = Llvm {
+            live,
+            is_valid,
+            has_summary: false,
+            context,
+            raw,
+            groups: parts::Groups::new(import::functions(raw, true).collect(), is_named),
+            // SAFETY: the module is live.
+            has_kernel_convention: unsafe { shim::gpufix_has_kernel_convention(raw) },
+            has_changed_symbols: false,
+            overloads: Default::default(),
+            accepted: Vec::new(),
+            verdict: is_valid.then_some(Ok(())),
+            orphans,
+            printer: printer::Printer::new(raw),
+            links,
+            timings,
+            handles,
+            globals,
+            locals,
+            types: types::Types::new(context),
+            operations,
+            changed,
+            inlinable,
+        };
+        llvm.timings.import = start.elapsed();
+        Ok(llvm)
+    }
+
     /// Null if LLVM does not have the value.
     fn handle(&self, value: Value) -> Handle {
         self.handles.get(value.index()).copied().unwrap_or_default()
@@ -149,8 +190,7 @@ impl Llvm<'_> {
 
     /// The verdict once the present part is counted in.
     fn verify_changes(&self) -> Option<Result<(), String>> {
-        let has_debug_info = self.parsed.module.get_global_metadata_size("llvm.dbg.cu") > 0;
-        if has_debug_info && self.changed.len() > MAX_VERIFIED_ALONE {
+        if self.live.has_debug_info() && self.changed.len() > MAX_VERIFIED_ALONE {
             return None;
         }
         let earlier = self.verdict.clone()?;
@@ -178,12 +218,24 @@ impl Document for Llvm<'_> {
         true
     }
 
+    fn check(&self) -> Result<(), Error> {
+        self.verify_changes().unwrap_or_else(|| verifier::module(self.live)).map_err(Error::InvalidOutput)
+    }
+
+    fn give_up_invalid(&mut self) -> Vec<String> {
+        self.printer.forget();
+        if let Some(links) = &self.links {
+            links.settle();
+        }
+        let give_up = || verifier::give_up_invalid(self.live);
+        if self.is_valid { give_up() } else { verifier::without_triple(self.live, give_up) }
+    }
+
     fn write(&self, format: Format) -> Result<Vec<u8>, Error> {
-        let module = &self.parsed.module;
-        self.verify_changes().unwrap_or_else(|| verifier::module(module)).map_err(Error::InvalidOutput)?;
+        self.check()?;
         Ok(match format {
-            Format::Bitcode => shim::bytes(|sink| unsafe { shim::gpufix_write_bitcode(self.raw, sink) }).1,
-            Format::Text => module.print_to_string().to_bytes().into(),
+            Format::Bitcode => self.live.bitcode(),
+            Format::Text => self.live.text(),
         })
     }
 
@@ -193,6 +245,6 @@ impl Document for Llvm<'_> {
 
     fn losses(&self) -> Vec<String> {
         let summary = "the ThinLTO summary is dropped; `opt --thinlto-bc` writes a new one";
-        self.parsed.has_summary.then(|| summary.into()).into_iter().collect()
+        self.has_summary.then(|| summary.into()).into_iter().collect()
     }
 }

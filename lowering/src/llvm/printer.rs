@@ -51,6 +51,7 @@ impl Printer {
             text: print(value).split_whitespace().collect::<Vec<_>>().join(" "),
             source: frames(function, value),
             linked_from: None,
+            handle: value.expose_provenance(),
         }
     }
 }

@@ -1,82 +1,98 @@
 //! Parses and verifies a module.
 
-use std::mem::ManuallyDrop;
-use std::sync::Once;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use inkwell::context::Context;
-use inkwell::llvm_sys::prelude::LLVMModuleRef;
-use inkwell::memory_buffer::MemoryBuffer;
-use inkwell::module::Module;
+use inkwell::llvm_sys::core::LLVMDisposeModule;
+use inkwell::llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
 
-use super::{process, shim, verifier, version};
+use super::live::LiveModule;
+use super::shim::{self, Sink};
+use super::{process, verifier, version};
 use crate::{Error, Input, LinkFile};
 
 /// Plain bitcode, and bitcode in Apple's wrapper.
 const MAGICS: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
 
 pub(super) struct Parsed<'c> {
-    /// The context frees it. Dropping it would link LLVM's JIT and its back ends, whose static
-    /// constructors every run would pay for.
-    pub(super) module: ManuallyDrop<Module<'c>>,
-    /// Whether it passes the verifier even with its triple.
+    /// The context frees it.
+    pub(super) module: LiveModule<'c>,
+    /// Whether it passes the verifier with its triple, and not only without.
     pub(super) is_valid: bool,
+    /// Whether the file had a ThinLTO summary.
     pub(super) has_summary: bool,
 }
 
-pub(super) fn read<'c>(context: &'c Context, input: &Input<'_>) -> Result<Parsed<'c>, Error> {
-    static OPTIONS: Once = Once::new();
-    // SAFETY: it sets an option of LLVM's, and every thread that reads waits here until it has.
-    OPTIONS.call_once(|| unsafe { shim::gpufix_keep_debug_info() });
-    process::while_reading(|| parse_and_verify(context, input))
+/// Whether [`claim_llvm`] has been called.
+static IS_CLAIMED: AtomicBool = AtomicBool::new(false);
+
+/// Sets an option of LLVM's that spares bitcode with debug information two runs of the verifier. Only
+/// a program that has LLVM to itself may call this, once, before it starts a thread.
+pub fn claim_llvm() {
+    // SAFETY: no other thread reads the option yet.
+    unsafe { shim::gpufix_keep_debug_info() };
+    IS_CLAIMED.store(true, Ordering::Relaxed);
 }
 
-fn parse_and_verify<'c>(context: &'c Context, input: &Input<'_>) -> Result<Parsed<'c>, Error> {
-    let is_bitcode = MAGICS.iter().any(|magic| input.bytes.starts_with(magic));
+pub(super) fn read<'c>(context: &'c Context, input: &Input<'c>) -> Result<Parsed<'c>, Error> {
+    let (context, Input { name, bytes, .. }) = (context.raw(), *input);
+    process::while_reading(|| {
+        let (module, has_summary) = if is_bitcode(bytes) {
+            let (has_summary, is_claimed) = (inspect(bytes)?, IS_CLAIMED.load(Ordering::Relaxed));
+            // SAFETY: the context is ours, and is done with the bytes when the module goes.
+            let read = |sink| unsafe {
+                shim::gpufix_read_bitcode(context, name.into(), bytes.into(), is_claimed, sink)
+            };
+            (module_from(read).map_err(Error::Damaged)?, has_summary)
+        } else {
+            (read_text(context, name, bytes)?, false)
+        };
+        Ok(Parsed { module, is_valid: verifier::input(module)?, has_summary })
+    })
+}
+
+/// Reads a file to link into the context of `beside`, of bitcode only the symbols. The caller owns the module.
+pub(super) fn read_linked<'c>(beside: LiveModule<'c>, file: &'c LinkFile) -> Result<LiveModule<'c>, Error> {
+    let (context, name, bytes) = (beside.context(), &*file.name, crate::content(&file.bytes)?);
+    if !is_bitcode(bytes) {
+        let module = read_text(context, name, bytes)?;
+        // SAFETY: nothing else has the module.
+        verifier::input(module).inspect_err(|_| unsafe { LLVMDisposeModule(module.raw()) })?;
+        return Ok(module);
+    }
+    inspect(bytes)?;
+    // SAFETY: the context is live, and the file outlives the module.
+    module_from(|sink| unsafe { shim::gpufix_read_lazily(context, name.into(), bytes.into(), sink) })
+        .map_err(Error::Damaged)
+}
+
+fn is_bitcode(bytes: &[u8]) -> bool {
+    MAGICS.iter().any(|magic| bytes.starts_with(magic))
+}
+
+/// Refuses bitcode that is newer than this build, and tells whether it has a ThinLTO summary.
+fn inspect(bitcode: &[u8]) -> Result<bool, Error> {
     // SAFETY: the shim reads the bytes during the call only.
     let (has_summary, producer) =
-        shim::text(|sink| is_bitcode && unsafe { shim::gpufix_inspect_bitcode(input.bytes.into(), sink) });
-    // An older reader may not notice what it misreads.
-    if let Some(error) = newer(&producer) {
-        return Err(error);
-    }
-    // The text parser needs the terminating zero that a copy has.
-    let buffer = match is_bitcode {
-        true => MemoryBuffer::create_from_memory_range(input.bytes, input.name),
-        false => MemoryBuffer::create_from_memory_range_copy(input.bytes, input.name),
-    };
-    let module = context.create_module_from_ir(buffer).map(ManuallyDrop::new).map_err(|complaint| {
-        let complaint = complaint.to_string_lossy();
-        match is_bitcode {
-            true => Error::Damaged(
-                complaint.split_once("error: ").map_or(&*complaint, |(_, why)| why).trim().into(),
-            ),
-            false if input.bytes.contains(&0) => Error::Binary,
-            false => Error::Syntax(verifier::excerpt(&complaint)),
-        }
-    })?;
-    let is_valid = module.verify().is_ok();
-    if !is_valid {
-        verifier::without_triple(&module, || verifier::module(&module)).map_err(Error::InvalidInput)?;
-    }
-    Ok(Parsed { module, is_valid, has_summary })
+        shim::text(|sink| unsafe { shim::gpufix_inspect_bitcode(bitcode.into(), sink) });
+    // An older reader may well parse it, and drop what it does not know.
+    newer(&producer).map_or(Ok(has_summary), Err)
 }
 
-/// Reads a file to link, of bitcode only the symbols. The caller owns the module, which the file must outlive.
-pub(super) fn read_linked(context: &Context, file: &LinkFile) -> Result<LLVMModuleRef, Error> {
-    let (name, bytes) = (&*file.name, crate::content(&file.bytes)?);
-    if !MAGICS.iter().any(|magic| bytes.starts_with(magic)) {
-        return Ok(parse_and_verify(context, &Input { name, bytes, is_last: false })?.module.as_mut_ptr());
-    }
-    // SAFETY: the shim reads the bytes during the call only.
-    let (_, producer) = shim::text(|sink| unsafe { shim::gpufix_inspect_bitcode(bytes.into(), sink) });
-    if let Some(error) = newer(&producer) {
-        return Err(error);
-    }
-    // SAFETY: the context is live.
-    let (module, complaint) = shim::text(|sink| unsafe {
-        shim::gpufix_read_lazily(context.raw(), name.into(), bytes.into(), sink)
-    });
-    if module.is_null() { Err(Error::Damaged(complaint)) } else { Ok(module) }
+fn read_text<'c>(context: LLVMContextRef, name: &str, text: &[u8]) -> Result<LiveModule<'c>, Error> {
+    // SAFETY: the context is live, and the text is copied.
+    module_from(|sink| unsafe { shim::gpufix_read_text(context, name.into(), text.into(), sink) }).map_err(
+        |complaint| {
+            if text.contains(&0) { Error::Binary } else { Error::Syntax(verifier::excerpt(&complaint)) }
+        },
+    )
+}
+
+/// Calls one of the shim's readers, which gives null after a complaint.
+fn module_from<'c>(read: impl FnOnce(Sink) -> LLVMModuleRef) -> Result<LiveModule<'c>, String> {
+    let (module, complaint) = shim::text(read);
+    // SAFETY: the module is new, and lives as long as its context.
+    unsafe { LiveModule::new(module.cast()) }.ok_or(complaint)
 }
 
 /// The error for a producer such as `LLVM22.1.2` that is newer than this build.

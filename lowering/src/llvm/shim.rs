@@ -223,6 +223,24 @@ unsafe extern "C" {
         bitcode: Text<'_>,
         complaint: Sink,
     ) -> LLVMModuleRef;
+    pub(super) fn gpufix_read_bitcode(
+        context: LLVMContextRef,
+        name: Text<'_>,
+        bitcode: Text<'_>,
+        is_claimed: bool,
+        complaint: Sink,
+    ) -> LLVMModuleRef;
+    pub(super) fn gpufix_read_text(
+        context: LLVMContextRef,
+        name: Text<'_>,
+        text: Text<'_>,
+        complaint: Sink,
+    ) -> LLVMModuleRef;
+    pub(super) fn gpufix_read_rest(module: LLVMModuleRef, complaint: Sink) -> bool;
+
+    pub(super) fn gpufix_verify_module(module: LLVMModuleRef, complaint: Sink) -> bool;
+    pub(super) fn gpufix_give_up_function(function: Handle);
+    pub(super) fn gpufix_give_up_aliases(module: LLVMModuleRef);
     pub(super) fn gpufix_write_bitcode(module: LLVMModuleRef, out: Sink);
     pub(super) fn gpufix_verify_function(function: Handle, complaint: Sink) -> bool;
     pub(super) fn gpufix_string(module: LLVMModuleRef, pointer: Handle, text: Sink) -> bool;
@@ -248,4 +266,39 @@ unsafe extern "C" {
     pub(super) fn gpufix_forget_locals(tracker: *mut c_void);
     pub(super) fn gpufix_print(tracker: *mut c_void, home: Handle, value: Handle, out: Sink);
     pub(super) fn gpufix_frames(home: Handle, value: Handle, out: Sink);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    unsafe extern "C" {
+        fn gpufix_layouts(out: Sink);
+    }
+
+    macro_rules! layouts {
+        ($($ty:ty { $($field:tt),* })*) => { [$(size_of::<$ty>(), $(std::mem::offset_of!($ty, $field),)*)*] };
+    }
+
+    #[test]
+    fn both_languages_lay_the_structures_out_alike() {
+        let ours = layouts! {
+            Sink { 0, 1 }
+            Text<'_> { 0, 1 }
+            Details {
+                result, subject, callee, align, opcode, flags, variant, hidden, successors, ordering, failure,
+                scope, is_volatile, is_weak
+            }
+            Annotation<'_> { place, kind, name, text, number, pointer }
+            AnnotationSink { 0, 1 }
+            Manner { convention, fixed_operands, tail, marks }
+            Extras<'_> {
+                list, length, is_assembly, has_side_effects, assembly, constraints, manner, annotations,
+                annotation_count
+            }
+        };
+        // SAFETY: it only writes to the sink.
+        let ((), theirs) = bytes(|sink| unsafe { gpufix_layouts(sink) });
+        assert_eq!(Vec::from_iter(theirs.as_chunks().0.iter().map(|&it| usize::from_ne_bytes(it))), ours);
+    }
 }

@@ -277,6 +277,13 @@ impl Llvm<'_> {
         };
         let function = if module.is_function(owner) { self.handle(owner) } else { Handle::default() };
         let source = if function.is_null() { Vec::new() } else { super::printer::frames(function, function) };
-        Some(Place { function: title(), text, source, ..Place::default() })
+        let handle = Some(self.handle(value)).filter(|handle| !handle.is_null()).unwrap_or(function);
+        Some(Place {
+            function: title(),
+            text,
+            source,
+            handle: handle.expose_provenance(),
+            ..Place::default()
+        })
     }
 }

@@ -1,36 +1,73 @@
 //! LLVM's verifier, with its complaints cut short and given a function's name.
 
-use inkwell::module::Module;
-use inkwell::targets::TargetTriple;
-use inkwell::values::AsValueRef;
-
+use super::import::{functions, name};
+use super::live::LiveModule;
 use super::shim::{self, Handle};
+use crate::Error;
 
 /// A complaint can quote a whole function.
 const MAX_LINES: usize = 12;
 const MAX_COLUMNS: usize = 240;
 
 pub(super) fn function(function: Handle) -> Result<(), String> {
+    // SAFETY: the function is live.
     let (is_valid, complaint) = shim::text(|sink| unsafe { shim::gpufix_verify_function(function, sink) });
-    let named = || format!("in @{}: {}", super::import::name(function), excerpt(&complaint));
+    let named = || format!("in @{}: {}", name(function), excerpt(&complaint));
     if is_valid { Ok(()) } else { Err(named()) }
 }
 
-pub(super) fn module(module: &Module<'_>) -> Result<(), String> {
-    module.verify().map_err(|complaint| {
-        let defined = module.get_functions().filter(|it| it.get_first_basic_block().is_some());
-        let culprit = defined.map(|it| function(it.as_value_ref())).find_map(Result::err);
-        culprit.unwrap_or_else(|| excerpt(&complaint.to_string_lossy()))
+fn whole(module: LiveModule<'_>) -> Result<(), String> {
+    // SAFETY: the module is live.
+    let (is_valid, complaint) = shim::text(|sink| unsafe { shim::gpufix_verify_module(module.raw(), sink) });
+    if is_valid { Ok(()) } else { Err(complaint) }
+}
+
+pub(super) fn module(module: LiveModule<'_>) -> Result<(), String> {
+    whole(module).map_err(|complaint| {
+        let culprit = functions(module.raw(), true).map(function).find_map(Result::err);
+        culprit.unwrap_or_else(|| excerpt(&complaint))
     })
 }
 
+/// Whether an input passes even with its triple. It must pass without.
+pub(super) fn input(input: LiveModule<'_>) -> Result<bool, Error> {
+    if whole(input).is_ok() {
+        return Ok(true);
+    }
+    without_triple(input, || module(input)).map_err(Error::InvalidInput)?;
+    Ok(false)
+}
+
 /// Breaking a target's own rule is what a workaround may be there to mend.
-pub(super) fn without_triple<T>(module: &Module<'_>, verify: impl FnOnce() -> T) -> T {
-    let triple = TargetTriple::create(&module.get_triple().as_str().to_string_lossy());
-    module.set_triple(&TargetTriple::create(""));
+pub(super) fn without_triple<T>(module: LiveModule<'_>, verify: impl FnOnce() -> T) -> T {
+    let triple = module.triple();
+    module.set_triple(c"");
     let result = verify();
     module.set_triple(&triple);
     result
+}
+
+/// Makes a module valid at the cost of the functions that are not, and of its aliases. Says what each has become.
+pub(super) fn give_up_invalid(module: LiveModule<'_>) -> Vec<String> {
+    let mut losses = Vec::new();
+    if whole(module).is_ok() {
+        return losses;
+    }
+    for (is_defined, loss) in [(true, "now only traps"), (false, "has lost its attributes")] {
+        let invalid = functions(module.raw(), is_defined).filter(|&it| function(it).is_err());
+        for function in Vec::from_iter(invalid) {
+            // SAFETY: it is live, and stays so.
+            unsafe { shim::gpufix_give_up_function(function) };
+            losses.push(format!("`@{}` {loss}", name(function)));
+        }
+    }
+    // LLVM verifies no alias alone.
+    if whole(module).is_err() {
+        // SAFETY: the module is live.
+        unsafe { shim::gpufix_give_up_aliases(module.raw()) };
+        losses.push("each alias is now a declaration".into());
+    }
+    losses
 }
 
 pub(super) fn excerpt(complaint: &str) -> String {

@@ -176,6 +176,7 @@ impl Host for Mir<'_> {
             text,
             source: record.map(|record| self.source(&record.syntax)).unwrap_or_default(),
             linked_from: None,
+            handle: 0,
         }
     }
 
