@@ -165,7 +165,7 @@ fn within(error: Error, target: &str) -> Error {
     Error(error.0.into_iter().map(|message| message.note(format_args!("in the target `{target}`"))).collect())
 }
 
-fn set_fact(rules: &RuleSet, facts: &mut [Datum], name: &str, value: &str) -> Result<(), Error> {
+pub(crate) fn set_fact(rules: &RuleSet, facts: &mut [Datum], name: &str, value: &str) -> Result<(), Error> {
     let unknown = || Error::unknown("fact", name, rules.facts.iter().map(|fact| &fact.name));
     let index = rules.facts.iter().position(|fact| fact.name == name).ok_or_else(unknown)?;
     let fact = &rules.facts[index];

@@ -23,14 +23,24 @@
 //! uses this library on bitcode that it cannot trust should do so in a process of its own.
 
 #![warn(missing_docs)]
+// Some of what a run can tell, only the command shows.
+#![cfg_attr(not(feature = "command"), allow(dead_code))]
 
+mod arguments;
 mod builder;
+#[cfg(feature = "command")]
 #[doc(hidden)]
 pub mod cli;
+#[allow(missing_docs)]
+mod drawing;
+#[doc(hidden)]
+pub mod embedded;
 mod library;
 mod links;
+#[allow(missing_docs)]
 mod message;
 mod render;
+#[cfg(feature = "command")]
 mod report;
 mod rewriter;
 mod target;

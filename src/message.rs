@@ -1,56 +1,147 @@
-//! Messages for the user. They are kept in colour, which is stripped wherever it is not wanted.
+//! Messages for the user, as data. `drawing.rs` makes text of them.
 
 use std::fmt;
+use std::sync::Arc;
 
-use anstyle::{AnsiColor, Style};
+use dsl::{Diagnostic, Severity, Source, Span};
+use engine::{Frame, Place};
 
-pub(crate) const BOLD: Style = Style::new().bold();
-pub(crate) const MARGIN: Style = AnsiColor::BrightBlue.on_default().bold();
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Level {
+/// How serious a message is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
     Error,
     Warning,
     Note,
 }
 
-/// Text in the manner of rustc: a headline, then lines that explain it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Message(pub(crate) String);
+/// What a message finds fault with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// An option, a pattern file or a target.
+    Setup,
+    /// The module as it came.
+    Input,
+    /// What an `illegal` or a `warn` item matches.
+    Illegal,
+    /// What a rule does.
+    Rule,
+    /// The tool itself.
+    Bug,
+}
+
+#[derive(Clone, Debug)]
+pub struct Message {
+    pub level: Level,
+    pub kind: Kind,
+    pub headline: String,
+    /// The name of the rule that it is about.
+    pub rule: Option<String>,
+    /// The place in a pattern file that it is about.
+    pub pattern: Option<Frame>,
+    pub(crate) parts: Vec<Part>,
+}
+
+/// What follows the headline.
+#[derive(Clone, Debug)]
+pub(crate) enum Part {
+    Line {
+        margin: &'static str,
+        text: String,
+    },
+    Note(String),
+    Help(String),
+    /// A value of the module that has the name `input`.
+    Place {
+        input: String,
+        place: Place,
+    },
+    /// Lines of pattern files, with parts of them marked.
+    Excerpt {
+        marks: Diagnostic,
+        sources: Arc<[Source]>,
+    },
+}
 
 impl Message {
     /// Only the first line of `text` is the headline.
-    pub(crate) fn new(level: Level, text: impl fmt::Display) -> Self {
-        let (word, colour) = match level {
-            Level::Error => ("error", AnsiColor::BrightRed),
-            Level::Warning => ("warning", AnsiColor::Yellow),
-            Level::Note => ("note", AnsiColor::BrightGreen),
-        };
-        let (style, text) = (colour.on_default().bold(), text.to_string());
+    pub fn new(level: Level, text: impl fmt::Display) -> Self {
+        let text = text.to_string();
         let mut lines = text.lines();
-        let headline =
-            Message(format!("{style}{word}{style:#}{BOLD}: {}{BOLD:#}", lines.next().unwrap_or_default()));
-        lines.fold(headline, |message, line| match line.strip_prefix("help: ") {
+        let headline = lines.next().unwrap_or_default().into();
+        let message =
+            Message { level, kind: Kind::Setup, headline, rule: None, pattern: None, parts: Vec::new() };
+        lines.fold(message, |message, line| match line.strip_prefix("help: ") {
             Some(help) => message.help(help),
             None => message.line("|", line),
         })
     }
 
-    pub(crate) fn line(mut self, margin: &str, text: impl fmt::Display) -> Self {
-        self.0 += &format!("\n{MARGIN}{margin:>4}{MARGIN:#} {text}");
+    pub fn of(self, kind: Kind) -> Self {
+        Message { kind, ..self }
+    }
+
+    pub(crate) fn with(mut self, part: Part) -> Self {
+        self.parts.push(part);
         self
     }
 
+    pub(crate) fn line(self, margin: &'static str, text: impl fmt::Display) -> Self {
+        self.with(Part::Line { margin, text: text.to_string() })
+    }
+
     pub(crate) fn note(self, text: impl fmt::Display) -> Self {
-        self.line("=", format_args!("{BOLD}note{BOLD:#}: {text}"))
+        self.with(Part::Note(text.to_string()))
     }
 
     pub(crate) fn help(self, text: impl fmt::Display) -> Self {
-        self.line("=", format_args!("{BOLD}help{BOLD:#}: {text}"))
+        self.with(Part::Help(text.to_string()))
     }
 
-    pub(crate) fn plain(&self) -> String {
-        anstream::adapter::strip_str(&self.0).to_string()
+    pub(crate) fn at(self, span: Span, sources: &[Source]) -> Self {
+        let source = &sources[span.file.index()];
+        let before = source.text[..span.start as usize].rsplit('\n').next().unwrap_or_default();
+        let (line, column) = (source.line_of(span.start) as u32, before.chars().count() as u32 + 1);
+        let pattern = Frame { function: "".into(), file: source.name.as_str().into(), line, column };
+        Message { pattern: Some(pattern), ..self }
+    }
+
+    pub(crate) fn excerpt(self, marks: Diagnostic, sources: Arc<[Source]>) -> Self {
+        self.at(marks.span(), &sources).with(Part::Excerpt { marks, sources })
+    }
+
+    /// The values that it is about.
+    pub fn places(&self) -> impl Iterator<Item = &Place> {
+        self.parts.iter().filter_map(|part| match part {
+            Part::Place { place, .. } => Some(place),
+            _ => None,
+        })
+    }
+
+    /// The message once for each of its places, or once if it has none. The last counts those that are not shown.
+    pub fn by_place(&self) -> Vec<Message> {
+        let is_place = |part: &Part| matches!(part, Part::Place { .. });
+        let (Some(first), Some(last)) =
+            (self.parts.iter().position(is_place), self.parts.iter().rposition(is_place))
+        else {
+            return vec![self.clone()];
+        };
+        let alone = |index: usize| {
+            let is_kept = |part: &&Part| index == last || matches!(part, Part::Note(_) | Part::Help(_));
+            let before = self.parts[..first].iter().chain([&self.parts[index]]);
+            let parts = before.chain(self.parts[last + 1..].iter().filter(is_kept)).cloned().collect();
+            Message { parts, ..self.clone() }
+        };
+        (first..=last).map(alone).collect()
+    }
+
+    /// For when the values that it is about may be gone.
+    pub(crate) fn without_handles(mut self) -> Self {
+        for part in &mut self.parts {
+            if let Part::Place { place, .. } = part {
+                place.handle = 0;
+            }
+        }
+        self
     }
 }
 
@@ -85,7 +176,13 @@ impl From<Message> for Error {
 
 impl From<dsl::Errors> for Error {
     fn from(errors: dsl::Errors) -> Self {
-        Error(errors.diagnostics.iter().map(|error| Message(error.render(&errors.sources, true))).collect())
+        let sources = Arc::<[Source]>::from(errors.sources);
+        let message = |marks: Diagnostic| {
+            let level = if marks.severity == Severity::Error { Level::Error } else { Level::Warning };
+            Message::new(level, marks.message.lines().next().unwrap_or_default())
+                .excerpt(marks, sources.clone())
+        };
+        Error(errors.diagnostics.into_iter().map(message).collect())
     }
 }
 

@@ -1,15 +1,11 @@
 //! What the engine reports, as messages that name the file, the function and the source line.
 
-use dsl::{Diagnostic, RuleId, RuleKind, RuleSet, Span};
+use dsl::{Diagnostic, FileId, RuleId, RuleKind, RuleSet, Span};
 use engine::{Miss, Place, Violation};
 use indexmap::IndexSet;
 
-use crate::message::{Level, Message};
-
-/// An instruction can hold a constant of any size.
-const MAX_COLUMNS: usize = 200;
-/// How many of the calls that an instruction was inlined through are shown.
-const MAX_FRAMES: usize = 6;
+use crate::drawing::cut;
+use crate::message::{Kind, Level, Message, Part};
 
 pub(crate) struct Render<'a> {
     pub(crate) rules: &'a RuleSet,
@@ -17,31 +13,15 @@ pub(crate) struct Render<'a> {
     pub(crate) input: &'a str,
 }
 
-fn cut(instruction: &str) -> String {
-    let mut text: String = instruction.chars().take(MAX_COLUMNS).collect();
-    text.extend((text.len() < instruction.len()).then_some('…'));
-    text
-}
-
 impl Render<'_> {
     fn place(&self, message: Message, place: &Place) -> Message {
-        let block = if place.block.is_empty() { String::new() } else { format!(", block {}", place.block) };
-        let text = cut(&place.text);
-        let message =
-            message.line("-->", format_args!("{}: {}{block}", self.input, place.function)).line("|", text);
-        let message = match &place.linked_from {
-            Some(file) => message.line("=", format_args!("linked from `{file}`")),
-            None => message,
-        };
-        let skipped = place.source.len().saturating_sub(MAX_FRAMES);
-        let frames = place.source.iter().enumerate().filter(|(depth, _)| *depth == 0 || *depth > skipped);
-        frames.fold(message, |message, (depth, frame)| {
-            let word = if depth == 0 { "at" } else { "inlined at" };
-            match &*frame.function {
-                "" => message.line("=", format_args!("{word} {frame}")),
-                function => message.line("=", format_args!("{word} {frame}, in `{}`", cut(function))),
-            }
-        })
+        message.with(Part::Place { input: self.input.into(), place: place.clone() })
+    }
+
+    fn about(&self, rules: &[RuleId], message: Message) -> Message {
+        let Some(&rule) = rules.last() else { return message };
+        let rule = &self.rules[rule];
+        Message { rule: Some(rule.name().into()), ..message }.at(rule.header.span, &self.rules.sources)
     }
 
     /// "rule `thaw` (a.pat:3)".
@@ -58,48 +38,58 @@ impl Render<'_> {
         Vec::from_iter(names).join(", ")
     }
 
-    /// The lines of a pattern file with one part marked, without a headline.
-    fn snippet(&self, mut message: Message, span: Span, label: &str) -> Message {
-        let diagnostic = Diagnostic { labels: vec![(span, label.into())], ..Diagnostic::warning(span, "") };
-        let rendered = diagnostic.render(&self.rules.sources, true);
-        message.0.extend(rendered.find('\n').map(|headline| &rendered[headline..]));
-        message
+    /// Adds the lines of a pattern file, with one part marked.
+    fn snippet(&self, message: Message, span: Span, label: &str) -> Message {
+        let source = self.rules.sources[span.file.index()].clone();
+        let span = Span { file: FileId::new(0), ..span };
+        let marks = Diagnostic { labels: vec![(span, label.into())], ..Diagnostic::warning(span, "") };
+        message.excerpt(marks, [source].into())
+    }
+
+    pub(crate) fn bad_input(&self, error: &lowering::Error) -> Message {
+        Message::new(Level::Error, format_args!("{}: {error}", self.input)).of(Kind::Input)
+    }
+
+    pub(crate) fn out_of_fuel(&self, last: Option<RuleId>) -> Message {
+        let by = last.map_or(String::new(), |rule| format!("; the last rewrite was by {}", self.rule(rule)));
+        let warning = Message::new(Level::Warning, format_args!("{}: the fuel ran out{by}", self.input));
+        self.about(last.as_slice(), warning.of(Kind::Rule))
     }
 
     pub(crate) fn error(&self, error: &engine::Error) -> Message {
-        let headline = |text: String| Message::new(Level::Error, text);
+        let headline =
+            |rules: &[RuleId], text| self.about(rules, Message::new(Level::Error, text).of(Kind::Rule));
         match error {
             engine::Error::Rewrite { rule, span, why, place } => {
                 let header = &self.rules[*rule].header;
                 let name = if header.named { format!("rule `{}`", header.name) } else { self.rule(*rule) };
-                self.place(
-                    self.snippet(headline(format!("{name} cannot be applied: {why}")), *span, ""),
-                    place,
-                )
+                let message = headline(&[*rule], format!("{name} cannot be applied: {why}"));
+                self.place(self.snippet(message, *span, ""), place)
             }
-            engine::Error::Invalid { rules, why, place } => {
-                self.place(headline(format!("{} made invalid IR\n{why}", self.rule_list(rules))), place)
-            }
-            engine::Error::Endless { rules, function } => headline(format!(
-                "{}: the rules never stop rewriting {function}",
-                self.input
-            ))
+            engine::Error::Invalid { rules, why, place } => self
+                .place(headline(rules, format!("{} made invalid IR\n{why}", self.rule_list(rules))), place),
+            engine::Error::Endless { rules, function } => headline(
+                rules,
+                format!("{}: the rules never stop rewriting {function}", self.input),
+            )
             .note(format_args!("the last to fire: {}", self.rule_list(rules)))
             .help("a rule must not match what it builds; put rules that undo each other in different stages"),
-            engine::Error::Explosion { rule, .. } => headline(format!("{}: {error}", self.input))
+            engine::Error::Explosion { rule, .. } => headline(&[*rule], format!("{}: {error}", self.input))
                 .note(format_args!("the calls are inlined by {}", self.rule(*rule))),
-            engine::Error::MissingLink(diagnostic) => Message(diagnostic.render(&self.rules.sources, true)),
-            engine::Error::Link(why) | engine::Error::Host(why) => headline(format!("{}: {why}", self.input)),
+            engine::Error::MissingLink(marks) => Message::new(Level::Error, &marks.message)
+                .excerpt(Diagnostic::clone(marks), self.rules.sources.as_slice().into()),
+            engine::Error::Link(why) => {
+                Message::new(Level::Error, format_args!("{}: {why}", self.input)).of(Kind::Input)
+            }
+            engine::Error::Host(why) => headline(&[], format!("{}: {why}", self.input)),
         }
     }
 
     pub(crate) fn violation(&self, violation: &Violation, level: Level) -> Message {
         let rule = &self.rules[violation.rule];
         let why = if let RuleKind::Illegal { why, .. } = &rule.kind { why.as_str() } else { rule.name() };
-        let message = violation
-            .places
-            .iter()
-            .fold(Message::new(level, why), |message, place| self.place(message, place));
+        let message = self.about(&[violation.rule], Message::new(level, why).of(Kind::Illegal));
+        let message = violation.places.iter().fold(message, |message, place| self.place(message, place));
         let message = match violation.count - violation.places.len() {
             0 => message,
             more => message.line("=", format_args!("and {more} more")),

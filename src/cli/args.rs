@@ -7,6 +7,7 @@ use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};
 
 use crate::Builder;
+use crate::arguments::fact;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -81,7 +82,7 @@ pub(super) struct Rewrite {
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Rules")]
-pub(super) struct Rules {
+pub(crate) struct Rules {
     /// A pattern file: a path, a name under a `-I` folder, or a built-in library [repeatable]
     #[arg(long, value_name = "FILE")]
     pub(super) patterns: Vec<PathBuf>,
@@ -160,18 +161,13 @@ pub(super) fn usage(why: impl std::fmt::Display) -> ! {
     Args::command().error(ErrorKind::ArgumentConflict, why).exit()
 }
 
-fn fact(text: &str) -> Result<(String, String), &'static str> {
-    let (name, value) = text.split_once('=').ok_or("a fact is set as in `--set macos=15`")?;
-    Ok((name.trim().into(), value.trim().into()))
-}
-
 impl Rules {
     /// Whether the options ask for nothing to be done.
     pub(super) fn is_empty(&self) -> bool {
         self.patterns.is_empty() && self.target.is_none() && self.links.is_empty()
     }
 
-    pub(super) fn builder(&self) -> Builder {
+    pub(crate) fn builder(&self) -> Builder {
         let builder = Builder::default().allow_illegal(self.allow_illegal).verify_each(self.verify_each);
         let builder = self.patterns.iter().fold(builder, Builder::patterns);
         let builder = self.target.iter().fold(builder, Builder::target);

@@ -8,8 +8,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::args::{Rewrite, usage};
 use super::task::{Receipt, Task, is_standard};
 use super::workers::{self, Fate};
-use super::{Status, blame, say};
-use crate::message::Message;
+use super::{Status, blame, show};
 use crate::{Error, Rewriter};
 
 /// An output has its input's name. With `-S`, a `.bc` becomes a `.ll`.
@@ -44,11 +43,11 @@ pub(super) fn run(rewriter: &Rewriter, args: &Rewrite, folder: &Path, tasks: &[T
         let Receipt { is_written, mut messages } = match fate {
             Fate::Done(receipt) => receipt,
             Fate::Crashed(message) => failure(message),
-            Fate::Lost(status) => failure(blame::lost_worker(&tasks[number].name(), status)),
+            Fate::Lost(status) => failure(blame::lost_worker(&tasks[number].name(), status).coloured()),
         };
         if !messages.is_empty() {
-            messages.push(Message(String::new()));
-            bar.suspend(|| say(&messages));
+            messages.push(String::new());
+            bar.suspend(|| show(&messages));
         }
         failed += usize::from(!is_written);
         bar.inc(1);
@@ -60,6 +59,6 @@ pub(super) fn run(rewriter: &Rewriter, args: &Rewrite, folder: &Path, tasks: &[T
     let (all, folder) = (tasks.len(), folder.display());
     let failures = if failed == 0 { String::new() } else { format!("; {failed} failed") };
     let modules = if all == 1 { "module" } else { "modules" };
-    say(&[Message(format!("{} of {all} {modules} written to {folder}{failures}", all - failed))]);
+    show(&[format!("{} of {all} {modules} written to {folder}{failures}", all - failed)]);
     Ok(failed == 0)
 }

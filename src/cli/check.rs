@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use dsl::Diagnostic;
 
-use super::{Status, say};
+use super::{Status, show};
 use crate::message::Message;
 use crate::{Builder, Error};
 
@@ -35,12 +35,12 @@ pub(super) fn run(args: &Check) -> Status {
                 messages.extend(Diagnostic::render_each(&dsl::lint(rules), &rules.sources, true));
             }
             Err(Error(errors)) => {
-                messages.extend(errors.into_iter().map(|error| error.0));
+                messages.extend(errors.iter().map(Message::coloured));
                 failed = true;
             }
         }
     }
     failed |= args.deny_warnings && !messages.is_empty();
-    say(&messages.into_iter().map(Message).collect::<Vec<_>>());
+    show(&Vec::from_iter(messages));
     Ok(!failed)
 }

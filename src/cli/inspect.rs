@@ -3,7 +3,8 @@
 use super::args::Inspection;
 use super::output;
 use crate::builder::{rules_named, stages_named};
-use crate::message::{BOLD, Level, Message};
+use crate::drawing::BOLD;
+use crate::message::{Level, Message};
 use crate::render::Render;
 use crate::report::{self, diff, numbering};
 use crate::rewriter::{Phase, Run};
@@ -22,29 +23,27 @@ pub(super) fn prepare(rewriter: &mut Rewriter, wanted: &Inspection) -> Result<()
     Ok(())
 }
 
-pub(super) fn messages(rewriter: &Rewriter, wanted: &Inspection, input: &str, run: &Run) -> Vec<Message> {
+pub(super) fn messages(rewriter: &Rewriter, wanted: &Inspection, input: &str, run: &Run) -> Vec<String> {
     let printed = run.outcome.printed.iter().map(|(stage, text)| {
         let stage = &rewriter.rules.stages[stage.index()].name;
-        Message(format!("{BOLD}; *** {input} after stage {stage} ***{BOLD:#}\n{}", text.trim_end()))
+        format!("{BOLD}; *** {input} after stage {stage} ***{BOLD:#}\n{}", text.trim_end())
     });
     let mut messages: Vec<_> = printed.collect();
-    messages.extend(wanted.explain.iter().flat_map(|rule| explanation(rewriter, rule, input, run)));
+    let explanations = wanted.explain.iter().flat_map(|rule| explanation(rewriter, rule, input, run));
+    messages.extend(explanations.map(|message| message.coloured()));
     if let Some(text) = run.text.as_ref().filter(|[before, after]| wanted.diff && before != after) {
         let [before, after] = numbering::comparable(text);
         let difference = diff::unified(&before, &after, [input, &format!("{input} (rewritten)")]);
-        messages.push(Message(diff::coloured(&difference)));
+        messages.push(diff::coloured(&difference));
     }
     if wanted.stats {
         let fired = rewriter.fired(&run.outcome);
         let total: u64 = fired.iter().map(|(_, count)| count).sum();
         let rows = fired.iter().map(|(name, count)| format!("{count:>8}  {name}\n"));
-        messages.push(Message(format!(
-            "{}{BOLD}{total:>8}  in all, in {input}{BOLD:#}",
-            rows.collect::<String>()
-        )));
+        messages.push(format!("{}{BOLD}{total:>8}  in all, in {input}{BOLD:#}", rows.collect::<String>()));
         messages.extend(run.outcome.exhausted.iter().map(|(budget, roots)| {
             let note = format_args!("a budget of the equalities ran out at {roots} of the roots: {budget}");
-            Message::new(Level::Note, note)
+            Message::new(Level::Note, note).coloured()
         }));
     }
     if wanted.timings {
@@ -53,9 +52,9 @@ pub(super) fn messages(rewriter: &Rewriter, wanted: &Inspection, input: &str, ru
     messages
 }
 
-pub(super) fn timings(phases: &[Phase]) -> Message {
+pub(super) fn timings(phases: &[Phase]) -> String {
     let row = |Phase { name, time }: &Phase| format!("{:>10.3} ms  {name}", time.as_secs_f64() * 1e3);
-    Message(phases.iter().map(row).collect::<Vec<_>>().join("\n"))
+    phases.iter().map(row).collect::<Vec<_>>().join("\n")
 }
 
 /// Whether the module's text from before and after will be shown.

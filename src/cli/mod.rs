@@ -22,6 +22,8 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+#[cfg(test)]
+pub(crate) use self::args::Rules;
 use self::args::{Args, Command};
 use crate::Error;
 use crate::message::Message;
@@ -32,6 +34,7 @@ type Status = Result<bool, Error>;
 /// Exits with 0 on success, 1 for bad input and 2 for bad usage.
 pub fn main() -> ExitCode {
     let args = Args::parse();
+    lowering::claim_llvm();
     lowering::process::catch_crashes();
     blame::without_input();
     let status = match &args.command {
@@ -51,9 +54,13 @@ pub fn main() -> ExitCode {
     }
 }
 
-/// Prints messages on standard error. There is nowhere to report a failure of that.
 fn say(messages: &[Message]) {
-    let text: Vec<_> = messages.iter().map(|message| format!("{}\n", message.0)).collect();
+    show(&Vec::from_iter(messages.iter().map(Message::coloured)));
+}
+
+/// Prints paragraphs on standard error, in colour if that is wanted. There is nowhere to report a failure of that.
+fn show(paragraphs: &[String]) {
+    let text: Vec<_> = paragraphs.iter().map(|paragraph| format!("{paragraph}\n")).collect();
     if !text.is_empty() {
         // Stripping the colours would otherwise write each piece between them on its own.
         let mut stream =

@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::args::{Rewrite, usage};
 use super::depfile::Depfile;
 use super::task::{Task, is_standard};
-use super::{Status, batch, clashes, generate, inspect, output, say};
+use super::{Status, batch, clashes, generate, inspect, output, say, show};
 use crate::rewriter::Phase;
 
 pub(super) fn run(args: &Rewrite) -> Status {
@@ -18,7 +18,7 @@ pub(super) fn run(args: &Rewrite) -> Status {
     let mut rewriter = args.rules.builder().build()?;
     inspect::prepare(&mut rewriter, &args.inspection)?;
     if args.inspection.timings {
-        say(&[inspect::timings(&[Phase { name: "compile rules", time: start.elapsed() }])]);
+        show(&[inspect::timings(&[Phase { name: "compile rules", time: start.elapsed() }])]);
     }
     clashes::refuse(args, &tasks, &rewriter)?;
     let depfile = match args.depfile {
@@ -29,7 +29,7 @@ pub(super) fn run(args: &Rewrite) -> Status {
         Some(folder) => batch::run(&rewriter, args, folder, &tasks)?,
         None => {
             let receipt = tasks[0].perform(&rewriter, args);
-            say(&receipt.messages);
+            show(&receipt.messages);
             receipt.is_written
         }
     };
@@ -45,7 +45,7 @@ pub(super) fn run(args: &Rewrite) -> Status {
 fn tasks(args: &Rewrite) -> Vec<Task<'_>> {
     let output = args.output.clone().filter(|path| !is_standard(path));
     match (&args.inputs[..], &args.out_dir) {
-        _ if args.rules.is_empty() => usage("there are no rules: give `--patterns FILE` or `--target FILE`"),
+        _ if args.rules.is_empty() => usage(crate::arguments::NO_RULES),
         (inputs, Some(folder)) => batch::tasks(inputs, folder, args.text),
         ([_], None) if args.depfile.is_some() && output.is_none() => {
             usage("`--depfile` needs `-o` or `--out-dir`")

@@ -21,7 +21,8 @@ pub(super) struct Task<'a> {
 /// Whether an input was written, and all that there is to say about it.
 pub(super) struct Receipt {
     pub(super) is_written: bool,
-    pub(super) messages: Vec<Message>,
+    /// In colour.
+    pub(super) messages: Vec<String>,
 }
 
 pub(super) fn is_standard(path: &Path) -> bool {
@@ -38,13 +39,13 @@ impl Task<'_> {
         blame::working_on(&self.name());
         let mut messages = Vec::new();
         let is_written = self.rewrite(rewriter, args, &mut messages).unwrap_or_else(|error| {
-            messages.extend(error.0);
+            messages.extend(error.0.iter().map(Message::coloured));
             false
         });
         Receipt { is_written, messages }
     }
 
-    fn rewrite(&self, rewriter: &Rewriter, args: &Rewrite, messages: &mut Vec<Message>) -> Status {
+    fn rewrite(&self, rewriter: &Rewriter, args: &Rewrite, messages: &mut Vec<String>) -> Status {
         let name = self.name();
         let bytes = self.read().map_err(|error| Error::new(format_args!("cannot read `{name}`: {error}")))?;
         let is_last = args.out_dir.is_none();
@@ -53,12 +54,13 @@ impl Task<'_> {
         }
         let run = rewriter.run(Job {
             input: Input { name: &name, bytes: &bytes, is_last },
+            facts: &rewriter.facts,
             format: if args.text || self.implies_text() { Format::Text } else { Format::Bitcode },
             keep_text: inspect::needs_text(&args.inspection),
         })?;
 
         messages.extend(inspect::messages(rewriter, &args.inspection, &name, &run));
-        messages.extend(run.messages.iter().cloned());
+        messages.extend(run.messages.iter().map(Message::coloured));
         inspect::write_report(rewriter, &args.inspection, &name, &run)?;
         let Some(bytes) = &run.bytes else { return Ok(false) };
         output::write(self.output.as_deref(), bytes)?;

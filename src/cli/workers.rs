@@ -13,7 +13,6 @@ use lowering::process::{self, Child};
 use rustix::event::{PollFd, PollFlags, poll};
 
 use super::task::Receipt;
-use crate::message::Message;
 
 const FAILED: u8 = 0;
 const WRITTEN: u8 = 1;
@@ -24,7 +23,7 @@ type Perform<'a> = &'a dyn Fn(usize) -> Receipt;
 pub(super) enum Fate {
     Done(Receipt),
     /// Its worker crashed, and said this.
-    Crashed(Message),
+    Crashed(String),
     /// Its worker ended without a word.
     Lost(ExitStatus),
 }
@@ -108,7 +107,7 @@ fn serve(mut channel: &UnixStream, mut task: usize, perform: Perform<'_>) -> io:
     loop {
         let Receipt { is_written, messages } = perform(task);
         let tag = if is_written { WRITTEN } else { FAILED };
-        let text = messages.into_iter().map(|message| message.0).collect::<Vec<_>>().join("\n\n");
+        let text = messages.join("\n\n");
         channel.write_all(&[&[tag][..], &text.len().to_ne_bytes(), text.as_bytes()].concat())?;
         task = read_number(&mut channel)?;
     }
@@ -118,7 +117,7 @@ fn serve(mut channel: &UnixStream, mut task: usize, perform: Perform<'_>) -> io:
 fn receive(channel: &mut UnixStream) -> Option<Fate> {
     let mut text = vec![0];
     channel.read_exact(&mut text).ok()?;
-    let message = |text: &[u8]| Message(String::from_utf8_lossy(text).into());
+    let message = |text: &[u8]| String::from_utf8_lossy(text).into_owned();
     let tag = text[0];
     if tag != WRITTEN && tag != FAILED {
         // A worker that ends with a task unread resets the channel, but what it said has arrived.

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 
+use dsl::Datum;
 use engine::{BuiltNames, Options, Outcome};
 
 use super::phases::{Phase, Stopwatch};
@@ -30,33 +31,45 @@ impl Rewriter {
             Format::Bitcode => lowering::Format::Bitcode,
             Format::Text => lowering::Format::Text,
         };
-        let names = OnceCell::new();
-        let is_named = |name: &str| names.get_or_init(|| BuiltNames::new(&self.rules)).admits(name);
-        let is_divisible = options.allows_parts() && !engine::needs_whole_module(&self.rules);
-        let in_parts = is_divisible.then_some(&is_named as lowering::IsNamed<'_>);
         let mut stopwatch = Stopwatch::start();
-        lowering::open(&job.input, &self.tables, &self.links, in_parts, |module, document| {
+        let work = |module: &mut engine::ir::Module, document: &mut dyn lowering::Document| {
             stopwatch.opened(document.timings());
             let before = job.keep_text.then(|| document.print(module));
-            let outcome = self.apply_rules(options, module, document).map_err(Failure::Rules)?;
+            let outcome = self.apply_rules(job.facts, options, module, document).map_err(Failure::Rules)?;
             let text = before.map(|before| [before, document.print(module)]);
             stopwatch.rewritten();
             let written = document.write(format);
             let phases = stopwatch.stop(document.timings());
             Ok(Attempt { outcome, written, losses: document.losses(), text, phases })
+        };
+        self.with_parts(options, |in_parts| {
+            lowering::open(&job.input, &self.tables, &self.links, in_parts, work)
         })
         .map_err(Failure::Input)?
     }
 
-    fn apply_rules(
+    /// Gives `open` what it needs to divide a large module, if the options allow that.
+    pub(super) fn with_parts<T>(
         &self,
+        options: &Options,
+        open: impl FnOnce(Option<lowering::IsNamed<'_>>) -> T,
+    ) -> T {
+        let names = OnceCell::new();
+        let is_named = |name: &str| names.get_or_init(|| BuiltNames::new(&self.rules)).admits(name);
+        let is_divisible = options.allows_parts() && !engine::needs_whole_module(&self.rules);
+        open(is_divisible.then_some(&is_named))
+    }
+
+    pub(super) fn apply_rules(
+        &self,
+        facts: &[Datum],
         options: &Options,
         module: &mut engine::ir::Module,
         document: &mut dyn lowering::Document,
     ) -> Result<Outcome, engine::Error> {
-        let mut outcome = engine::run(&self.rules, &self.facts, &self.cache, options, module, document)?;
+        let mut outcome = engine::run(&self.rules, facts, &self.cache, options, module, document)?;
         while document.next_part(module) {
-            let more = engine::run(&self.rules, &self.facts, &self.cache, options, module, document)?;
+            let more = engine::run(&self.rules, facts, &self.cache, options, module, document)?;
             outcome.absorb(more, &self.rules);
         }
         Ok(outcome)

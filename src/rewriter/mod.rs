@@ -2,6 +2,7 @@
 
 mod attempt;
 mod culprit;
+mod in_place;
 mod phases;
 
 use std::path::PathBuf;
@@ -13,7 +14,7 @@ use lowering::Input;
 
 use self::attempt::{Attempt, Failure};
 pub(crate) use self::phases::Phase;
-use crate::message::{Level, Message};
+use crate::message::{Kind, Level, Message};
 use crate::render::Render;
 use crate::{Builder, Error};
 
@@ -54,6 +55,7 @@ pub struct Rewritten {
 #[derive(Clone, Copy)]
 pub(crate) struct Job<'a> {
     pub(crate) input: Input<'a>,
+    pub(crate) facts: &'a [Datum],
     pub(crate) format: Format,
     /// Whether to keep the module's text from before and after.
     pub(crate) keep_text: bool,
@@ -90,8 +92,8 @@ impl Rewriter {
     /// # Errors
     /// If the input is not valid, a rule cannot be applied, or the result is illegal.
     pub fn rewrite(&self, name: &str, input: &[u8], format: Format) -> Result<Rewritten, Error> {
-        let run =
-            self.run(Job { input: Input { name, bytes: input, is_last: false }, format, keep_text: false })?;
+        let input = Input { name, bytes: input, is_last: false };
+        let run = self.run(Job { input, facts: &self.facts, format, keep_text: false })?;
         let Some(bytes) = run.bytes else { return Err(Error(run.messages)) };
         Ok(Rewritten {
             bytes,
@@ -136,7 +138,7 @@ impl Rewriter {
     fn explain_failure(&self, job: Job<'_>, failure: Failure) -> Message {
         let render = Render { rules: &self.rules, input: job.input.name };
         match failure {
-            Failure::Input(error) => Message::new(Level::Error, format_args!("{}: {error}", job.input.name)),
+            Failure::Input(error) => render.bad_input(&error),
             // The host may have failed on what an earlier rewrite left invalid.
             Failure::Rules(error @ engine::Error::Host(_)) => {
                 render.error(&self.culprit(job).unwrap_or(error))
@@ -149,38 +151,34 @@ impl Rewriter {
     fn judge(&self, job: Job<'_>, Attempt { outcome, written, losses, text, phases }: Attempt) -> Run {
         let name = job.input.name;
         let render = Render { rules: &self.rules, input: name };
-        let warning = |text: &str| Message::new(Level::Warning, format_args!("{name}: {text}"));
-        let mut messages: Vec<_> = losses.iter().map(|loss| warning(loss)).collect();
-        if let Some(last) = outcome.out_of_fuel {
-            messages.push(match last {
-                Some(rule) => {
-                    warning(&format!("the fuel ran out; the last rewrite was by {}", render.rule(rule)))
-                }
-                None => warning("the fuel ran out"),
-            });
-        }
-
-        // A run that was cut short is expected to leave illegal operations.
-        let is_strict = !self.allow_illegal && outcome.out_of_fuel.is_none();
-        let mut is_legal = true;
-        for violation in &outcome.violations {
-            if is_strict && matches!(self.rules[violation.rule].kind, RuleKind::Illegal { fatal: true, .. }) {
-                messages.push(render.violation(violation, Level::Error));
-                is_legal = false;
-            } else {
-                messages.push(render.violation(violation, Level::Warning));
-            }
-        }
-
+        let loss = |text| Message::new(Level::Warning, format_args!("{name}: {text}")).of(Kind::Input);
+        let mut messages: Vec<_> = losses.iter().map(loss).collect();
+        messages.extend(self.remarks(&render, &outcome));
+        let is_legal = messages.iter().all(|message| message.level != Level::Error);
         if let Err(invalid) = &written {
             messages.push(match self.culprit(job) {
                 Some(culprit) => render.error(&culprit),
-                None => Message::new(Level::Error, format_args!("{name}: {invalid}")),
+                None => Message::new(Level::Error, format_args!("{name}: {invalid}")).of(Kind::Rule),
             });
         }
         let is_valid = written.is_ok();
         let bytes = if is_legal { written.ok() } else { None };
         Run { bytes, is_valid, messages, outcome, text, phases }
+    }
+
+    /// What there is to say once the rules have come to their end. An error means that the result is illegal.
+    fn remarks(&self, render: &Render<'_>, outcome: &Outcome) -> Vec<Message> {
+        let mut messages = Vec::from_iter(outcome.out_of_fuel.map(|last| render.out_of_fuel(last)));
+        // A run that was cut short is expected to leave illegal operations.
+        let is_strict = !self.allow_illegal && outcome.out_of_fuel.is_none();
+        for violation in &outcome.violations {
+            let is_fatal = matches!(self.rules[violation.rule].kind, RuleKind::Illegal { fatal: true, .. });
+            messages.push(
+                render
+                    .violation(violation, if is_strict && is_fatal { Level::Error } else { Level::Warning }),
+            );
+        }
+        messages
     }
 
     /// How often each rule fired, in file order. The instances of a rule count as one.

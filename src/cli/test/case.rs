@@ -73,7 +73,8 @@ impl Case {
     fn run_line(&self, line: &str, coverage: &mut Coverage) -> Result<String, Error> {
         let (rewriter, name) = (self.rewriter(line)?, self.file_name());
         let input = Input { name: &name, bytes: self.text.as_bytes(), is_last: false };
-        let run = rewriter.run(Job { input, format: Format::Text, keep_text: true })?;
+        let run =
+            rewriter.run(Job { input, facts: &rewriter.facts, format: Format::Text, keep_text: true })?;
         if !run.is_valid {
             return Err(Error(run.messages));
         }
@@ -110,7 +111,7 @@ impl Case {
             bad(error.to_string().lines().next().unwrap_or_default().trim_start_matches("error: "))
         })?;
         if rules.is_empty() {
-            return Err(bad("there are no rules: give `--patterns FILE` or `--target FILE`"));
+            return Err(bad(crate::arguments::NO_RULES));
         }
         build_beside(&self.path, rules.builder())
     }

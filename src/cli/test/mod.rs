@@ -13,7 +13,7 @@ use walkdir::WalkDir;
 use self::case::Case;
 use self::coverage::Coverage;
 use self::snapshot::Verdict;
-use super::{Status, blame, output, say};
+use super::{Status, blame, output, say, show};
 use crate::Error;
 use crate::message::{Level, Message};
 
@@ -55,7 +55,7 @@ pub(super) fn run(args: &Test) -> Status {
                 blessed += 1;
             }
             Ok(Verdict::Different(message)) => {
-                say(&[Message(message.0 + "\n")]);
+                show(&[message + "\n"]);
                 (failed, pending) = (failed + 1, true);
             }
             Err(error) => {

@@ -13,7 +13,7 @@ pub(super) enum Verdict {
     Same,
     Blessed,
     /// The new result is in a `.snap.new` file.
-    Different(Message),
+    Different(String),
 }
 
 pub(super) fn check(case: &Case, actual: &str, bless: bool) -> Result<Verdict, Error> {
@@ -39,12 +39,12 @@ pub(super) fn check(case: &Case, actual: &str, bless: bool) -> Result<Verdict, E
         return Ok(if is_same { Verdict::Same } else { Verdict::Blessed });
     }
     let headline = if expected.is_some() { "differs from its snapshot" } else { "has no snapshot" };
-    let mut message = Message::new(Level::Error, format_args!("`{}` {headline}", case.name));
+    let mut message = Message::new(Level::Error, format_args!("`{}` {headline}", case.name)).coloured();
     let difference = diff::unified(&expected.unwrap_or_default(), &actual, [&name, &format!("{name}.new")]);
-    message.0 += &format!("\n{}", diff::coloured(&difference));
+    message += &format!("\n{}", diff::coloured(&difference));
     // In a read-only checkout the difference is still worth seeing.
     if let Err(error) = output::write(Some(&pending), file.as_bytes()) {
-        message.0 += &format!("\n{error}");
+        message += &format!("\n{error}");
     }
     Ok(Verdict::Different(message))
 }
