@@ -1,0 +1,2 @@
+# Nothing binds %y.
+freeze(%x) => %y
