@@ -62,6 +62,10 @@ def phases(command: Command, runs: int) -> dict[str, float]:
     return {phase: statistics.median(times) for phase, times in samples.items()}
 
 
+def typical(kernels: list[Path]) -> Path:
+    return sorted(kernels, key=lambda kernel: kernel.stat().st_size)[len(kernels) // 2]
+
+
 def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     for row in (header, ["---"] * len(header), *rows):
         print("|", " | ".join(row), "|")
@@ -86,16 +90,15 @@ class Bench:
         output: Command = ["-o", self.scratch / "out.bc"] if len(modules) == 1 else ["--out-dir", self.scratch / "out"]
         return [self.binary, *patterns, "--allow-illegal", "-j1", *modules, *output]
 
-    def opt(self, module: Path) -> Command:
+    def opt(self, module: Path, passes: str = "verify") -> Command:
         # opt refuses a triple that it does not know, such as Metal's.
         triple = [] if module == LIBCLC else ["-mtriple=unknown"]
-        return [LLVM / "opt", "-passes=verify", *triple, module, "-o", self.scratch / "out.bc"]
+        return [LLVM / "opt", f"-passes={passes}", *triple, module, "-o", self.scratch / "out.bc"]
 
     def workloads(self, kernels: list[Path]) -> None:
         library = self.save("library.pat", inputs.LIBRARY_RULES)
-        typical = sorted(kernels, key=lambda kernel: kernel.stat().st_size)[len(kernels) // 2]
         cases: dict[str, tuple[str | Path, list[Path], int]] = {
-            "One kernel": ("metal.pat", [typical], 101),
+            "One kernel": ("metal.pat", [typical(kernels)], 101),
             f"A batch of {len(kernels)}": ("metal.pat", kernels, 7),
             "libclc": (library, [LIBCLC], 7),
         }
@@ -114,6 +117,25 @@ class Bench:
         idle = self.save("idle.pat", inputs.idle_rules(1000))
         few, many = medians([[self.rewrite(rules, [LIBCLC])] for rules in ([library], [library, idle])], 11)
         print(f"1,000 more rules that match nothing change the time on libclc by {many / few - 1:+.1%}.\n")
+
+    def embedding(self, prefix: Path, kernel: Path) -> None:
+        library, program = prefix / "lib/libgpufix_llvm.so", self.scratch / "in_place"
+        llvm = subprocess.check_output([LLVM / "llvm-config", "--cflags", "--ldflags", "--libs", "--link-shared"])
+        source = Path(__file__).with_name("in_place.c")
+        paths = f"-Wl,-rpath,{library.parent},-rpath,{LLVM.parent}/lib"
+        subprocess.run(["cc", source, f"-I{prefix}/include", library, *llvm.split(), paths, "-o", program], check=True)
+        options = ["--target=m1.yaml", "--allow-illegal"]
+        rounds = [line.split() for line in subprocess.check_output([program, kernel, *options]).splitlines()]
+        read, run = (statistics.median(map(float, times)) for times in zip(*rounds, strict=True))
+
+        passes = f"verify,gpufix<{';'.join(options)}>"
+        with_plugin = [*self.opt(kernel, passes), f"-load-pass-plugin={library}"]
+        plugged, opt = medians([[with_plugin], [self.opt(kernel)]], 101)
+        rows = [
+            ["`gpufix_run`", f"{run:.2f} ms ({run / read:.2f}×)", f"{read:.2f} ms to read and verify"],
+            ["`opt` with the plugin", f"{plugged:.1f} ms ({plugged / opt:.2f}×)", f"{opt:.1f} ms without it"],
+        ]
+        table(["One kernel, `m1.yaml`", "Takes", "Beside"], rows)
 
     def growth(self) -> None:
         rows = []
@@ -149,6 +171,7 @@ class Bench:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("binary", type=Path, help=argparse.SUPPRESS)
+    parser.add_argument("libraries", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("--kernels", type=Path, help="a folder of .bc kernels to use instead of generated ones")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
@@ -160,6 +183,7 @@ def main() -> None:
         version = subprocess.check_output([args.binary, "--version"], text=True).strip()
         print(f"{version} on {platform.machine()}, {os.cpu_count()} cores\n")
         bench.workloads(kernels)
+        bench.embedding(args.libraries.resolve(), typical(kernels))
         bench.growth()
         bench.signatures()
         bench.linking()
