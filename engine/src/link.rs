@@ -24,10 +24,11 @@ pub trait Linker {
     /// Leaves out the file of one of [`dsl::RuleSet::links`].
     fn leave_out(&mut self, item: usize);
 
-    /// Whether a file defines a function or a variable of this name, for other modules to use.
-    fn offers(&self, name: &str) -> bool;
+    /// Whether a symbol was declared from a file, or a file defines one of its name for other modules to use.
+    fn offers(&self, symbol: Value, name: &str) -> bool;
 
-    /// Declares what a file defines under a name that the module lacks, with the file's type and attributes.
+    /// What a file defines under a name, with the file's type and attributes. It is declared unless the module has a
+    /// copy that is not [`Module::tailored`].
     fn declare(&mut self, module: &mut Module, name: &str) -> Option<Value>;
 
     /// Defines what the exported module uses and only declares, and what that needs. Returns those functions and
@@ -44,7 +45,22 @@ pub trait Linker {
 impl Unit<'_> {
     /// The function or variable that a term means by a name, if the module or a file to link has one.
     pub(crate) fn symbol(&mut self, name: &str) -> Option<Value> {
-        self.module.named(name).or_else(|| self.host.linker()?.declare(self.module, name))
+        let named = self.module.named(name);
+        if named.is_some_and(|it| self.module.wave(it) == Wave::INPUT || !self.module.is_tailored(it)) {
+            return named;
+        }
+        self.host.linker().and_then(|linker| linker.declare(self.module, name)).or(named)
+    }
+}
+
+impl Builder<'_> {
+    /// The same, but a function that the match calls is meant as it now is.
+    pub(crate) fn symbol(&mut self, name: &str) -> Option<Value> {
+        let module = self.module();
+        let is_matched = |&function: &Value| {
+            module.is_tailored(function) && self.whole_match().any(|it| module.callee(it) == Some(function))
+        };
+        module.named(name).filter(is_matched).or_else(|| self.unit.symbol(name))
     }
 }
 
@@ -83,18 +99,22 @@ pub(crate) fn run_stage(rewriter: &mut Rewriter<'_>, stage: StageId, first: Wave
 fn link_wave(rewriter: &mut Rewriter<'_>) -> Result<Option<Wave>, Error> {
     // An export forgets what each new instruction stems from, which makes for worse messages.
     let Unit { module, host, .. } = rewriter.unit();
-    if !host.linker().is_some_and(|linker| module.unlinked_names().any(|name| linker.offers(name))) {
+    if !host
+        .linker()
+        .is_some_and(|linker| module.unlinked().any(|(symbol, name)| linker.offers(symbol, name)))
+    {
         return Ok(None);
     }
     rewriter.export()?;
     let Unit { program, module, host } = rewriter.editor.unit.reborrow();
     let Some(linker) = host.linker() else { return Ok(None) };
     let built = std::cell::LazyCell::new(|| BuiltNames::new(program.rules));
+    let start = module.value_count();
     let symbols = linker.link(module, &|name| built.admits(name)).map_err(Error::Link)?;
     if symbols.is_empty() {
         return Ok(None);
     }
-    let wave = module.add_wave(&symbols);
+    let wave = module.add_wave(&symbols, start);
     if wave.0 > MAX_WAVES {
         return Err(rewriter.ledger.endless(rewriter.module().name(symbols[0]).map_or("", |name| name)));
     }
@@ -163,15 +183,16 @@ fn check_late_recursion(module: &Module, callee: Value) -> Result<(), Error> {
     Ok(())
 }
 
-/// Whether direct calls lead from one of some functions to another.
+/// Whether direct calls lead from one of some functions to another. The copies of a definition count as one.
 fn reaches(module: &Module, from: impl IntoIterator<Item = Value>, to: Value) -> bool {
     let (mut stack, mut seen) = (Vec::from_iter(from), FxHashSet::default());
     while let Some(function) = stack.pop() {
-        if function == to {
+        if module.first_copy(function) == module.first_copy(to) {
             return true;
         }
         if seen.insert(function) {
             stack.extend(module.instructions(function).filter_map(|it| module.callee(it)));
+            stack.push(module.first_copy(function));
         }
     }
     false

@@ -48,6 +48,9 @@ impl Work<'_, '_> {
             false => Reshaping { plan: Plan::default(), calls: Vec::new(), returns: Vec::new() },
         };
         self.mark_arguments(shape);
+        if task.tailors {
+            self.editor.unit.module.note_tailored(shape.function);
+        }
         let made = self.editor.apply(plan);
 
         let mut behind_calls = Vec::new();

@@ -22,30 +22,30 @@ struct NameTest {
   bool operator()(StringRef name) const { return answer(asked, name); }
 };
 
-// A symbol of the module, for as long as rules leave it fit for code that was written against it. It may be renamed,
-// and a variable may be replaced by a constant.
+// A symbol of the module, for as long as rules keep it. It may be renamed, and a variable may be replaced by a
+// constant or by a variable of another type.
 class Tracked {
 public:
   Tracked() = default;
-  Tracked(GlobalValue *symbol) : type(symbol->getValueType()) {
-    if (isa<Function>(symbol))
-      function = symbol;
-    else
-      variable = symbol;
-  }
+  Tracked(GlobalValue *symbol) : symbol(symbol), type(symbol->getValueType()) {}
 
   Constant *get() const {
-    if (auto *same = cast_or_null<Function>(function))
-      return same->getValueType() == type ? same : nullptr;
-    auto *replacement = dyn_cast_or_null<Constant>(variable);
+    auto *replacement = dyn_cast_or_null<Constant>(symbol);
     return replacement && !isa<UndefValue>(replacement) ? replacement : nullptr;
   }
 
+  bool isRetyped() const {
+    auto *now = dyn_cast_or_null<GlobalValue>(symbol);
+    return now && now->getValueType() != type;
+  }
+
 private:
-  WeakVH function;
-  WeakTrackingVH variable;
+  WeakTrackingVH symbol;
   Type *type = nullptr;
 };
+
+// Ends the name of a second copy. Without it, a rule that renamed the first would give both one name.
+constexpr const char *secondSuffix = ".again";
 
 class Links final : ValueMaterializer {
 public:
@@ -64,6 +64,8 @@ public:
   }
 
   void leaveOut(size_t file) { files[file].reset(); }
+
+  void setTailored(ArrayRef<const Value *> functions) { tailored = {functions.begin(), functions.end()}; }
 
   bool isAwaited(StringRef name) const {
     const auto found = inputs.find(name);
@@ -86,20 +88,32 @@ public:
     return false;
   }
 
-  Constant *declare(StringRef name) {
+  // Unless `anew`, the last declaration or copy will do.
+  Constant *declare(StringRef name, bool anew) {
     GlobalValue *offer = offered(name);
     GlobalObject *source = offer ? objectOf(*offer) : nullptr;
     if (!source)
       return nullptr;
-    if (Constant *copy = copies.lookup(source).get())
-      return copy;
-    return module.getNamedValue(name) ? module.getNamedValue(name) : make(*source, name);
+    Constant *present = module.getNamedValue(name);
+    for (Constant *known : {awaited.lookup(source).get(), copies.lookup(source).get(), present})
+      if (known && !anew)
+        return known;
+    GlobalObject *declaration = make(*source, name + (anew ? secondSuffix : ""));
+    awaited[source] = declaration;
+    offers[declaration] = offer;
+    return declaration;
+  }
+
+  // The file's definition that a symbol is a copy of, or is to become one of. Null for any other.
+  GlobalObject *sourceOf(const Value *symbol) const {
+    GlobalValue *offer = offers.lookup(symbol);
+    return offer ? objectOf(*offer) : nullptr;
   }
 
   // Queues what the module uses and only declares. One that its definition does not fit may yet be rewritten away.
   void gather() {
     for (GlobalObject *symbol : wanted())
-      if (GlobalValue *offer = offered(symbol->getName()); clash(*symbol, *offer).empty())
+      if (GlobalValue *offer = offerFor(*symbol); clash(*symbol, *offer).empty())
         enqueue(*objectOf(*offer), *symbol);
   }
 
@@ -153,7 +167,7 @@ public:
   // Why the first declaration that a file could define is still one.
   std::string leftOver() {
     for (GlobalObject *symbol : wanted()) {
-      GlobalValue &offer = *offered(symbol->getName());
+      GlobalValue &offer = *offerFor(*symbol);
       if (const std::string why = clash(*symbol, offer); !why.empty())
         return failure(symbol->getName(), offer, why);
     }
@@ -177,8 +191,14 @@ private:
   TypeMap types;
   StringMap<Input> inputs;
   // By a file's definition.
-  DenseMap<const GlobalObject *, Tracked> copies;
+  DenseMap<const GlobalObject *, Tracked> copies, awaited;
+  // What each copy, and each declaration that a rule asked for, stands for, whatever it is called by now.
+  ValueMap<const Value *, GlobalValue *> offers;
+  // What linked code has declared and no file defines, by the name that it had then.
+  StringMap<Tracked> declarations;
   std::vector<WeakVH> made;
+  // The functions that rules have fitted to the calls that they had.
+  DenseSet<const Value *> tailored;
 
   // The rest lasts from `gather` to `settle`.
   std::deque<Job> queue;
@@ -192,6 +212,9 @@ private:
     return !symbol.hasLocalLinkage() && !symbol.isDeclarationForLinker() && !symbol.hasAppendingLinkage();
   }
 
+  // Null unless code that knows nothing of the rules can still use it.
+  Constant *usable(const Tracked &symbol) const { return tailored.contains(symbol.get()) ? nullptr : symbol.get(); }
+
   ptrdiff_t fileOf(const GlobalValue &symbol) const {
     return find_if(files, [&](const auto &file) { return file.get() == symbol.getParent(); }) - files.begin();
   }
@@ -202,6 +225,11 @@ private:
       if (GlobalValue *symbol = file ? file->getNamedValue(name) : nullptr; symbol && isOffered(*symbol))
         return symbol;
     return nullptr;
+  }
+
+  GlobalValue *offerFor(const GlobalValue &declaration) const {
+    GlobalValue *offer = offers.lookup(&declaration);
+    return offer ? offer : offered(declaration.getName());
   }
 
   // A local function of the input is not the one that a file exports under that name.
@@ -238,7 +266,7 @@ private:
   std::vector<GlobalObject *> wanted() const {
     std::vector<GlobalObject *> found;
     for (GlobalObject &symbol : module.global_objects())
-      if (symbol.isDeclarationForLinker() && symbol.isConstantUsed() && offered(symbol.getName()))
+      if (symbol.isDeclarationForLinker() && symbol.isConstantUsed() && offerFor(symbol))
         found.push_back(&symbol);
     return found;
   }
@@ -250,6 +278,8 @@ private:
       return "it is an ifunc, or an alias of no whole function or variable";
     if (const auto found = mismatch(types, *source, declared, declared))
       return "the file defines it with " + found->first + ", but it is declared with " + found->second;
+    if (tailored.contains(&declared))
+      return "a rule has changed how it is called";
     if (hasState(*source) && copies.contains(source))
       return "the variable is linked already, as another symbol";
     return {};
@@ -265,6 +295,8 @@ private:
     queue.push_back({&source, &target});
     queued.insert(&target);
     copies[&source] = &target;
+    awaited.erase(&source);
+    offers[&target] = &source;
   }
 
   // Notes the first trouble of the definition that is being copied.
@@ -279,7 +311,7 @@ private:
     GlobalObject *source = objectOf(symbol);
     if (!source)
       return refuse(symbol, ", which is an ifunc, or an alias of no whole function or variable");
-    if (Constant *copy = copies.lookup(source).get())
+    if (Constant *copy = usable(copies.lookup(source)))
       return copy;
     if (hasState(*source) && copies.contains(source))
       return refuse(symbol, ", a variable that was linked earlier and that a rule has since replaced");
@@ -289,7 +321,8 @@ private:
       return other && !other->hasLocalLinkage();
     };
     const bool isTaken = symbol.hasLocalLinkage() && !name.empty() && (any_of(files, hasName) || (*isBuilt)(name));
-    GlobalObject *copy = make(*source, name + (isTaken ? ".local" : ""));
+    const bool isSecond = copies.lookup(source).get() && !name.empty();
+    GlobalObject *copy = make(*source, name + (isTaken ? ".local" : "") + (isSecond ? secondSuffix : ""));
     enqueue(*source, *copy);
     return copy;
   }
@@ -298,21 +331,28 @@ private:
   Constant *resolve(GlobalValue &needed) {
     const StringRef name = needed.getName();
     const auto input = inputs.find(name);
-    Constant *original = input == inputs.end() ? nullptr : input->second.symbol.get();
+    const Tracked known = input == inputs.end() ? declarations.lookup(name) : input->second.symbol;
+    Constant *original = known.get();
     if (input != inputs.end() && wins(input->second, name))
-      return original ? original : refuse(needed, " as the input defined it, and a rule has since changed that");
+      return usable(known) ? original : refuse(needed, " as the input defined it, and a rule has since changed that");
 
     GlobalValue *offer = offered(name), *present = module.getNamedValue(name);
-    if (offer && (!present || present->hasLocalLinkage()))
+    const bool isLinked = offer && copies.contains(objectOf(*offer));
+    if (offer && (!present || present->hasLocalLinkage() || (isLinked && !present->isDeclarationForLinker())))
       return copyOf(*offer);
     if (offer && present->isDeclarationForLinker() && !queued.contains(present)) {
       if (const std::string why = clash(*present, *offer); !why.empty())
         return refuse(needed, " from `" + offer->getParent()->getModuleIdentifier() + "`: " + why);
       enqueue(*objectOf(*offer), cast<GlobalObject>(*present));
     }
-    if (present || original)
-      return present ? present : original;
-    return make(cast<GlobalObject>(needed), name);
+    Constant *found = original && !offer ? original : present;
+    if (tailored.contains(found))
+      return refuse(needed, " as it was declared, and a rule has since changed how it is called");
+    if (found)
+      return found;
+    GlobalObject *declaration = make(cast<GlobalObject>(needed), name);
+    declarations[name] = declaration;
+    return declaration;
   }
 
   // Null after trouble.
@@ -324,12 +364,22 @@ private:
     if (symbol)
       touched.insert(symbol);
     const GlobalValue *own = objectOf(needed) ? objectOf(needed) : &needed;
-    if (const auto differing = symbol == found ? mismatch(types, *own, *symbol, *own) : std::nullopt)
+    const auto differing = symbol == found ? mismatch(types, *own, *symbol, *own) : std::nullopt;
+    if (differing && !isRetypedVariable(*symbol))
       return refuse(needed, " with " + differing->first + ", but " + owner(*symbol) + " has it with " +
                                 differing->second);
     if (found->getType() != needed.getType())
       return refuse(needed, " in another address space than the module has it in");
     return found;
+  }
+
+  // The rule that gave it its type has vouched for all its uses.
+  bool isRetypedVariable(const GlobalValue &symbol) const {
+    const auto isIt = [&](const Tracked &tracked) { return tracked.get() == &symbol && tracked.isRetyped(); };
+    return isa<GlobalVariable>(symbol) &&
+           (any_of(make_second_range(copies), isIt) ||
+            any_of(declarations, [&](const auto &entry) { return isIt(entry.second); }) ||
+            any_of(inputs, [&](const auto &entry) { return isIt(entry.second.symbol); }));
   }
 
   std::string owner(const GlobalValue &symbol) const {
@@ -375,13 +425,21 @@ extern "C" void gpufix_links_add(Links *links, Module *file) { links->add(std::u
 
 extern "C" void gpufix_links_leave_out(Links *links, size_t file) { links->leaveOut(file); }
 
+extern "C" void gpufix_links_set_tailored(Links *links, const Value **functions, size_t count) {
+  links->setTailored({functions, count});
+}
+
 extern "C" bool gpufix_links_await(Links *links, Text name) { return links->isAwaited(name); }
 
 extern "C" ptrdiff_t gpufix_links_offer(Links *links, Text name) { return links->offering(name); }
 
 extern "C" bool gpufix_links_may_supply(Links *links, NameTest isBuilt) { return links->maySupply(isBuilt); }
 
-extern "C" Constant *gpufix_links_declare(Links *links, Text name) { return links->declare(name); }
+extern "C" Constant *gpufix_links_declare(Links *links, Text name, bool anew) {
+  return links->declare(name, anew);
+}
+
+extern "C" GlobalObject *gpufix_links_source(Links *links, Value *symbol) { return links->sourceOf(symbol); }
 
 extern "C" void gpufix_links_gather(Links *links) { links->gather(); }
 

@@ -1,6 +1,7 @@
 // Reads, makes, changes and replaces functions, variables and aliases.
 #include "shim.h"
 
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/ValueHandle.h"
@@ -102,18 +103,34 @@ extern "C" Function *gpufix_evict_arguments(Function *function) {
   return husk;
 }
 
+// `llvm.used` can hold nothing but symbols. So a member gives way to the one that its replacement points into, if any.
+static void relist(Module &module, const DenseMap<Constant *, GlobalValue *> &successors) {
+  SmallVector<GlobalValue *> lists[2];
+  for (const bool isCompilers : {false, true}) {
+    SmallVector<GlobalValue *> members;
+    collectUsedGlobalVariables(module, members, isCompilers);
+    for (GlobalValue *member : members)
+      if (GlobalValue *successor = successors.lookup(member))
+        lists[isCompilers].push_back(successor);
+  }
+  removeFromUsedLists(module, [&](Constant *member) { return successors.contains(member); });
+  if (!lists[false].empty())
+    appendToUsed(module, lists[false]);
+  if (!lists[true].empty())
+    appendToCompilerUsed(module, lists[true]);
+}
+
 // Gives the uses of each of `olds` to its counterpart in `news`, or without one erases it if nothing uses it. LLVM makes
 // anew the constants that held it, so each of `followed` is changed to what takes its place, or to null.
 extern "C" void gpufix_replace_symbols(GlobalValue **olds, Value **news, size_t count, Value **followed,
                                        size_t followedCount) {
   const std::vector<WeakTrackingVH> trackers(followed, followed + followedCount), replacements(news, news + count);
-  SmallPtrSet<Constant *, 8> unlisted;
+  DenseMap<Constant *, GlobalValue *> relisted;
   for (size_t at = 0; at < count; ++at)
     if (news[at] && !isa<GlobalValue>(news[at]->stripPointerCasts()))
-      unlisted.insert(olds[at]);
-  // `llvm.used` can hold nothing but symbols.
-  if (!unlisted.empty())
-    removeFromUsedLists(*olds[0]->getParent(), [&](Constant *member) { return unlisted.contains(member); });
+      relisted[olds[at]] = dyn_cast<GlobalValue>(getUnderlyingObject(news[at]));
+  if (!relisted.empty())
+    relist(*olds[0]->getParent(), relisted);
   for (size_t at = 0; at < count; ++at)
     if (news[at])
       olds[at]->replaceAllUsesWith(replacements[at]);

@@ -38,7 +38,7 @@ impl Builder<'_> {
 
     /// The function that the module has under a name, whatever its signature, or else a proposal.
     pub(crate) fn function_named(&mut self, name: &str, signature: &Signature) -> Result<Value, String> {
-        let symbol = self.unit.symbol(name);
+        let symbol = self.symbol(name);
         let module = &mut *self.unit.module;
         match symbol.or_else(|| module.proposal(name, signature)) {
             Some(known) if module.is_function(known) => return Ok(known),

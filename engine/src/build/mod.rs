@@ -72,6 +72,8 @@ pub(crate) struct Builder<'a> {
     pub(crate) is_placeholder: bool,
     /// The least alignment that such a match states.
     pub(crate) least_alignment: Option<u64>,
+    /// The most that a call claims of the pointers that the terms hand to it.
+    pub(crate) claimed_alignment: u64,
     /// An operation on constants gives a constant expression, if LLVM has one for it.
     pub(crate) makes_constants: bool,
 }
@@ -121,6 +123,7 @@ impl<'a> Builder<'a> {
             keeps_root: false,
             is_placeholder: false,
             least_alignment: None,
+            claimed_alignment: 1,
             makes_constants: false,
         }
     }

@@ -110,7 +110,7 @@ impl<'r, 'a> Stage<'r, 'a> {
         } else {
             order.extend(module.definitions());
         }
-        order.retain(|&symbol| module.wave(symbol) >= first);
+        order.retain(|&symbol| module.is_since(symbol, first));
         order
     }
 
@@ -284,6 +284,10 @@ impl<'r, 'a> Stage<'r, 'a> {
                     return Err(self.rewriter.ledger.endless(&self.name));
                 }
             }
+        }
+        if looks_into_callers(&program.rules[rule]) {
+            let owner = self.rewriter.module().owner(root);
+            self.rewriter.unit().module.note_tailored(owner);
         }
         self.rewriter.commit(&[rule], root, rewrite)?;
         let module = self.rewriter.module();

@@ -163,6 +163,9 @@ pub struct Module {
     symbols: symbol::Tables,
     /// Of the definitions that were linked.
     waves: FxHashMap<Value, Wave>,
+    /// How many values there were before each wave that was linked.
+    wave_starts: Vec<usize>,
+    first_copies: FxHashMap<Value, Value>,
     machine: machine::Tables,
 }
 
@@ -192,6 +195,8 @@ impl Module {
             last_phi: Cell::new(None),
             symbols: symbol::Tables::default(),
             waves: FxHashMap::default(),
+            wave_starts: Vec::new(),
+            first_copies: FxHashMap::default(),
             machine: machine::Tables::default(),
         };
         module.intern_type(&Type::void());

@@ -48,6 +48,7 @@ pub(super) struct Tables {
     results: FxHashMap<Value, Value>,
     /// Variables by their initialisers. Some may no longer have that one.
     by_target: FxHashMap<Value, Vec<Value>>,
+    tailored: IndexSet<Value, FxBuildHasher>,
     changes: SymbolChanges,
 }
 
@@ -153,6 +154,19 @@ impl Module {
             && self.calls_of(function).count() == self.use_count(function)
     }
 
+    /// The functions that rules have fitted to the calls that they had then. Code that is linked later cannot call them.
+    pub fn tailored(&self) -> impl Iterator<Item = Value> + '_ {
+        self.symbols.tailored.iter().copied().filter(|&function| !self.is_removed(function))
+    }
+
+    pub fn is_tailored(&self, function: Value) -> bool {
+        self.symbols.tailored.contains(&function)
+    }
+
+    pub(crate) fn note_tailored(&mut self, function: Value) {
+        self.symbols.tailored.insert(function);
+    }
+
     /// Whether a symbol is not as the host has it.
     pub(crate) fn is_revised(&self, symbol: Value) -> bool {
         self.symbols.changes.revised.contains(&symbol)
@@ -189,6 +203,9 @@ impl Module {
 
     pub(crate) fn revise(&mut self, value: Value, mut global: Global) {
         if let Some(original) = global.original.take() {
+            if let Some(&wave) = self.waves.get(&original) {
+                self.waves.insert(value, wave);
+            }
             let originals = &mut self.symbols.changes.originals;
             originals.insert(value, originals.get(&original).copied().unwrap_or(original));
         }

@@ -16,21 +16,40 @@ impl Module {
         self.waves.get(&symbol).copied().unwrap_or(Wave::INPUT)
     }
 
-    pub(crate) fn add_wave(&mut self, symbols: &[Value]) -> Wave {
-        let wave = Wave(self.waves.values().max().map_or(1, |last| last.0 + 1));
+    /// Whether a symbol was linked in a wave or later, or has been declared or made since that began.
+    pub(crate) fn is_since(&self, symbol: Value, first: Wave) -> bool {
+        self.wave(symbol) >= first || symbol.index() >= self.wave_starts[first.0 as usize - 1]
+    }
+
+    /// The module had `start` values before the wave.
+    pub(crate) fn add_wave(&mut self, symbols: &[Value], start: usize) -> Wave {
+        self.wave_starts.push(start);
+        let wave = Wave(self.wave_starts.len() as u32);
         self.waves.extend(symbols.iter().map(|&symbol| (symbol, wave)));
         wave
     }
 
-    /// The functions and variables that were linked and are still there.
-    pub fn linked(&self) -> impl Iterator<Item = Value> + '_ {
-        self.waves.keys().copied().filter(|&symbol| !self.is_removed(symbol))
+    /// The first function that was linked from the same definition. That is itself, unless it is a second copy.
+    pub(crate) fn first_copy(&self, function: Value) -> Value {
+        self.first_copies.get(&function).copied().unwrap_or(function)
     }
 
-    /// The names of the other functions and variables.
-    pub(crate) fn unlinked_names(&self) -> impl Iterator<Item = &str> {
+    pub fn set_first_copy(&mut self, copy: Value, first: Value) {
+        self.first_copies.insert(copy, first);
+    }
+
+    /// The functions and variables that were linked and are still there.
+    pub fn linked(&self) -> impl Iterator<Item = Value> + '_ {
+        self.waves.keys().copied().filter(|&symbol| !self.is_removed(symbol) && self.name(symbol).is_some())
+    }
+
+    /// The other functions and variables, with their names.
+    pub(crate) fn unlinked(&self) -> impl Iterator<Item = (Value, &str)> {
         let is_unlinked = |symbol: Value| !self.is_removed(symbol) && self.wave(symbol) == Wave::INPUT;
-        self.by_name.iter().filter(move |&(_, &symbol)| is_unlinked(symbol)).map(|(name, _)| &**name)
+        self.by_name
+            .iter()
+            .filter(move |&(_, &symbol)| is_unlinked(symbol))
+            .map(|(name, &symbol)| (symbol, &**name))
     }
 
     /// Forgets what was read of a function or a variable to which the host has given another definition.

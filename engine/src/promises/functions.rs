@@ -169,7 +169,13 @@ pub(super) fn objects(preview: Preview<'_>, pointer: Ref) -> Refs {
 }
 
 /// Adds an access to an object to the footprint of a function.
-fn charge(footprint: &mut Footprint, preview: Preview<'_>, function: Value, object: Ref, access: Access) {
+pub(super) fn charge(
+    footprint: &mut Footprint,
+    preview: Preview<'_>,
+    function: Value,
+    object: Ref,
+    access: Access,
+) {
     let module = preview.module;
     if preview.operation(object).is_some_and(|it| it.op == Op::Alloca) {
         return;

@@ -24,7 +24,7 @@ pub(crate) use self::alignment::alignment;
 pub(crate) use self::calls::must_tail_before;
 pub(crate) use self::linked::admit_linked;
 pub(crate) use self::reuse::used_by_terms;
-pub(crate) use self::signature::{annotate_symbol, check_function, is_passed_alike, reshaped};
+pub(crate) use self::signature::{annotate_symbol, check_function, is_in_frame, is_passed_alike, reshaped};
 pub(crate) use self::slots::expected_alignment;
 use crate::build::{Builder, Ending};
 use crate::fault::Decided;
@@ -76,6 +76,7 @@ pub(crate) fn settle(builder: &mut Builder<'_>, ending: &Ending) -> Decided<()> 
     functions::admit_steps(builder, &mut revisions);
     slots::admit_slot(builder, ending, &mut revisions);
     returns::admit_return(builder, ending, &mut revisions);
+    signature::admit_returned(builder, ending, &mut revisions);
     revisions.add_to(builder);
     Ok(())
 }

@@ -6,14 +6,15 @@ use dsl::{Class, Op, Place, Setting};
 
 use super::calls::{ABI, abi};
 use super::{OF_RESULT, Revisions, functions, written};
-use crate::build::Builder;
+use crate::build::{Builder, Ending};
 use crate::fault::Decided;
 use crate::host::{Trial, TrialOperand};
 use crate::ir::{
-    Access, Annotations, Attributes, Callee, Footprint, Hazards, Memory, Module, Operation, Signature, Tail,
-    TypeId, Value,
+    Access, Annotations, Attributes, Callee, Footprint, Hazards, Kind, Memory, Module, Operation, Signature,
+    Tail, TypeId, Value,
 };
-use crate::plan::{Edit, Written};
+use crate::plan::{Edit, Preview, Ref, Written};
+use crate::program::Context;
 use crate::shape::{Kinship, Passed, Shape, Slot};
 
 /// Gives a function or a variable what terms write. Its calls lose what they would otherwise still claim.
@@ -80,6 +81,35 @@ fn follow(written: &[Written], call: &mut Annotations) {
     written::apply(&Vec::from_iter(written.iter().filter(concerns).cloned()), call);
 }
 
+/// Whether a pointer may be to memory that is gone when its function has returned.
+pub(crate) fn is_in_frame(context: Context<'_>, pointer: Value) -> bool {
+    let module = context.module;
+    let is_copy =
+        |argument, position| context.annotations(module.owner(argument)).operand(position).has("byval");
+    functions::objects(Preview::of(module), Ref::Old(pointer)).into_iter().any(|object| match object {
+        Ref::Old(it) if module.kind(it) == Kind::Argument => {
+            module.position(it).is_some_and(|at| is_copy(it, at))
+        }
+        Ref::Old(it) => module.op(it) == Some(Op::Alloca),
+        _ => false,
+    })
+}
+
+/// A pointer that a `ret` is handed is captured.
+pub(super) fn admit_returned(builder: &mut Builder<'_>, ending: &Ending, revisions: &mut Revisions) {
+    let (preview, mut gained) = (builder.preview(), Footprint::default());
+    for edit in &ending.later {
+        if let Edit::SetOperand { user, value, .. } = *edit
+            && builder.module().op(user) == Some(Op::Ret)
+        {
+            for object in functions::objects(preview, value) {
+                functions::charge(&mut gained, preview, builder.function, object, Access::CAPTURE);
+            }
+        }
+    }
+    functions::admit_in(builder, builder.function, gained, revisions);
+}
+
 /// Whether callers that do not know of a change pass and receive what they did.
 pub(crate) fn is_passed_alike(old: &Annotations, new: &Annotations, parameters: usize) -> bool {
     abi(&old.result) == abi(&new.result)
@@ -119,6 +149,10 @@ pub(crate) fn reshaped(
     renumber_allocsize(shape, &mut new.function);
     if !shape.slots().map(|slot| slot.passed).eq((0..count).map(Passed::Operand)) {
         new.metadata.remove(&["callback"]);
+    }
+    if !shape.slots().map(|slot| slot.from).eq((0..count).map(Some)) {
+        // OpenCL's lists have an entry for each parameter.
+        new.metadata.retain(|name| !name.starts_with("kernel_arg_"));
     }
     // A pointer that the caller kept to itself may point where another parameter does.
     let is_handed_in = |slot: &Slot| {

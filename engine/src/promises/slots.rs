@@ -13,7 +13,7 @@ use crate::plan::{Edit, Kinship, Ref};
 pub(crate) fn expected_alignment(builder: &Builder<'_>) -> u64 {
     let (module, root) = (builder.module(), builder.root);
     if builder.view.is_some() || !Class::PTR.admits(module.type_of(root)) {
-        return 1;
+        return builder.claimed_alignment;
     }
     let statements = |value: Value| {
         let callee = module.operation(value).and_then(|it| it.function());

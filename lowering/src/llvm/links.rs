@@ -37,7 +37,9 @@ unsafe extern "C" {
     fn gpufix_links_await(links: *mut c_void, name: Text<'_>) -> bool;
     fn gpufix_links_offer(links: *mut c_void, name: Text<'_>) -> isize;
     fn gpufix_links_may_supply(links: *mut c_void, is_built: NameTest<'_>) -> bool;
-    fn gpufix_links_declare(links: *mut c_void, name: Text<'_>) -> Handle;
+    fn gpufix_links_declare(links: *mut c_void, name: Text<'_>, anew: bool) -> Handle;
+    fn gpufix_links_set_tailored(links: *mut c_void, functions: *const Handle, count: usize);
+    fn gpufix_links_source(links: *mut c_void, symbol: Handle) -> Handle;
     fn gpufix_links_gather(links: *mut c_void);
     fn gpufix_links_next(links: *mut c_void) -> isize;
     fn gpufix_links_define(links: *mut c_void, is_built: NameTest<'_>, complaint: Sink) -> Handle;
@@ -52,6 +54,8 @@ pub(super) struct Links<'c> {
     files: &'c [LinkFile],
     /// The name of the file that each symbol was defined or declared from.
     sources: FxHashMap<Value, &'c str>,
+    /// By a file's definition.
+    first_copies: FxHashMap<Handle, Value>,
 }
 
 impl<'c> Links<'c> {
@@ -65,8 +69,9 @@ impl<'c> Links<'c> {
         if files.is_empty() {
             return Ok(None);
         }
+        let (sources, first_copies) = Default::default();
         // SAFETY: the module is live.
-        let links = Links { raw: unsafe { gpufix_links(module) }, files, sources: FxHashMap::default() };
+        let links = Links { raw: unsafe { gpufix_links(module) }, files, sources, first_copies };
         for file in files {
             let read = process::while_linking(&file.name, || reader::read_linked(context, file));
             let read = read.map_err(|why| Error::Link { file: file.name.clone(), why: why.into() })?;
@@ -118,10 +123,30 @@ impl<'c> Llvm<'c> {
         self.links.as_ref().expect("only a host with files to link is a linker")
     }
 
-    fn note_source(&mut self, symbol: Value, file: &'c str) {
-        if let Some(links) = &mut self.links {
-            links.sources.insert(symbol, file);
+    fn note_source(&mut self, module: &mut Module, symbol: Value, file: &'c str) {
+        let handle = self.handle(symbol);
+        let Some(links) = &mut self.links else { return };
+        links.sources.insert(symbol, file);
+        // SAFETY: it only looks the address up.
+        let source = unsafe { gpufix_links_source(links.raw, handle) };
+        if !source.is_null() {
+            module.set_first_copy(symbol, *links.first_copies.entry(source).or_insert(symbol));
         }
+    }
+
+    /// Unless `anew`, this gives the last declaration or copy that there is.
+    fn declare_linked(&mut self, module: &mut Module, name: &str, anew: bool) -> Option<Value> {
+        // SAFETY: it adds a declaration at most.
+        let symbol = unsafe { gpufix_links_declare(self.links().raw, name.into(), anew) };
+        (!symbol.is_null()).then(|| self.import_global(module, symbol, 0))
+    }
+
+    /// The shim must be told anew after each export, which may put other functions in their places.
+    fn tell_tailored(&self, module: &Module) {
+        let functions =
+            Vec::from_iter(module.tailored().map(|it| self.handle(it)).filter(|it| !it.is_null()));
+        // SAFETY: it only compares the addresses.
+        unsafe { gpufix_links_set_tailored(self.links().raw, functions.as_ptr(), functions.len()) };
     }
 
     /// Defines the next symbol that is needed, if there is one. Returns it and the name of its file.
@@ -163,33 +188,32 @@ impl Linker for Llvm<'_> {
         }
     }
 
-    fn offers(&self, name: &str) -> bool {
-        self.links().offering(name).is_some()
+    fn offers(&self, symbol: Value, name: &str) -> bool {
+        self.links().source(symbol).is_some() || self.links().offering(name).is_some()
     }
 
     fn declare(&mut self, module: &mut Module, name: &str) -> Option<Value> {
         let file = self.links().offering(name)?;
-        // SAFETY: it adds a declaration at most.
-        let symbol = unsafe { gpufix_links_declare(self.links().raw, name.into()) };
-        if symbol.is_null() {
-            return None;
+        let mut symbol = self.declare_linked(module, name, false)?;
+        if module.is_tailored(symbol) {
+            symbol = self.declare_linked(module, name, true)?;
         }
-        let symbol = self.import_global(module, symbol, 0);
         if module.is_removed(symbol) {
             return None;
         }
-        self.note_source(symbol, file);
+        self.note_source(module, symbol, file);
         Some(symbol)
     }
 
     fn link(&mut self, module: &mut Module, is_built: IsNamed<'_>) -> Result<Vec<Value>, String> {
         let (raw, mut defined) = (self.links().raw, Vec::new());
+        self.tell_tailored(module);
         // SAFETY: it only fills the queue.
         unsafe { gpufix_links_gather(raw) };
         while let Some((symbol, file)) = self.define_next(is_built)? {
             defined.push(symbol);
             let value = self.import_global(module, symbol, 0);
-            self.note_source(value, file);
+            self.note_source(module, value, file);
         }
         if defined.is_empty() {
             return Ok(Vec::new());
@@ -237,6 +261,7 @@ impl Linker for Llvm<'_> {
 
     fn finish(&mut self, module: &mut Module) -> Result<(), String> {
         self.prune(module);
+        self.tell_tailored(module);
         // SAFETY: it changes nothing.
         let ((), complaint) = shim::text(|sink| unsafe { gpufix_links_left_over(self.links().raw, sink) });
         if complaint.is_empty() { Ok(()) } else { Err(complaint) }

@@ -153,8 +153,11 @@ fn alignments(operation: &str) -> Vec<String> {
         Some("atomicrmw" | "cmpxchg") => &parts[0][parts[0].find("ptr ").unwrap()..],
         _ => return aligned_arguments(operation),
     };
-    let end = match pointer.split_once(" getelementptr") {
-        Some(_) => pointer.rfind(')').unwrap() + 1,
+    if pointer.starts_with("ptr addrspace(") {
+        return Vec::new();
+    }
+    let end = match pointer.rfind(')').filter(|_| pointer.contains(" (")) {
+        Some(last) => last + 1,
         None => pointer.match_indices(' ').nth(1).map_or(pointer.len(), |(at, _)| at),
     };
     let align = parts.iter().find_map(|part| part.strip_prefix("align ")).unwrap();
@@ -166,7 +169,13 @@ fn aligned_arguments(operation: &str) -> Vec<String> {
         return Vec::new();
     };
     let claim = |argument: &str| {
-        let align = argument.strip_prefix("ptr")?.split_once(" align ")?.1.split(' ').next()?;
+        let align = argument
+            .strip_prefix("ptr")
+            .filter(|rest| !rest.starts_with(" addrspace("))?
+            .split_once(" align ")?
+            .1
+            .split(' ')
+            .next()?;
         Some(format!("ptr %{}, i64 {align}", argument.rsplit_once('%')?.1))
     };
     between_commas(arguments).into_iter().filter_map(claim).collect()

@@ -14,20 +14,22 @@ use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
 use self::behaviour::Trial;
-use self::case::{Case, FAMILIES, PIECE_BYTES, properties};
+use self::case::{Case, FAMILIES, PIECE_BYTES, SYMBOL_BYTES, SYMBOL_RULES, properties};
 
 /// How many cases share a run of `opt` and `lli`.
 const BATCH: usize = 100;
+
+const PIECES: [usize; 4] = [PIECE_BYTES, 2 * PIECE_BYTES, PIECE_BYTES, 3 * PIECE_BYTES];
 
 fn setting(variable: &str, default: usize) -> usize {
     std::env::var(variable).map_or(default, |value| value.parse().unwrap())
 }
 
-/// The bytes that each case is made from.
-fn inputs(usual_count: usize) -> Vec<Vec<u8>> {
+/// The bytes that each case is made from. The `lengths` take turns.
+fn inputs(usual_count: usize, lengths: &[usize]) -> Vec<Vec<u8>> {
     let seed = setting("GPUFIX_SEED", 1) as u64;
     let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &seed.to_le_bytes().repeat(4));
-    let length = |number: usize| PIECE_BYTES * [1, 2, 1, 3][number % 4];
+    let length = |number: usize| lengths[number % lengths.len()];
     let input = |number| (0..length(number)).map(|_| random.next_u32() as u8).collect();
     (0..setting("GPUFIX_CASES", usual_count)).map(input).collect()
 }
@@ -38,16 +40,19 @@ fn leave_behind(test: &str, case: &Case) {
     std::fs::write(folder.join(test), case.to_string()).unwrap();
 }
 
-#[test]
-fn right_rules_keep_behaviour() {
-    let alone = |input: &[u8]| Case::new(input, 0);
-    let inputs = inputs(300);
+/// Runs the cases before and after their rules. Returns, for each family, whether its rule fired each time.
+fn run(
+    test: &str,
+    inputs: &[Vec<u8>],
+    generate: fn(&[u8], usize) -> Case,
+) -> BTreeMap<&'static str, Vec<bool>> {
+    let alone = |input: &[u8]| generate(input, 0);
     let mut fired = BTreeMap::<&str, Vec<bool>>::new();
     for batch in inputs.chunks(BATCH) {
         let mut trials = Vec::new();
         for (number, input) in batch.iter().enumerate() {
-            let case = Case::new(input, number);
-            leave_behind("right", &case);
+            let case = generate(input, number);
+            leave_behind(test, &case);
             match Trial::new(case) {
                 Ok(trial) => trials.push(trial),
                 Err(why) => shrink::report(input, why, alone, |case| Trial::new(case).map(drop)),
@@ -61,6 +66,12 @@ fn right_rules_keep_behaviour() {
             fired.entry(family).or_default().push(did_fire);
         }
     }
+    fired
+}
+
+#[test]
+fn right_rules_keep_behaviour() {
+    let fired = run("right", &inputs(300, &PIECES), Case::new);
     for family in FAMILIES {
         let tries = fired.get(family.name).map_or(&[][..], Vec::as_slice);
         let times = tries.iter().filter(|did_fire| **did_fire).count();
@@ -71,19 +82,44 @@ fn right_rules_keep_behaviour() {
 }
 
 #[test]
-fn wrong_rules_are_refused_or_named() {
-    let inputs = inputs(400);
+fn rules_on_symbols_keep_behaviour() {
+    let fired = run("symbols", &inputs(300, &[SYMBOL_BYTES]), Case::of_symbols);
+    for (name, _) in SYMBOL_RULES {
+        let t = &fired[name];
+        eprintln!("{name} {}/{}", t.iter().filter(|it| **it).count(), t.len());
+    }
+    for (name, _) in SYMBOL_RULES {
+        assert!(fired.get(name).is_some_and(|tries| tries.contains(&true)), "`{name}` never fired");
+    }
+}
+
+/// Returns how many of the mutants reached the engine.
+fn run_mutants(test: &str, inputs: &[Vec<u8>], generate: fn(&[u8]) -> Case) -> usize {
     let mut accepted = 0;
-    for input in &inputs {
-        let mutant = Case::mutant(input);
-        leave_behind("wrong", &mutant);
+    for input in inputs {
+        let mutant = generate(input);
+        leave_behind(test, &mutant);
         match properties::of_any_rules(&mutant) {
             Ok(properties::Fate::Refused) => {}
             Ok(properties::Fate::Ran) => accepted += 1,
             Err(why) => {
-                shrink::report(input, why, Case::mutant, |case| properties::of_any_rules(&case).map(drop))
+                shrink::report(input, why, generate, |case| properties::of_any_rules(&case).map(drop))
             }
         }
     }
+    accepted
+}
+
+#[test]
+fn wrong_rules_are_refused_or_named() {
+    let inputs = inputs(400, &PIECES);
+    let accepted = run_mutants("wrong", &inputs, Case::mutant);
     assert!(accepted * 4 > inputs.len(), "only {accepted} mutants reached the engine");
+}
+
+#[test]
+fn wrong_rules_on_symbols_are_refused_or_named() {
+    let inputs = inputs(200, &[SYMBOL_BYTES]);
+    let accepted = run_mutants("wrong-symbols", &inputs, |input| Case::mutant_of(input, Case::of_symbols));
+    assert!(accepted * 5 > inputs.len(), "only {accepted} mutants reached the engine");
 }

@@ -14,6 +14,7 @@ mod motion;
 mod operands;
 mod options;
 mod outcome;
+mod signatures;
 mod stages;
 mod types;
 mod values;

@@ -87,12 +87,13 @@ fn a_variable_grows_and_keeps_its_alignment() {
     let module = "@g = internal global [3 x i32] undef, align 16
         @llvm.used = appending global [1 x ptr] [ptr @g], section \"llvm.metadata\"
         define ptr @f() { ret ptr @g }";
-    assert_snapshot!(run(rule, module), @r"
+    assert_snapshot!(run(rule, module), @r#"
     @g = internal global [4 x i32] undef, align 16
+    @llvm.used = appending global [1 x ptr] [ptr @g], section "llvm.metadata"
     define ptr @f() {
       ret ptr getelementptr (i32, ptr @g, i64 1)
     }
-    ");
+    "#);
 }
 
 #[test]

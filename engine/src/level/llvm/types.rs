@@ -85,7 +85,7 @@ impl<'a> Inference<'_, 'a> {
             let is_bare = matches!(&self.site.rule[only].kind, NodeKind::FromRoot(taken) if taken.is_bare);
             let Some(name) = self.site.callee_name(operation).filter(|_| is_bare) else { continue };
             let builder = &mut self.site.builder;
-            let signature = match builder.unit.symbol(&name).filter(|&it| builder.module().is_function(it)) {
+            let signature = match builder.symbol(&name).filter(|&it| builder.module().is_function(it)) {
                 Some(function) => Some(builder.module().function(function).signature.clone()),
                 None if builder.unit.host.is_intrinsic(&name) => {
                     builder.overload(&name, &[None]).ok().map(|it| it.signature)
@@ -309,7 +309,7 @@ impl<'a> Inference<'_, 'a> {
     }
 
     fn by_declaration(&mut self, id: NodeId, operation: &dsl::Operation) -> Vec<(NodeId, Type)> {
-        let named = self.site.callee_name(operation).and_then(|name| self.site.builder.unit.symbol(&name));
+        let named = self.site.callee_name(operation).and_then(|name| self.site.builder.symbol(&name));
         let module = self.site.builder.module();
         let function = match &operation.callee {
             dsl::Callee::Matched(glob) => self

@@ -1,6 +1,6 @@
 //! Whether a function can take a new shape: its callers must be known, and each must have something to pass.
 
-use dsl::{NodeId, NodeKind, Op, Property, Side, Sides};
+use dsl::{Class, NodeId, NodeKind, Op, Property, Side, Sides};
 
 use super::Planner;
 use crate::build::{Builder, matched};
@@ -8,12 +8,22 @@ use crate::fault::{Decided, Fault, Obstacle, Planned, at};
 use crate::ir::{Kind, Linkage, Module, Tail, Value};
 use crate::level::check_handover;
 use crate::matcher::Bindings;
+use crate::plan::Ref;
 use crate::program::Context;
 use crate::promises::{self, must_tail_before};
 use crate::shape::{Passed, Shape};
 
 /// A parameter with one of these is tied to the way in which each call sets it up.
 const TIED_TO_CALL: [&str; 3] = ["inalloca", "preallocated", "swifterror"];
+
+/// What a new shape changes.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Extent {
+    Nothing,
+    /// Names and attributes that no caller needs to know.
+    Function,
+    Calls,
+}
 
 pub(super) fn has_must_tail(context: Context<'_>, function: Value) -> bool {
     let module = context.module;
@@ -22,8 +32,7 @@ pub(super) fn has_must_tail(context: Context<'_>, function: Value) -> bool {
 }
 
 impl Planner<'_> {
-    /// Returns whether the function or its calls change.
-    pub(super) fn check_shape(&mut self, shape: &Shape, sides: &Sides) -> Planned<bool> {
+    pub(super) fn check_shape(&mut self, shape: &Shape, sides: &Sides) -> Planned<Extent> {
         let (context, function, span) = (self.site.builder.context(), shape.function, self.span());
         let (module, old) = (context.module, context.annotations(function));
         let new = promises::reshaped(module, shape, &old, None);
@@ -37,12 +46,14 @@ impl Planner<'_> {
             if builds_inside && !self.site.rule.own_nodes().is_empty() {
                 self.require_known_callers(function).map_err(at(span))?;
             }
-            return Ok(false);
+            return Ok(Extent::Nothing);
         }
         let relies_on_calls =
             module.kind(self.site.builder.root) == Kind::Argument && !self.site.rule.own_nodes().is_empty();
-        if changes_calls || relies_on_calls || !promises::is_passed_alike(&old, &new, shape.parameters.len())
-        {
+        let needs_callers = changes_calls
+            || relies_on_calls
+            || !promises::is_passed_alike(&old, &new, shape.parameters.len());
+        if needs_callers {
             self.require_known_callers(function).map_err(at(span))?;
             self.require_loose_calls(function).map_err(at(span))?;
         }
@@ -50,14 +61,14 @@ impl Planner<'_> {
             self.check_passed(shape, sides)?;
             self.check_flow(shape, sides)?;
         }
-        self.check_entries(sides).map_err(at(span))?;
+        self.check_entries(shape, sides).map_err(at(span))?;
         if !shape.written().is_empty() {
             let (types, result) =
                 (shape.parameters.iter().map(|it| it.slot.ty), shape.result_type(self.site.builder.module()));
             promises::check_function(&mut self.site.builder, types.collect(), result, new)
                 .map_err(at(span))?;
         }
-        Ok(true)
+        Ok(if needs_callers { Extent::Calls } else { Extent::Function })
     }
 
     fn require_known_callers(&self, value: Value) -> Decided<()> {
@@ -173,7 +184,7 @@ impl Planner<'_> {
     }
 
     /// What the match found at each call or `ret` must still hold where the terms use it.
-    fn check_entries(&mut self, sides: &Sides) -> Decided<()> {
+    fn check_entries(&mut self, shape: &Shape, sides: &Sides) -> Decided<()> {
         let rule = self.site.rule;
         let is_pure = |side: &Side| {
             let mut built = self.active.iter().filter(|&&node| side.builds(node));
@@ -182,17 +193,48 @@ impl Planner<'_> {
             })
         };
         let are_pure = [&sides.before, &sides.inside, &sides.returns, &sides.after].into_iter().all(is_pure);
+        let module = self.site.builder.module();
+        let returns_pointer = shape.result.as_ref().is_some_and(|it| Class::PTRS.admits(&module[it.ty]));
         for number in self.root_entries().collect::<Vec<_>>() {
-            let entry = &self.site.bindings.entries[number];
-            if entry.nodes.iter().all(|(node, _)| rule[*node].operation().is_none()) {
-                continue;
-            }
-            let mut bindings = Bindings::new(rule);
-            entry.nodes.iter().for_each(|(node, bound)| bindings.bind(*node, bound.clone()));
-            let mut builder = Builder::new(self.site.builder.unit.reborrow(), entry.block);
-            builder.matched = matched(&builder, rule, &bindings);
+            let Some((builder, pointers)) = self.entry(number) else { continue };
             check_handover(&builder, are_pure)?;
+            let is_return = builder.module().op(builder.root) == Some(Op::Ret);
+            if returns_pointer
+                && is_return
+                && pointers.iter().any(|&it| promises::is_in_frame(builder.context(), it))
+            {
+                return Err(Obstacle::Pass("the function would return a pointer into its own stack"));
+            }
         }
         Ok(())
+    }
+
+    /// The least alignment of the pointers in the match at any call or `ret`, if that has an access.
+    pub(super) fn handed_alignment(&mut self) -> Option<u64> {
+        let mut least = None;
+        for number in self.root_entries().collect::<Vec<_>>() {
+            let Some((builder, pointers)) = self.entry(number) else { continue };
+            let is_access = |it| builder.module().op(it).is_some_and(|op| op.pointer_operand().is_some());
+            if builder.below_root().any(is_access) {
+                let each = pointers.iter().map(|&it| promises::alignment(&builder, Ref::Old(it), u64::MAX));
+                least = each.chain(least).min();
+            }
+        }
+        least
+    }
+
+    /// A builder whose root is one call or `ret`, and the pointers in the match there. `None` if that is a mere name.
+    fn entry(&mut self, number: usize) -> Option<(Builder<'_>, Vec<Value>)> {
+        let (rule, entry) = (self.site.rule, &self.site.bindings.entries[number]);
+        if entry.nodes.iter().all(|(node, _)| rule[*node].operation().is_none()) {
+            return None;
+        }
+        let mut bindings = Bindings::new(rule);
+        entry.nodes.iter().for_each(|(node, bound)| bindings.bind(*node, bound.clone()));
+        let mut builder = Builder::new(self.site.builder.unit.reborrow(), entry.block);
+        builder.matched = matched(&builder, rule, &bindings);
+        let values = entry.nodes.iter().flat_map(|(_, bound)| bound.values()).copied();
+        let pointers = values.filter(|&it| Class::PTR.admits(builder.module().type_of(it))).collect();
+        Some((builder, pointers))
     }
 }

@@ -44,6 +44,13 @@ pub(crate) fn is_unused(module: &Module, symbol: Value) -> bool {
             .any(|it| module.is_instruction(it))
 }
 
+pub(super) fn takes_symbols(module: &Module, user: Value) -> bool {
+    module
+        .operation(user)
+        .and_then(|it| module.intrinsic(it))
+        .is_some_and(|name| TAKE_SYMBOLS.contains(&name))
+}
+
 fn needs_constant(context: Context<'_>, user: Value, index: usize) -> bool {
     let module = context.module;
     let Some(operation) = module.operation(user) else { return true };
@@ -51,7 +58,7 @@ fn needs_constant(context: Context<'_>, user: Value, index: usize) -> bool {
     module.is_pad(user)
         || operation.op == Op::Alloca
         || operation.is_call() && !operation.has_callee_operand()
-        || module.intrinsic(operation).is_some_and(|name| TAKE_SYMBOLS.contains(&name))
+        || takes_symbols(module, user)
         || operation.function().is_some_and(is_immediate)
 }
 

@@ -18,6 +18,7 @@ mod terms;
 
 use dsl::{ActionKind, Op, Property, RuleId, Sides};
 
+use self::callers::Extent;
 use self::drafts::Draft;
 pub(crate) use self::entry::is_unused;
 pub(crate) use self::reshaping::{Reshaping, reshape};
@@ -45,6 +46,8 @@ pub(crate) struct Task {
     pub(crate) shape: Shape,
     /// Whether the shape differs from the present one, or the callers have something to build.
     pub(crate) reshapes: bool,
+    /// Whether a call that knows nothing of the rule will be wrong.
+    pub(crate) tailors: bool,
     /// The placeholder that the opening puts at its entry.
     pub(crate) entry: Option<Ref>,
 }
@@ -61,13 +64,14 @@ pub(super) fn decide(mut builder: Builder<'_>, id: RuleId, mut bindings: Binding
     let rule = unfolded.as_ref().unwrap_or(&builder.unit.program.rules[id]);
     let sides = Sides::of(rule).map_err(|error| Fault::new(error.span(), error.message))?;
     let mut planner = Planner::new(Site::new(builder.anew(), id, rule, bindings), rule.actions());
-    planner.prepare()?;
+    planner.prepare().map_err(|fault| planner.excuse(fault))?;
     let Decision { tasks, leaving } = match rule.root.symbol() {
         Some(Op::Variable | Op::Alias) => planner.decide_for_variable(&sides)?,
         _ => planner.decide_for_function(&sides)?,
     };
     let (span, opening) = (planner.span(), std::mem::take(&mut planner.site.builder.plan));
-    let mut terms = Terms::new(planner.site, sides);
+    let handed_alignment = planner.handed_alignment();
+    let mut terms = Terms::new(planner.site, sides, handed_alignment);
     terms.unfolded = unfolded;
 
     let changes = !opening.edits.is_empty() || tasks.iter().any(|task| task.reshapes);
@@ -86,6 +90,21 @@ pub(super) fn decide(mut builder: Builder<'_>, id: RuleId, mut bindings: Binding
 impl Planner<'_> {
     fn span(&self) -> dsl::Span {
         self.actions[self.actions.len() - 1].span
+    }
+
+    /// `result(M)` holds where there is no `ret`, even of a type that `M` could not have.
+    fn excuse(&self, fault: Fault) -> Fault {
+        let (builder, rule) = (&self.site.builder, self.site.rule);
+        let is_vacuous = builder.module().kind(builder.root) == Kind::Result
+            && builder.module().returns(builder.function).next().is_none()
+            && rule.own_nodes().iter().any(|&node| rule[node].operation().is_some());
+        if is_vacuous {
+            return Fault::new(
+                fault.span,
+                Obstacle::Pass("the function has no `ret` to give the terms their types"),
+            );
+        }
+        fault
     }
 
     fn erases(&self) -> bool {
@@ -117,8 +136,8 @@ impl Planner<'_> {
 
     fn task(&mut self, function: Value, sides: &Sides) -> Planned<Task> {
         let shape = self.shape(function, sides)?;
-        let reshapes = self.check_shape(&shape, sides)?;
-        Ok(Task { shape, reshapes, entry: None })
+        let extent = self.check_shape(&shape, sides)?;
+        Ok(Task { shape, reshapes: extent != Extent::Nothing, tailors: extent == Extent::Calls, entry: None })
     }
 
     fn erase_symbol(&mut self) -> Planned<Decision> {
@@ -150,6 +169,12 @@ impl Planner<'_> {
             return Err(Fault::new(self.span(), why));
         }
         let Some(constant) = constant else { return self.decide_for_users(drafts, sides) };
+        let module = self.site.builder.module();
+        if module.name(constant).is_none()
+            && module.users(root).any(|user| entry::takes_symbols(module, user))
+        {
+            return Err(Fault::new(self.span(), Obstacle::Pass("an intrinsic needs the symbol itself")));
+        }
         self.open_symbols(drafts, (constant != root).then_some(root))?;
         if constant != root {
             self.site.builder.plan.push(Edit::Retire(root, Some(constant)));

@@ -10,7 +10,7 @@ use crate::ir::{Module, TypeId, Value};
 use crate::matcher::{Bindings, Bound};
 use crate::plan::{Edit, Plan, Ref};
 use crate::planner::{conclude, reach};
-use crate::program::{Program, Unit};
+use crate::program::{Context, Program, Unit};
 use crate::shape::Shape;
 use crate::symbols;
 
@@ -28,6 +28,8 @@ pub(crate) struct Terms {
     spellings: Vec<(NodeId, NodeId)>,
     /// What the root says of its alignment.
     alignment: Option<u64>,
+    /// What the accesses in `param(M)` or `result(M)` say of theirs. The other side cannot see them.
+    handed_alignment: Option<u64>,
 }
 
 /// A placeholder, and what is to be built there.
@@ -48,13 +50,20 @@ pub(crate) struct Handover {
     pub(crate) index: usize,
 }
 
+impl Handover {
+    fn claimed_alignment(&self, context: Context<'_>) -> Option<u64> {
+        let claim = |it| context.annotations(it).operand(self.index).number("align");
+        claim(self.user).max(context.module.callee(self.user).and_then(claim))
+    }
+}
+
 /// What stands for a value now, after the earlier plans of a restructuring.
 fn current(module: &mut Module, value: Value) -> Value {
     if module.is_removed(value) { module.replacement(value).unwrap_or(value) } else { value }
 }
 
 impl Terms {
-    pub(super) fn new(site: Site<'_>, sides: Sides) -> Self {
+    pub(super) fn new(site: Site<'_>, sides: Sides, handed_alignment: Option<u64>) -> Self {
         let (id, root) = (site.id, site.builder.root);
         let (mut bindings, mut entries) = (site.bindings.kept(), FxHashMap::default());
         if site.builder.module().symbol_kind(root).is_some() {
@@ -63,7 +72,18 @@ impl Terms {
         }
         let alignment = symbols::alignment(site.builder.context(), root);
         let (types, spellings) = (site.types, site.spellings);
-        Terms { id, unfolded: None, sides, root, bindings, entries, types, spellings, alignment }
+        Terms {
+            id,
+            unfolded: None,
+            sides,
+            root,
+            bindings,
+            entries,
+            types,
+            spellings,
+            alignment,
+            handed_alignment,
+        }
     }
 
     fn rule<'r>(&'r self, program: &Program<'r>) -> &'r Rule {
@@ -129,7 +149,10 @@ impl Terms {
         bindings.map_values(|value| current(unit.module, value));
         let mut builder = Builder::new(unit, stop.placeholder);
         builder.is_placeholder = true;
-        builder.least_alignment = self.alignment.filter(|_| stop.beside.is_some());
+        let own_alignment = self.alignment.filter(|_| stop.beside.is_some());
+        builder.least_alignment = own_alignment.into_iter().chain(self.handed_alignment).min();
+        let claims = stop.handovers.iter().filter_map(|it| it.claimed_alignment(builder.context()));
+        builder.claimed_alignment = claims.max().unwrap_or(1);
 
         let mut site = Site::new(builder, self.id, rule, bindings);
         if entry.is_none() {

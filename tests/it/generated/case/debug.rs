@@ -2,6 +2,9 @@
 
 use std::fmt::Write;
 
+/// Starts a comment with the type and the name of a value that is to have a variable.
+pub(super) const DESCRIBED: &str = ";? ";
+
 const UNIT: &str = r#"declare void @llvm.dbg.value(metadata, metadata, metadata)
 !llvm.dbg.cu = !{!0}
 !llvm.module.flags = !{!2}
@@ -23,15 +26,16 @@ pub(super) fn describe(module: &str) -> String {
             writeln!(nodes, "!{scope} = distinct !DISubprogram(name: \"f{scope}\", {fields})").unwrap();
             continue;
         }
-        if line.is_empty() || line.ends_with(':') || line.starts_with(['}', '@']) {
+        if line.is_empty() || line.ends_with(':') || line.starts_with(['}', '@', '$']) {
             writeln!(text, "{line}").unwrap();
             continue;
         }
         let location = format!("!dbg !DILocation(line: {number}, scope: !{scope})");
         writeln!(text, "{line}, {location}").unwrap();
-        if let Some(value) = plain_integer(line) {
+        let integer = plain_integer(line).map(|name| format!("i32 {name}"));
+        if let Some(value) = line.strip_prefix(DESCRIBED).or(integer.as_deref()) {
             let variable = format!("!DILocalVariable(name: \"v{number}\", scope: !{scope}, type: !4)");
-            let arguments = format!("metadata i32 {value}, metadata {variable}, metadata !DIExpression()");
+            let arguments = format!("metadata {value}, metadata {variable}, metadata !DIExpression()");
             writeln!(text, "call void @llvm.dbg.value({arguments}), {location}").unwrap();
         }
     }

@@ -13,6 +13,7 @@ mod gaps;
 mod mutation;
 mod piece;
 pub(crate) mod properties;
+mod symbols;
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -20,6 +21,7 @@ use std::fmt;
 use self::choices::Choices;
 pub(crate) use self::families::FAMILIES;
 use self::piece::{Claims, Piece};
+pub(crate) use self::symbols::{SYMBOL_BYTES, SYMBOL_RULES};
 
 /// Each piece is made from its own run of so many bytes, so that it can be changed or left out by itself.
 pub(crate) const PIECE_BYTES: usize = 160;
@@ -31,6 +33,8 @@ const ADDED: &str = ";+ ";
 pub(crate) struct Case {
     pub(crate) rules: String,
     pub(crate) module: String,
+    /// A module that is linked as the rules run, or nothing.
+    pub(crate) library: String,
     /// A module that defines the functions which the rules declare.
     pub(crate) supplied: String,
     /// The function that calls all pieces.
@@ -72,8 +76,12 @@ impl Case {
 
     /// A case whose rules have been damaged, so that many are ill-typed.
     pub(crate) fn mutant(input: &[u8]) -> Self {
+        Case::mutant_of(input, Case::new)
+    }
+
+    pub(crate) fn mutant_of(input: &[u8], generate: fn(&[u8], usize) -> Case) -> Self {
         let (for_mutation, for_case) = input.split_at(input.len().min(12));
-        let case = Case::new(for_case, 0);
+        let case = generate(for_case, 0);
         Case { rules: mutation::mutate(&case.rules, &mut Choices::new(for_mutation)), ..case }
     }
 
@@ -85,6 +93,7 @@ impl Case {
 
 impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "--- rules\n{}--- module\n{}--- supplied\n{}", self.rules, self.module, self.supplied)
+        let Case { rules, module, library, supplied, .. } = self;
+        write!(f, "--- rules\n{rules}--- module\n{module}--- library\n{library}--- supplied\n{supplied}")
     }
 }

@@ -10,6 +10,9 @@ const KINDS: &[&str] = &[
     "i1 i8 i16 i32 i64 i129 float double ptr T",
     "0 1 2 4 8 32 -1 256 4294967296 2.5 true false null undef poison nothing C",
     "monotonic not_atomic release acq_rel volatile nsw exact nneg inbounds nnan",
+    "param result global fn alias kernel",
+    "name position linkage type align constant byval sret signext noalias cc section",
+    "internal private external weak common appending available_externally extern_weak",
     "lanewise fieldwise inline erase split unreachable",
 ];
 
