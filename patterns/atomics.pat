@@ -1,11 +1,12 @@
 # Atomic operations that a device lacks, made of those that it has. Memory is taken to be little-endian.
+# Its rules join the stage in which it is imported.
 
 # Whether an atomic load or store stays atomic.
 fact has_atomic_access = true
-# Whether atomics take floats and pointers as well as integers.
+# Whether atomics take floats, pointers and vectors as well as integers.
 fact has_typed_atomics = true
-# Whether atomics take vectors.
-fact has_vector_atomics = true
+# Whether atomic loads and stores take vectors.
+fact has_vector_atomic_access = true
 # Whether `atomicrmw` has `nand`, `uinc_wrap`, `udec_wrap`, `usub_cond` and `usub_sat`.
 fact has_rare_updates = true
 # The width of the narrowest atomic.
@@ -18,7 +19,7 @@ fact private_space = -1
 fact constant_space = -1
 
 def atomic_narrow(T) = 8 * size(T) < min_atomic_bits
-def atomic_foreign(T) = !has_typed_atomics && !integer(T) || vector(T) && !(has_typed_atomics && has_vector_atomics)
+def atomic_foreign(T) = !has_typed_atomics && !integer(T) || vector(T) && !(has_typed_atomics && has_vector_atomic_access)
 def atomic_rare(Op) = !has_rare_updates && one_of(Op, (nand, uinc_wrap, udec_wrap, usub_cond, usub_sat))
 def atomic_shared(A, T, L) = A != private_space && A != constant_space && 8 * size(T) <= max_atomic_bits && L >= size(T)
 
@@ -69,12 +70,13 @@ rule private_cmpxchg: cmpxchg[volatile = V, align = L](%p: ptr addrspace(A), %ex
     assemble(%old, %same)
 
 # An atomic load of a type that the device's atomics lack reads the integer word that holds it.
-# Error: AtomicLoad: expected Result Type to be integer or float scalar type
+# Error: LLVM ERROR: Do not know how to split the result of this operator!
 rule word_load: load[atomic, volatile = _, align = L](%p: ptr addrspace(A)): T
   where (atomic_narrow(T) || atomic_foreign(T)) && atomic_shared(A, T, L)
   => atomic_get(load[align = {atomic_bytes(T)}](atomic_home(%p, T)): atomic_word(T), atomic_shift(%p, T), T)
 
-# An atomic store of a float, a pointer or a vector writes an integer.
+# An atomic store of a type that the device's atomics lack writes an integer.
+# Error: LLVM ERROR: Do not know how to split this operator's operand!
 rule integer_store: store[atomic, volatile = _, align = L](%v: T, %p: ptr addrspace(A))
   where atomic_foreign(T) && atomic_shared(A, T, L) => store(atomic_bits(%v, T), %p)
 
@@ -108,9 +110,9 @@ rule integer_cmpxchg: cmpxchg[align = L](%p: ptr addrspace(A), %expected: T, %ne
 # value tries until no other thread came between.
 # Error: The atomic float instruction requires the following SPIR-V extension: SPV_EXT_shader_atomic_float_add
 # https://github.com/CHIP-SPV/chipStar/pull/1405
-# https://github.com/CHIP-SPV/chipStar/issues/1497
+# https://github.com/CHIP-SPV/chipStar/pull/1512
 rule update_loop: atomicrmw[operation = Op, ordering = O, scope = S, volatile = V, align = L](%p: ptr addrspace(A), %v: T)
-  where (atomic_narrow(T) || atomic_rare(Op) || atomic_foreign(T) && Op != xchg) && atomic_shared(A, T, L) =>
+  where (atomic_narrow(T) || atomic_rare(Op) || !has_typed_atomics && floating(T) && Op != xchg) && atomic_shared(A, T, L) =>
     %home = atomic_home(%p, T); %shift = atomic_shift(%p, T); %operand = freeze(%v);
     loop(%seen = load[monotonic, scope = S, align = {atomic_bytes(T)}](%home): atomic_word(T), (
       %old = atomic_get(%seen, %shift, T);
@@ -119,7 +121,7 @@ rule update_loop: atomicrmw[operation = Op, ordering = O, scope = S, volatile = 
       if(extractvalue[indices = 1](%pair), %old, again(extractvalue[indices = 0](%pair)))))
 
 # The device has no `cmpxchg` so narrow. One of the whole word tries again if only the other bytes differed.
-# https://github.com/CHIP-SPV/chipStar/issues/1497
+# https://github.com/CHIP-SPV/chipStar/pull/1512
 rule narrow_cmpxchg: cmpxchg[scope = S, align = L](%p: ptr addrspace(A), %v: T, %new)
   where atomic_narrow(T) && !atomic_foreign(T) && atomic_shared(A, T, L) =>
     %home = atomic_home(%p, T); %shift = atomic_shift(%p, T); %expected = freeze(%v);
