@@ -1,0 +1,4 @@
+description: NVIDIA Blackwell, such as the B200
+patterns: [ptx.pat]
+facts:
+  sm: 100

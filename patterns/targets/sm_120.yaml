@@ -1,0 +1,4 @@
+description: NVIDIA Blackwell, such as the GeForce RTX 5090
+patterns: [ptx.pat]
+facts:
+  sm: 120
