@@ -2,6 +2,14 @@
 
 from dataclasses import dataclass
 
+TRIPLE = 'target triple = "nvptx64-nvidia-cuda"\n'
+# Makes `%i` the number of the thread in the grid.
+THREAD = """  %block = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
+  %size = call i32 @llvm.nvvm.read.ptx.sreg.ntid.x()
+  %lane = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  %start = mul i32 %block, %size
+  %i = add i32 %start, %lane"""
+
 
 @dataclass(frozen=True)
 class Function:
@@ -36,7 +44,8 @@ PAIRED = {"sincos": ("sin", "cos"), "sincospi": ("sinpi", "cospi"), "modf": ("fr
 def libdevice_functions(t: str) -> list[Function]:
     bodies = {op: (op, f"%r = call {t} @llvm.{op}({t} %x)") for op in UNARY}
     bodies |= {op: (op, f"%r = call {t} @llvm.{op}({t} %x, {t} %y)") for op in ("pow", "atan2")}
-    bodies["powi"] = ("inverse_square", f"%r = call {t} @llvm.powi({t} %x, i32 -2)")
+    # A constant exponent would be left to the back end.
+    bodies["powi"] = ("inverse_square", f"%n = freeze i32 -2\n%r = call {t} @llvm.powi({t} %x, i32 %n)")
     pair = f"{{{t}, {t}}}"
     for op, fields in PAIRED.items():
         for index, field in enumerate(fields):
@@ -53,7 +62,7 @@ TIMED_TURNS = 4096
 
 
 def module(functions: list[Function]) -> str:
-    return 'target triple = "nvptx64-nvidia-cuda"\n' + "".join(map(kernels, functions))
+    return TRIPLE + "".join(map(kernels, functions))
 
 
 def kernels(function: Function) -> str:
@@ -61,11 +70,7 @@ def kernels(function: Function) -> str:
     t, symbol = function.type, function.symbol
     start = f"""(ptr %xs, ptr %ys, ptr %results) {{
 entry:
-  %block = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
-  %size = call i32 @llvm.nvvm.read.ptx.sreg.ntid.x()
-  %lane = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
-  %first = mul i32 %block, %size
-  %i = add i32 %first, %lane
+{THREAD}
   %px = getelementptr {t}, ptr %xs, i32 %i
   %py = getelementptr {t}, ptr %ys, i32 %i
   %result = getelementptr {t}, ptr %results, i32 %i

@@ -7,6 +7,7 @@ from statistics import median
 import cupy  # type: ignore[import-not-found]
 import numpy as np
 
+from . import contention, expansions
 from .accuracy import SAMPLES, Accuracy, accuracy, operands
 from .kernels import FAST, LIBDEVICE, Function
 
@@ -31,6 +32,8 @@ def measure(folder: Path) -> bool:
         *check_fast(load("fast-before"), load("fast-after")),
         *check_exact(load("exact-before"), load("exact-after")),
         *check_libdevice(load("libdevice-after")),
+        *check_expansions(load("expansions-after")),
+        *check_contention(load("updates-before"), load("updates-after"), load("updates-control")),
     ]
     print("", *failures or ["All checks passed."], sep="\n")
     return not failures
@@ -72,6 +75,46 @@ def check_libdevice(module: cupy.RawModule) -> list[str]:
         print(f"| `{name}` |", *(f"{result.ulp:.2f} |" for _, result in found))
         failures += [fault for function, result in found for fault in faults(function, result, MAX_LIBDEVICE_ULP)]
     return failures
+
+
+def check_expansions(module: cupy.RawModule) -> list[str]:
+    print("\n| Operation | Types | Wrong results |\n|---|---|---|")
+    failures = []
+    for name, group in groupby(sorted(expansions.EXPANSIONS, key=lambda it: it.name), lambda it: it.name):
+        found = {expansion: wrong_results(module, expansion) for expansion in group}
+        print(f"| `{name}` | {len(found)} | {sum(found.values())} |")
+        failures += [f"FAILED {it.symbol}: {count} wrong results" for it, count in found.items() if count]
+    return failures
+
+
+def wrong_results(module: cupy.RawModule, expansion: expansions.Expansion) -> int:
+    def upload(numbers: list[int]) -> cupy.ndarray:
+        return cupy.asarray(np.frombuffer(b"".join(it.to_bytes(expansions.SLOT, "little") for it in numbers), np.uint8))
+
+    xs, ys = (expansions.operand_bits(expansion.operand, seed) for seed in (1, 2))
+    slots = cupy.zeros((expansions.CASES, expansions.SLOT), np.uint8)
+    module.get_function(expansion.symbol)((expansions.CASES // BLOCK,), (BLOCK,), (upload(xs), upload(ys), slots))
+    results = [int.from_bytes(slot.tobytes(), "little") for slot in slots.get()]
+    return expansions.wrong_results(expansion, xs, ys, results)
+
+
+def check_contention(before: cupy.RawModule, after: cupy.RawModule, control: cupy.RawModule) -> list[str]:
+    print("\n| Type | Operations | Lost before | Lost after | Lost without atomics, at least |\n|---|---|---|---|---|")
+    failures = []
+    for kind, group in groupby(contention.UPDATES, lambda it: it.type):
+        updates = list(group)
+        old, new, racy = ([lost_updates(module, it) for it in updates] for module in (before, after, control))
+        print(f"| `{kind}` | {len(updates)} | {sum(old)} | {sum(new)} | {min(racy) / contention.THREADS:.0%} |")
+        failures += [f"FAILED {it.symbol}: {count} updates were lost" for it, count in zip(updates, new) if count]
+        failures += [f"FAILED {it.symbol}: the threads did not contend" for it, count in zip(updates, racy) if not count]
+    return failures
+
+
+def lost_updates(module: cupy.RawModule, update: contention.Update) -> int:
+    given = contention.operands(update)
+    cells, found = cupy.zeros((contention.CELLS, update.lanes), given.dtype), cupy.zeros(given.shape, given.dtype)
+    module.get_function(update.symbol)((contention.THREADS // BLOCK,), (BLOCK,), (cells, cupy.asarray(given), found))
+    return contention.lost_updates(update, given, found.get(), cells.get())
 
 
 def faults(function: Function, found: Accuracy, max_ulp: int) -> list[str]:
