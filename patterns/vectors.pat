@@ -1,16 +1,19 @@
 # Operations across the lanes of a vector, for devices that lack them. The rules join the stage of the import.
 
-# Whether the device reduces a vector to one value, and reverses one.
+# Whether the device reduces a vector to one value.
 fact has_reductions = true
 # Whether it has vectors of pointers, and of other lengths than 2, 3, 4, 8 and 16.
 fact has_odd_vectors = true
 # Whether it has integers of other widths than 1, 8, 16, 32 and 64 bits, and takes an `i1` for a number.
 fact has_odd_widths = true
+# Whether it has `bfloat` at all.
+fact has_bfloat = true
 
+def is_bfloat(T) = !has_bfloat && element(T) == bfloat
 def odd_integer(T) = !has_odd_widths && integer(T) && bits(T) < 64 && !one_of(bits(T), (8, 16, 32))
 def odd_vector(T) = vector(T) &&
   (!has_odd_vectors && (pointer(T) || !one_of(lanes(T), (2, 3, 4, 8, 16))) || odd_integer(T) && bits(T) > 1)
-def reduces(T) = has_reductions && !odd_vector(T) && !odd_integer(T)
+def reduces(T) = has_reductions && !odd_vector(T) && !odd_integer(T) && !is_bfloat(T)
 
 # The device has no reduction of this vector.
 # Error: unable to legalize instruction: G_SMAX
