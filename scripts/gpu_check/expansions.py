@@ -89,11 +89,20 @@ store atomic i32 %x, ptr %p syncscope("singlethread") release, align 4
 %pair = cmpxchg ptr %p, i32 %old, i32 7 syncscope("agent") acq_rel acquire
 %r = load atomic i32, ptr %p acquire, align 4""", lambda x, y: x + y if y else 7)
 
-EXPANSIONS = [*(it for t in WIDTHS for it in of_type(t)), *of_pairs("half"), *of_pairs("bfloat"), STACK]
+
+def byte_order(x: float, y: float) -> int:
+    left, right = (int(it).to_bytes(8, "little") for it in (x, y))
+    return (left > right) - (left < right)
+
+
+MEMCMP = Expansion("memcmp", "i64", "i32", """%order = call i32 @memcmp(ptr %px, ptr %py, i64 8)
+%r = call i32 @llvm.scmp(i32 %order, i32 0)""", byte_order)
+
+EXPANSIONS = [*(it for t in WIDTHS for it in of_type(t)), *of_pairs("half"), *of_pairs("bfloat"), STACK, MEMCMP]
 
 
 def module() -> str:
-    return TRIPLE + "".join(f"""
+    return TRIPLE + "declare i32 @memcmp(ptr, ptr, i64)\n" + "".join(f"""
 define ptx_kernel void @{it.symbol}(ptr %xs, ptr %ys, ptr %results) {{
 {THREAD}
   %px = getelementptr [{SLOT} x i8], ptr %xs, i32 %i

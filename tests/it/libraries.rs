@@ -150,6 +150,28 @@ fn ptx_orderings_below_sm_70() {
 }
 
 #[test]
+fn ptx_scopes_of_every_target() {
+    let scopes: Vec<_> = words("singlethread cluster wavefront workgroup agent-one-as unheard_of").collect();
+    let accesses = orderings(&scopes).into_iter().map(|(body, _)| body);
+    let bodies: Vec<_> = accesses.chain(fences(&scopes)).collect();
+    for sm in [60, 80, 120] {
+        mends(NVPTX, &bodies, &format!("--target sm_{sm}.yaml"), &format!("llc -mcpu=sm_{sm} $IR"));
+    }
+}
+
+#[test]
+fn ptx_atomics_that_may_hit_the_stack() {
+    let either = "%own = alloca i64\n%far = addrspacecast PTR %p to ptr\n%either = select i1 %c, ptr %own, ptr %far";
+    let body = |(access, _): (String, _)| format!("{either}\n{}", access.replace("PTR %p", "ptr %either"));
+    let bodies: Vec<_> = orderings(&[""]).into_iter().map(body).collect();
+    for sm in [60, 90] {
+        let back_end = format!("llc -O0 -mcpu=sm_{sm} $IR -o - | grep -c isspacep.local");
+        let tests = mends(NVPTX, &bodies, &format!("--target sm_{sm}.yaml"), &back_end);
+        assert_eq!(tests.trim(), bodies.len().to_string());
+    }
+}
+
+#[test]
 #[ignore = "needs llc-15 and llc-19"]
 fn ptx_for_older_back_ends() {
     let scopes = ["", "device", "cluster", "block", "singlethread"];
