@@ -29,6 +29,10 @@ impl Render<'_> {
         let text = cut(&place.text);
         let message =
             message.line("-->", format_args!("{}: {}{block}", self.input, place.function)).line("|", text);
+        let message = match &place.linked_from {
+            Some(file) => message.line("=", format_args!("linked from `{file}`")),
+            None => message,
+        };
         let skipped = place.source.len().saturating_sub(MAX_FRAMES);
         let frames = place.source.iter().enumerate().filter(|(depth, _)| *depth == 0 || *depth > skipped);
         frames.fold(message, |message, (depth, frame)| {
@@ -84,7 +88,8 @@ impl Render<'_> {
             .help("a rule must not match what it builds; put rules that undo each other in different stages"),
             engine::Error::Explosion { rule, .. } => headline(format!("{}: {error}", self.input))
                 .note(format_args!("the calls are inlined by {}", self.rule(*rule))),
-            engine::Error::Host(why) => headline(format!("{}: {why}", self.input)),
+            engine::Error::MissingLink(diagnostic) => Message(diagnostic.render(&self.rules.sources, true)),
+            engine::Error::Link(why) | engine::Error::Host(why) => headline(format!("{}: {why}", self.input)),
         }
     }
 

@@ -4,7 +4,8 @@ use std::fmt;
 
 use dsl::{Datum, MetadataOperand, Setting, Symbol, Type};
 
-use crate::ir::{Annotations, Module, Operation, Signature, TypeId, Value};
+use crate::ir::{Annotations, Global, Module, Operation, Signature, TypeId, Value};
+use crate::link::Linker;
 use crate::machine::Machine;
 
 /// Where a value is, in the user's terms.
@@ -18,6 +19,8 @@ pub struct Place {
     pub text: String,
     /// Its place in the source program, then that in each caller that it was inlined into.
     pub source: Vec<Frame>,
+    /// The file that its function comes from, if that is not the input.
+    pub linked_from: Option<String>,
 }
 
 /// A place in the source program.
@@ -110,10 +113,10 @@ pub trait Host {
     /// Brings the real module to the engine's state, by way of [`Module::take_changes`].
     fn export(&mut self, module: &mut Module) -> Result<(), String>;
 
-    /// Checks a function that has been exported.
+    /// Checks a function that has been exported, or the whole module if symbols have changed.
     fn verify(&self, module: &Module, function: Value) -> Result<(), String>;
 
-    /// Describes an instruction, a block or an argument that has been exported.
+    /// Describes an instruction, a block or a symbol that has been exported.
     fn describe(&self, module: &Module, value: Value) -> Place;
 
     /// The text of the module as it was last exported.
@@ -124,9 +127,40 @@ pub trait Host {
         None
     }
 
+    /// `None` if there are no files to link.
+    fn linker(&mut self) -> Option<&mut dyn Linker> {
+        None
+    }
+
+    /// The file from which a function or a variable has its definition, or its declaration so far.
+    fn linked_from(&self, _symbol: Value) -> Option<&str> {
+        None
+    }
+
+    /// Whether code that is yet to be linked may use the input's definition of this name.
+    fn is_awaited(&self, _name: &str) -> bool {
+        false
+    }
+
     /// Those of an instruction, a function or a variable that the host has.
     fn annotations(&self, _value: Value) -> Annotations {
         Annotations::default()
+    }
+
+    /// A function, a variable or an alias that the host has; `None` for anything else, and for a variable that
+    /// rules may not see.
+    fn global(&mut self, _module: &mut Module, _value: Value) -> Option<Global> {
+        None
+    }
+
+    /// Empty if it has none.
+    fn argument_name(&self, _argument: Value) -> String {
+        String::new()
+    }
+
+    /// Whether the node of a `!tbaa` says that the memory never changes.
+    fn is_immutable(&self, _tag: &Setting) -> bool {
+        true
     }
 
     /// Whether any function has a kernel calling convention, in whichever part of the module.
@@ -199,6 +233,11 @@ pub trait Host {
 
     /// The address space of an `alloca` that does not state one.
     fn stack_space(&self) -> u32 {
+        0
+    }
+
+    /// The same for a new variable.
+    fn variable_space(&self) -> u32 {
         0
     }
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use dsl::{Fact, Rule, RuleKind, RuleSet, StageId};
+use dsl::{Fact, Guard, Link, Rule, RuleKind, RuleSet, StageId};
 
 use super::{Status, output};
 use crate::target::Target;
@@ -15,7 +15,7 @@ pub(super) struct List {
     #[arg(value_name = "FILE")]
     file: Option<PathBuf>,
 
-    /// Look for pattern files in DIR too [repeatable]
+    /// Look for pattern files and modules to link in DIR too [repeatable]
     #[arg(short = 'I', value_name = "DIR")]
     includes: Vec<PathBuf>,
 }
@@ -65,7 +65,8 @@ fn contents(set: &RuleSet) -> Vec<Section> {
         }
     }
     let facts = ("Facts".into(), set.facts.iter().map(|it| fact(set, it)).collect());
-    [facts].into_iter().chain(stages).chain([("Checked at the end".into(), at_the_end)]).collect()
+    let links = ("Links".into(), set.links.iter().map(|it| link(set, it)).collect());
+    [facts, links].into_iter().chain(stages).chain([("Checked at the end".into(), at_the_end)]).collect()
 }
 
 fn fact(set: &RuleSet, fact: &Fact) -> String {
@@ -73,6 +74,15 @@ fn fact(set: &RuleSet, fact: &Fact) -> String {
         format!("{} = {} ({})", fact.name, fact.default, set.place(fact.span)),
         fact.reason.lines().map(Into::into),
     )
+}
+
+fn link(set: &RuleSet, link: &Link) -> String {
+    let condition = link.guard.iter().map(|guard| format!("Where: {}", clauses(set, guard)));
+    entry(format!("{} ({})", link.path, set.place(link.span)), condition)
+}
+
+fn clauses(set: &RuleSet, guard: &Guard) -> String {
+    Vec::from_iter(guard.clauses.iter().map(|(_, span)| set.text(*span))).join(" && ")
 }
 
 fn rule(set: &RuleSet, instances: &[Rule]) -> String {
@@ -90,10 +100,8 @@ fn rule(set: &RuleSet, instances: &[Rule]) -> String {
     // An import's guard is as much a part of the rule as its own.
     let imports = set.imports.iter().filter(|import| import.file == header.span.file);
     let guards: Option<Vec<_>> = imports.map(|import| import.guard.as_ref()).collect();
-    let conditions = guards.into_iter().flatten().map(|guard| {
-        let clauses: Vec<_> = guard.clauses.iter().map(|(_, span)| set.text(*span)).collect();
-        format!("Imported where: {}", clauses.join(" && "))
-    });
+    let conditions =
+        guards.into_iter().flatten().map(|guard| format!("Imported where: {}", clauses(set, guard)));
     let once = header.once.then(|| String::from("Fires once at each root"));
     entry(title, header.reason.lines().map(Into::into).chain(once).chain(verdict).chain(conditions))
 }

@@ -57,6 +57,7 @@ fn item<'s>(node: Node<'_, 's>, reason: String, line: usize) -> Parsed<Item<'s>>
         Kind::Stage => ItemKind::Stage,
         Kind::Level => ItemKind::Level,
         Kind::Import => ItemKind::Import { path: text, span: text_span },
+        Kind::Link => ItemKind::Link { path: text, span: text_span },
         Kind::Kernels => ItemKind::Kernels(name.take().into_iter().chain(words).collect()),
         Kind::Convention => ItemKind::Convention(name.take().expect("a convention has a name")),
         Kind::Def => ItemKind::Def { parameters, body: next(), source: false },
@@ -141,7 +142,9 @@ fn scope<'s>(node: Node<'_, 's>) -> Parsed<Scope<'s>> {
 
 /// `illegal load: i128 "…"` reads like a name and a match, but is an opcode and its type.
 fn typed_opcode<'s>(name: &mut Option<Word<'s>>, pattern: Syntax<'s>) -> Syntax<'s> {
-    let is_opcode = |name: &mut Word<'_>| name.text == "_" || Op::named(name.text).or(Op::symbol_named(name.text)).is_some();
+    let is_opcode = |name: &mut Word<'_>| {
+        name.text == "_" || Op::named(name.text).or(Op::symbol_named(name.text)).is_some()
+    };
     match name.take_if(|name| is_opcode(name) && pattern.is_type()) {
         Some(Word { text, span }) => {
             let (opcode, whole) = (Syntax::new(Form::Word(text), span), span.to(pattern.span));

@@ -12,6 +12,7 @@ pub enum Kind {
     Stage,
     Level,
     Import,
+    Link,
     Kernels,
     Convention,
     Def,
@@ -142,6 +143,7 @@ impl Kind {
             stage => Kind::Stage,
             level => Kind::Level,
             import => Kind::Import,
+            link => Kind::Link,
             kernels => Kind::Kernels,
             convention => Kind::Convention,
             def => Kind::Def,
@@ -190,8 +192,8 @@ impl Kind {
             | kw_ptr | kw_callbr | kw_invoke | times => Kind::Keyword,
             close | close_bracket | close_brace | close_angle | comma | bar | colon | semicolon | equals
             | arrow | both_ways | EOI => return None,
-            WHITESPACE | heading | contents | action | operand | primary | apply | attribute | target | elements
-            | steps | variable | extent | text | glob | word_char | keyword => return None,
+            WHITESPACE | heading | contents | action | operand | primary | apply | attribute | target
+            | elements | steps | variable | extent | text | glob | word_char | keyword => return None,
         })
     }
 }

@@ -16,6 +16,8 @@ use crate::source::{FileId, Source, Span};
 pub struct RuleSet {
     pub sources: Vec<Source>,
     pub imports: Vec<Import>,
+    /// In file order.
+    pub links: Vec<Link>,
     pub facts: Vec<Fact>,
     pub stages: Vec<Stage>,
     /// Directed rules, equalities, `illegal`, `warn`, `cost` and `model` items, in file order.
@@ -35,6 +37,16 @@ pub struct Import {
     /// `None` for a file that was asked for directly.
     pub by: Option<FileId>,
     pub guard: Option<Guard>,
+}
+
+/// An LLVM module that defines what the output would only declare.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Link {
+    /// As it is written. Whoever runs the rules finds the file.
+    pub path: String,
+    pub guard: Option<Guard>,
+    /// That of the path.
+    pub span: Span,
 }
 
 /// Named metadata that lists entry points.
@@ -104,6 +116,21 @@ impl Index<RuleId> for RuleSet {
 }
 
 impl RuleSet {
+    /// For each file, whether a chain of imports whose guards hold leads to it.
+    pub fn imported_files(&self, holds: impl Fn(Option<&Guard>) -> bool) -> Vec<bool> {
+        let open: Vec<_> = self.imports.iter().filter(|import| holds(import.guard.as_ref())).collect();
+        let mut files = vec![false; self.sources.len()];
+        let mut reached = vec![None];
+        while let Some(importer) = reached.pop() {
+            for import in open.iter().filter(|import| import.by == importer) {
+                if !std::mem::replace(&mut files[import.file.index()], true) {
+                    reached.push(Some(import.file));
+                }
+            }
+        }
+        files
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (RuleId, &Rule)> {
         self.rules.iter().enumerate().map(|(index, rule)| (RuleId::new(index), rule))
     }

@@ -38,8 +38,9 @@ impl Builder<'_> {
 
     /// The function that the module has under a name, whatever its signature, or else a proposal.
     pub(crate) fn function_named(&mut self, name: &str, signature: &Signature) -> Result<Value, String> {
+        let symbol = self.unit.symbol(name);
         let module = &mut *self.unit.module;
-        match module.named(name).or_else(|| module.proposal(name, signature)) {
+        match symbol.or_else(|| module.proposal(name, signature)) {
             Some(known) if module.is_function(known) => return Ok(known),
             Some(_) => return Err(format!("`@{name}` is not a function in this module")),
             None => {}
@@ -64,7 +65,11 @@ impl Builder<'_> {
         }
         let module = self.module();
         let (has, needed) = (show(module, has.result, &has.parameters), show(module, result, &parameters));
-        let owner = if module.is_removed(function) { "there is an" } else { "the module has" };
+        let owner = match self.unit.host.linked_from(function) {
+            Some(file) => &format!("`{file}` defines"),
+            None if module.is_removed(function) => "there is an",
+            None => "the module has",
+        };
         Err(format!("{owner} `@{name}` with the type `{has}`, but this call needs `{needed}`"))
     }
 

@@ -36,6 +36,11 @@ impl Module {
         self.notes.get(&callee).map(|notes| &notes.admitted)
     }
 
+    /// Forgets what has been admitted, for when there are callers that have not heard of it.
+    pub(crate) fn take_admitted(&mut self) -> Vec<(Option<Value>, Footprint)> {
+        self.notes.iter_mut().map(|(&callee, notes)| (callee, std::mem::take(&mut notes.admitted))).collect()
+    }
+
     pub(crate) fn note<Block>(&mut self, note: Note<Block>, resolve: impl Fn(Block) -> Value) {
         match note {
             Note::Exit(block) => {
@@ -49,6 +54,13 @@ impl Module {
             }
             Note::UndefinedResult(function) => self.notes_mut(Some(function)).has_undefined_result = true,
             Note::NoTailCalls(function) => self.notes_mut(Some(function)).has_no_tail_calls = true,
+        }
+    }
+
+    /// For a function whose parameters or result have changed.
+    pub(super) fn forget_notes(&mut self, function: Value) {
+        if let Some(notes) = self.notes.get_mut(&Some(function)) {
+            (notes.admitted, notes.has_undefined_result) = Default::default();
         }
     }
 

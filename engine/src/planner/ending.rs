@@ -12,10 +12,11 @@ use crate::plan::{Edit, Plan, Position, Ref, Written};
 pub(crate) fn conclude(mut builder: Builder<'_>, mut ending: Ending) -> Decided<Plan> {
     let (level, root) = (level::of(builder.module()), builder.root);
     builder.keeps_root |= ending.result == Some(Ref::Old(root));
-    if is_idle(&builder, &ending) {
+    if !builder.is_placeholder && is_idle(&builder, &ending) {
         return Err(IDLE);
     }
     check_uses(&builder, &ending)?;
+    crate::link::check_recursion(&builder)?;
     cuts::connect_arms(&mut builder, &ending)?;
     exit::connect(&mut builder, &mut ending);
     let mut rerouting = match builder.edge {

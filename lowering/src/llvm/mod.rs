@@ -13,12 +13,14 @@ mod host;
 mod import;
 mod inlining;
 mod intrinsics;
+mod links;
 mod operations;
 mod parts;
 mod printer;
 pub mod process;
 mod reader;
 mod shim;
+mod symbols;
 #[cfg(test)]
 mod tests;
 mod trial;
@@ -37,7 +39,7 @@ use rustc_hash::FxHashMap;
 pub use inkwell::support::get_llvm_version as version;
 
 use self::shim::{Details, Handle};
-use crate::{Document, Error, Format, Input, IsNamed, Timings};
+use crate::{Document, Error, Format, Input, IsNamed, LinkFile, Timings};
 
 /// Verifying a function walks its debug information anew, so past this many it is quicker to verify
 /// a module that has any as a whole.
@@ -49,12 +51,15 @@ struct Llvm<'c> {
     raw: LLVMModuleRef,
     groups: parts::Groups,
     has_kernel_convention: bool,
+    /// A change of a symbol reaches further than one function.
+    has_changed_symbols: bool,
     /// Whether the functions that changed in earlier parts are valid; `None` if the module must be
     /// verified as a whole to tell.
     verdict: Option<Result<(), String>>,
     /// Declarations that some part no longer uses. They go at the end, unless another does.
     orphans: BTreeSet<Handle>,
     printer: printer::Printer,
+    links: Option<links::Links<'c>>,
     timings: Timings,
 
     // The rest belongs to the present part.
@@ -76,19 +81,24 @@ struct Llvm<'c> {
 
 pub(crate) fn open<T>(
     input: &Input<'_>,
+    links: &[LinkFile],
     is_named: Option<IsNamed<'_>>,
     work: impl FnOnce(&mut Module, &mut dyn Document) -> T,
 ) -> Result<T, Error> {
-    with_host(input, is_named, |module, host| work(module, host))
+    with_host(input, links, is_named, |module, host| work(module, host))
 }
 
 fn with_host<T>(
     input: &Input<'_>,
+    links: &[LinkFile],
     is_named: Option<IsNamed<'_>>,
     work: impl FnOnce(&mut Module, &mut Llvm<'_>) -> T,
 ) -> Result<T, Error> {
     let context = Context::create();
     let parsed = reader::read(&context, input)?;
+    let links = links::Links::open(&context, parsed.module.as_mut_ptr(), links, is_named)?;
+    // Any two functions may come to share a linked one.
+    let is_named = is_named.filter(|_| links.is_none());
     let (raw, start) = (parsed.module.as_mut_ptr(), Instant::now());
     let (orphans, timings, handles, globals, locals, operations, changed, inlinable) = Default::default();
     let mut llvm = Llvm {
@@ -97,11 +107,13 @@ fn with_host<T>(
         groups: parts::Groups::new(import::functions(raw, true).collect(), is_named),
         // SAFETY: the module is live.
         has_kernel_convention: unsafe { shim::gpufix_has_kernel_convention(raw) },
+        has_changed_symbols: false,
         overloads: Default::default(),
         accepted: Vec::new(),
         verdict: parsed.is_valid.then_some(Ok(())),
         orphans,
         printer: printer::Printer::new(raw),
+        links,
         timings,
         handles,
         globals,
