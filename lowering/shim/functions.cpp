@@ -37,8 +37,12 @@ extern "C" uint8_t gpufix_linkage(Function *function) {
     }
   }
   const bool isDefined = !function->isDeclaration();
+  // The linker takes a comdat whole, so a member that others came with has to stay.
+  const Comdat *comdat = function->getComdat();
+  const bool isCopy = function->hasLinkOnceLinkage() && (!comdat || comdat->getUsers().size() == 1);
   return function->hasLocalLinkage() | function->isInterposable() << 1 | isKernel(*function) << 2 | addressTaken << 3 |
-         pinned << 4 | (isDefined && !function->hasExactDefinition()) << 5;
+         pinned << 4 | (isDefined && !function->hasExactDefinition()) << 5 |
+         (isCopy || function->hasAvailableExternallyLinkage()) << 6;
 }
 
 extern "C" bool gpufix_has_address_taken(Function *function) {

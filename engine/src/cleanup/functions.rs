@@ -1,4 +1,4 @@
-//! Removes the internal functions and the declarations that rewrites leave unused.
+//! Removes the internal and `linkonce` functions and the declarations that rewrites leave unused.
 
 use std::cell::LazyCell;
 
@@ -38,7 +38,8 @@ pub(super) fn remove(editor: &mut Editor<'_>, mut stack: Vec<Value>, is_over: bo
 
 fn can_go(module: &Module, function: Value) -> bool {
     let Function { linkage, is_kernel, .. } = module.function(function);
-    let is_private = *linkage & (Linkage::INTERNAL | Linkage::KERNEL) == Linkage::INTERNAL && !is_kernel;
+    let is_entry_point = *is_kernel || linkage.contains(Linkage::KERNEL);
+    let is_private = linkage.intersects(Linkage::INTERNAL | Linkage::COPY) && !is_entry_point;
     !module.is_removed(function)
         && !linkage.contains(Linkage::PINNED)
         && (is_private || !module.is_defined(function))

@@ -30,6 +30,8 @@ bitflags::bitflags! {
         const ADDRESS_TAKEN = 1 << 3;
         /// Something that the engine does not see refers to it, so it is never removed.
         const PINNED = 1 << 4;
+        /// Any other module that calls it has a copy of its own, as with a C++ template.
+        const COPY = 1 << 6;
     }
 }
 
