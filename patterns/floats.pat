@@ -15,7 +15,7 @@ fact has_fp64 = true
 fact has_bfloat = true
 # Whether it can compute with `fp128`, beyond moving one and changing its sign.
 fact has_fp128_math = true
-# Whether it converts between floats and integers of 65 to 128 bits.
+# Whether it converts between floats and integers of more than 64 bits.
 fact has_wide_casts = true
 # The widest integer that it converts a float to with saturation.
 fact max_saturating_cast_bits = 8388608
@@ -46,7 +46,6 @@ def all_roundings = (floor, ceil, trunc, rint, nearbyint, round, roundeven)
 def integer_roundings = ((lround, round), (llround, round), (lrint, rint), (llrint, rint))
 
 # The back end has this operation for one lane only.
-# Error: LLVM ERROR: Cannot select: v2f16 = fcanonicalize
 # Error: OpenCL.std pown: expected the exponent to have the same number of components as Result Type
 rule scalar_math: @llvm.{Name}.v*(_: <_ x T>, ..)
   where floating(T) && usable_float(T) && listed_in(missing_vector_math, Name) => lanewise
@@ -128,7 +127,7 @@ rule bfloat_round_twice: fptrunc(%wide: T): bfloats where !has_bfloat && bits(T)
     %inward = sub(float_bits(%near), zext(fcmp[ogt](@llvm.fabs(%back), @llvm.fabs(%x))));
     fptrunc(bitcast(or(%inward, zext(fcmp[one](%back, %x)))): {like(T, float)})
 
-def lacks_cast(I) = !has_wide_casts && bits(I) > 64 && bits(I) <= 128
+def lacks_cast(I) = !has_wide_casts && bits(I) > 64
 def too_many_digits(I, T) =
   usable_float(T) && (lacks_cast(I) || !has_bfloat && element(T) == bfloat && bits(I) > 24 && bits(I) <= 64)
 
@@ -144,7 +143,7 @@ rule from_wide_integer: uitofp(%whole: I): T where too_many_digits(I, T) =>
     %cut = @llvm.smax(sub({bits(I) - if(bits(T) < 32, 24, bits(T))}, @llvm.ctlz(%n, false)), 0);
     %head = lshr(%n, %cut);
     %digits = zext_or_trunc(or(%head, zext(icmp[ne](shl(%head, %cut), %n)))): {bits_type(at_least_float(T))};
-    fptrunc(fmul(uitofp(%digits), two_to_the(%cut, {at_least_float(T)})))
+    fptrunc(fmul(uitofp(%digits), two_to_the(@llvm.smin(%cut, {exponent_bias(at_least_float(T))}), {at_least_float(T)})))
 
 # The device cannot convert so wide a signed integer, so it converts the magnitude.
 rule from_wide_signed: sitofp(%whole: I): T where too_many_digits(I, T) =>
@@ -152,13 +151,18 @@ rule from_wide_signed: sitofp(%whole: I): T where too_many_digits(I, T) =>
     %size = uitofp(@llvm.abs(%n, false)): T;
     select(icmp[slt](%n, 0), fneg(%size), %size)
 
-# The back end cannot convert to so wide an integer, so each half is converted alone.
+# The magnitude of a normal number is its significand times two to its last place.
+def significand(%x: T) = or(and(float_bits(%x), {(1 << fraction_bits(T)) - 1}), {1 << fraction_bits(T)})
+def last_place(%x: T) = sub(lshr(magnitude_bits(%x), {fraction_bits(T)}), {exponent_bias(T) + fraction_bits(T)})
+
+# The back end cannot convert to so wide an integer. A small number goes by way of a narrow one, and the digits of
+# a large one are shifted into place.
 # Error: LLVM ERROR: unsupported library call operation
 rule to_wide_integer for op in (fptosi, fptoui): op(%real: T): I where usable_float(T) && lacks_cast(I) =>
     %x = in_float(freeze(%real));
-    %high = @llvm.trunc(fmul(@llvm.fabs(%x), 5.42101086242752217003726400434970855712890625e-20));
-    %low = fsub(@llvm.fabs(%x), fmul(%high, 18446744073709551616.0));
-    %size = or(shl(zext(fptoui(%high): {like(T, i64)}): I, 64), zext(fptoui(%low): {like(T, i64)}));
+    %shift = last_place(%x);
+    %small = fptoui(@llvm.fabs(%x)): {bits_type(at_least_float(T))};
+    %size = select(icmp[slt](%shift, 0), zext(%small): I, shl(zext(significand(%x)): I, zext(%shift)));
     select(fcmp[olt](%x, 0.0), sub(0, %size), %size)
 
 # The least power of two that has more than N binary digits, or infinity.
@@ -177,10 +181,11 @@ rule saturating_cast for (op, S, floor) in ((fptosi, 1, fneg(%limit)), (fptoui, 
 # The device has no other rounding mode than to even, and nothing that watches its exceptions.
 rule to_even for op in (nearbyint, roundeven): @llvm.{op}[..f](%x: T) where lacks_math(op, T) => @llvm.rint[..f](%x)
 
-# The device cannot round to an integer type, so it rounds and then converts. What does not fit is any value.
+# The device cannot round to an integer type, and none can to one above 64 bits, so it rounds and then converts.
+# What does not fit is any value.
 # Error: LLVM ERROR: unable to legalize instruction: G_INTRINSIC_LRINT
-rule round_then_convert for (op, rounding) in integer_roundings: @llvm.{op}(%x: T) where lacks_math(op, T)
-  => freeze(fptosi(@llvm.{rounding}(%x)))
+rule round_then_convert for (op, rounding) in integer_roundings: @llvm.{op}(%x: T): I
+  where lacks_math(op, T) || usable_float(T) && bits(I) > 64 => freeze(fptosi(@llvm.{rounding}(%x)))
 
 # The device has no `fmuladd`, which may be fused.
 rule fused: @llvm.fmuladd[..f](%a: T, %b, %c) where lacks_math("fmuladd", T) => @llvm.fma[..f](%a, %b, %c)
@@ -281,7 +286,7 @@ rule canonical: @llvm.canonicalize(%real: T) where lacks_math("canonicalize", T)
     bitcast(select(fcmp[uno](%x, %x), or(%bits, {quiet_mask(T)}), %number))
 
 def quadruple(T) = floating(T) && bits(T) > 64
-# LLVM writes out a cast of an integer that is wider than any of the back end's.
+# Where a back end has casts of wide integers, LLVM writes them out for `fp128` too.
 def cast_by_call(I) = bits(I) <= 64 || lacks_cast(I)
 
 # Arithmetic in `fp128` is done by a run-time library, which no device has.
