@@ -19,3 +19,8 @@ define i32 @callee(ptr %p, ptr addrspace(3) %tile) {
   %r = load atomic i32, ptr %p acquire, align 4
   ret i32 %r
 }
+
+define ptx_kernel void @by_value(ptr byval(i32) %copy) {
+  store atomic i32 0, ptr %copy monotonic, align 4
+  ret void
+}
