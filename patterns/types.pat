@@ -1,7 +1,7 @@
 # Integers, vectors and floats of types that a device lacks. The rules join the stage of the import.
 #
 # Each operation is done in a type that the device has, between casts, and the casts then cancel. A vector goes
-# lane by lane, and its insertions and extractions cancel likewise.
+# lane by lane, and its insertions and extractions cancel likewise. Memory is taken to be little-endian.
 
 import "floats.pat"
 import "vectors.pat"
@@ -94,7 +94,8 @@ def elementwise = @llvm.abs | @llvm.smin | @llvm.smax | @llvm.umin | @llvm.umax 
   | @llvm.*rint.* | @llvm.nearbyint | @llvm.*round.* | @llvm.roundeven | @llvm.sin* | @llvm.cos* | @llvm.tan* | @llvm.asin | @llvm.acos
   | @llvm.atan* | @llvm.exp | @llvm.exp2 | @llvm.exp10 | @llvm.log* | @llvm.pow* | @llvm.ldexp | @llvm.frexp | @llvm.modf
   | @llvm.canonicalize | @llvm.is.fpclass | @llvm.ptrmask
-def across_lanes = extractelement | insertelement | shufflevector | extractvalue | bitcast | load[volatile = _, ordering = _] | call | invoke | va_arg
+def across_lanes = extractelement | insertelement | shufflevector | extractvalue | bitcast | load[volatile = _, ordering = _]
+  | atomicrmw | call | invoke | va_arg
 def addressable(T) = pointer(T) || bits(T) == 8 * size(element(T))
 
 # The device has no such vector.
@@ -197,6 +198,6 @@ rule odd_path: getelementptr[..f, type = T](%p, %i, %j, ..%rest) where unnameabl
     getelementptr[..f, type = {field(T, unsigned(%j))}](getelementptr[..f, type = i8](%base, {offset(T, unsigned(%j))}), 0, ..%rest))
 
 illegal no_odd_vector: %v: T where any_of(odd_vector(L) for L in leaves(T))
-  "this device has no such vector; it cannot be passed to a function or returned from one"
+  "this device has no such vector; it can be split only within a function, and only if its length is fixed"
 illegal no_bfloat: %v: T where any_of(is_bfloat(L) for L in leaves(T)) "this device has no bfloat; pass its bits as an i16"
 illegal no_odd_intrinsic: @llvm.*(.., _: S, ..): T where carried(S) || carried(T) "this device has no such operation at this width"
