@@ -5,6 +5,7 @@ use std::fmt;
 use dsl::{Datum, MetadataOperand, Setting, Symbol, Type};
 
 use crate::ir::{Annotations, Global, Module, Operation, Signature, TypeId, Value};
+use crate::link::Linker;
 use crate::machine::Machine;
 
 /// Where a value is, in the user's terms.
@@ -18,6 +19,8 @@ pub struct Place {
     pub text: String,
     /// Its place in the source program, then that in each caller that it was inlined into.
     pub source: Vec<Frame>,
+    /// The file that its function comes from, if that is not the input.
+    pub linked_from: Option<String>,
 }
 
 /// A place in the source program.
@@ -122,6 +125,21 @@ pub trait Host {
     /// The opcodes and registers of Machine IR.
     fn machine(&mut self) -> Option<&mut dyn Machine> {
         None
+    }
+
+    /// `None` if there are no files to link.
+    fn linker(&mut self) -> Option<&mut dyn Linker> {
+        None
+    }
+
+    /// The file from which a function or a variable has its definition, or its declaration so far.
+    fn linked_from(&self, _symbol: Value) -> Option<&str> {
+        None
+    }
+
+    /// Whether code that is yet to be linked may use the input's definition of this name.
+    fn is_awaited(&self, _name: &str) -> bool {
+        false
     }
 
     /// Those of an instruction, a function or a variable that the host has.

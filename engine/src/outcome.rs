@@ -23,6 +23,14 @@ pub struct Options {
     pub print_after: Vec<StageId>,
     /// Record each edit, and not only how many there were.
     pub trace: bool,
+    pub missing_links: Vec<MissingLink>,
+}
+
+/// One of [`RuleSet::links`] whose file was not found, and what to say if its guards hold.
+#[derive(Clone, Debug)]
+pub struct MissingLink {
+    pub item: usize,
+    pub diagnostic: dsl::Diagnostic,
 }
 
 impl Options {
@@ -151,6 +159,10 @@ pub enum Error {
     Endless { rules: Vec<RuleId>, function: String },
     #[error("inlining into {function} grows the module past {limit} instructions")]
     Explosion { rule: RuleId, function: String, limit: usize },
+    #[error("{0}")]
+    Link(String),
+    #[error("{}", .0.message)]
+    MissingLink(Box<dsl::Diagnostic>),
     #[error("{0}")]
     Host(String),
 }

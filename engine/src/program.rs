@@ -76,7 +76,7 @@ impl<'a> Program<'a> {
             answers,
             marks,
         };
-        program.files = imported_files(Context { program: &program, module, host });
+        program.files = rules.imported_files(|guard| Context { program: &program, module, host }.holds(guard));
         let applies = |(id, rule): &(RuleId, &Rule)| {
             rule.header.level == module.level
                 && program.includes(rule.header.span.file)
@@ -114,24 +114,9 @@ impl<'a> Program<'a> {
     }
 }
 
-fn imported_files(context: Context<'_>) -> Vec<bool> {
-    let rules = context.program.rules;
-    let open: Vec<_> = rules.imports.iter().filter(|import| context.holds(import.guard.as_ref())).collect();
-    let mut files = vec![false; rules.sources.len()];
-    let mut reached = vec![None];
-    while let Some(importer) = reached.pop() {
-        for import in open.iter().filter(|import| import.by == importer) {
-            if !std::mem::replace(&mut files[import.file.index()], true) {
-                reached.push(Some(import.file));
-            }
-        }
-    }
-    files
-}
-
 impl Context<'_> {
     /// Whether a guard that asks about no instruction holds.
-    fn holds(self, guard: Option<&Guard>) -> bool {
+    pub(crate) fn holds(self, guard: Option<&Guard>) -> bool {
         guard.is_none_or(|guard| guard.holds(&mut Closed { context: self, variables: Vec::new() }))
     }
 

@@ -7,6 +7,7 @@
 mod alignment;
 mod calls;
 mod functions;
+mod linked;
 mod metadata;
 mod returns;
 mod reuse;
@@ -21,6 +22,7 @@ use rustc_hash::FxBuildHasher;
 
 pub(crate) use self::alignment::alignment;
 pub(crate) use self::calls::must_tail_before;
+pub(crate) use self::linked::admit_linked;
 pub(crate) use self::reuse::used_by_terms;
 pub(crate) use self::signature::{annotate_symbol, check_function, is_passed_alike, reshaped};
 pub(crate) use self::slots::expected_alignment;
