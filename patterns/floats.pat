@@ -42,7 +42,6 @@ def in_float(%x: T) = fpext(%x): {at_least_float(T)}
 def both_results(%a, %b, P) = insertvalue[indices = 1](insertvalue[indices = 0](poison: P, %a), %b)
 
 def elementary_functions = (sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, exp, exp2, exp10, log, log2, log10)
-def all_roundings = (floor, ceil, trunc, rint, nearbyint, round, roundeven)
 def integer_roundings = ((lround, round), (llround, round), (lrint, rint), (llrint, rint))
 
 # The back end has this operation for one lane only.
@@ -58,14 +57,19 @@ rule bfloat_other for (op, narrow, widened) in (
   narrow where lacks_bfloat(op) && (has_bfloat || op != "fabs") => fptrunc(widened)
   assume "a NaN may change its payload, and `fma` rounds twice"
 
-# The device has no roots, roundings or elementary functions of `bfloat`, so they work in `float`.
+# The device has no roots or roundings of `bfloat`, so they work in `float`.
 # Error: LLVM ERROR: Cannot select: bf16 = fcanonicalize
-rule bfloat_unary for op in (sqrt, canonicalize, ..all_roundings, ..elementary_functions):
+rule bfloat_unary for op in (sqrt, canonicalize, floor, ceil, trunc, rint, nearbyint, round, roundeven):
   @llvm.{op}[..f](%x: bfloats) where lacks_bfloat(op) => fptrunc(@llvm.{op}[..f](in_float(%x)))
 
-# The device has no minima, maxima or powers of `bfloat`, so they work in `float`.
-rule bfloat_binary for op in (minnum, maxnum, pow, atan2):
+# The device has no minima or maxima of `bfloat`, so they work in `float`.
+rule bfloat_binary for op in (minnum, maxnum):
   @llvm.{op}[..f](%a: bfloats, %b) where lacks_bfloat(op) => fptrunc(@llvm.{op}[..f](in_float(%a), in_float(%b)))
+
+# The device has no elementary functions of `bfloat`, so they work in `float`.
+rule bfloat_elementary for op in (pow, atan2, ..elementary_functions): @llvm.{op}[..f](%x: bfloats, ..%rest) where lacks_bfloat(op)
+  => fptrunc(@llvm.{op}[..f](in_float(%x), ..(in_float(%y) for %y in %rest)))
+  assume "the result is rounded twice"
 
 # The device has no `copysign`, so the sign bit is moved by hand.
 rule copysign: @llvm.copysign(%x: T, %sign) where lacks_math("copysign", T) || !has_bfloat && element(T) == bfloat =>
@@ -289,12 +293,13 @@ def quadruple(T) = floating(T) && bits(T) > 64
 # Where a back end has casts of wide integers, LLVM writes them out for `fp128` too.
 def cast_by_call(I) = bits(I) <= 64 || lacks_cast(I)
 
-# Arithmetic in `fp128` is done by a run-time library, which no device has.
+# The back end aborts on arithmetic in `fp128`, for which it would call a run-time library that no device has.
 # Error: LLVM ERROR: unsupported library call operation
 illegal no_fp128_math: %v = ((fadd | fsub | fmul | fdiv | frem | fpext): T | fcmp(_: T, _) | fptrunc(_: T) | @llvm.*(_: T, ..))
   where !has_fp128_math && quadruple(T) && !is(%v, @llvm.fabs | @llvm.copysign | @llvm.is.fpclass | @llvm.masked.*)
   "this device cannot compute with fp128"
 
-# So is a conversion between `fp128` and an integer.
+# The back end aborts on a conversion between `fp128` and an integer, for want of a run-time library.
+# Error: LLVM ERROR: unsupported library call operation
 illegal no_fp128_cast: (fptosi(_: T) | fptoui(_: T)): I | (sitofp(_: I) | uitofp(_: I)): T
   where !has_fp128_math && quadruple(T) && cast_by_call(I) "this device cannot convert between fp128 and this integer"

@@ -14,6 +14,8 @@ fact has_signed_overflow = true
 fact has_mul_extended = true
 # Whether its overflow checks, funnel shifts and byte swaps take vectors.
 fact has_vector_overflow = true
+# Whether it has funnel shifts of a width above 64 bits that is no power of two.
+fact has_wide_funnel = true
 # Whether its intrinsics take other widths than 8, 16, 32 and 64 bits.
 fact has_odd_intrinsics = true
 
@@ -61,9 +63,11 @@ rule three_way for (op, less) in ((scmp, slt), (ucmp, ult)):
     %x = freeze(%a); %y = freeze(%b); select(icmp[less](%x, %y), -1, zext(icmp[less](%y, %x)))
 
 # A funnel shift of this type is missing. A shift by the whole width would be poison, so 0 is a case of its own.
+# Error: LLVM ERROR: unsupported library call operation
 rule funnel for (op, kept, towards, other, away) in ((fshl, %a, shl, %b, lshr), (fshr, %b, lshr, %a, shl)):
-  @llvm.{op}(%a: T, %b, %c) where expands(has_vector_overflow || !vector(T), T) => %by = urem(freeze(%c), {bits(T)});
-    or(towards(kept, %by), select(icmp[eq](%by, 0), 0, away(other, sub({bits(T)}, %by))))
+  @llvm.{op}(%a: T, %b, %c)
+  where expands(has_vector_overflow || !vector(T), T) || !has_wide_funnel && bits(T) > 64 && !power_of_two(bits(T)) =>
+    %by = urem(freeze(%c), {bits(T)}); or(towards(kept, %by), select(icmp[eq](%by, 0), 0, away(other, sub({bits(T)}, %by))))
 
 def every_other(T, N) = ((1 << bits(T)) - 1) / ((1 << N) + 1)
 def swap_groups(%x, T, N) = or(shl(and(%x, {every_other(T, N)}), N), and(lshr(%x, N), {every_other(T, N)}))
