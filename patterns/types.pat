@@ -186,11 +186,26 @@ rule odd_copy: bitcast(%x: T): T where lacked(T) && !constant(%x) => %x
 # No function of the device can take or give a `bfloat` or such a vector, so the callee is inlined.
 rule odd_signature: call(.., _: T, ..) | call: T where impassable(T) => inline
 
+def bytes_for(T) = [{size(T)} x i8]
+def stated_or_usual(A, T) = if(A > 1, A, alignment(T))
+
 # The device cannot name this type. Of a stack slot only the size and the alignment matter.
-rule odd_slot: alloca[type = T] where unnameable(T) && (unstorable(T) || !contains(T, i128)) => alloca[type = [{size(T)} x i8]]
+rule odd_slot: alloca[type = T] where unnameable(T) && (unstorable(T) || !contains(T, i128)) => alloca[type = bytes_for(T)]
+
+# The device cannot name this type. Of a variable that starts out blank only the size and the alignment matter.
+# Error: OpTypeFloat type with bfloat requires the following SPIR-V extension: SPV_KHR_bfloat16
+rule odd_variable for (blank, start) in ((undef | poison, undef), (nothing, nothing)): global[type = T, align = A](blank)
+  where unnameable(T) => global[type = bytes_for(T), align = {stated_or_usual(A, T)}](start)
+
+# The device cannot name this type. Of memory that a parameter points to only the size and the alignment matter.
+rule odd_pointee for (old, new) in ((param[byval = T, align = A], param[byval = bytes_for(T), align = {stated_or_usual(A, T)}]),
+    (param[sret = T, byval = false], param[sret = bytes_for(T)])): old where unnameable(T) => new
+
+# A Boolean has no layout in memory, so a flag is a byte.
+rule odd_flag: global[type = i1](true) where !has_odd_widths => global[type = i8](1)
 
 # The device cannot name this type, so an address in an array of it is counted in bytes.
-rule odd_stride: getelementptr[..f, type = T](%p, %i) where unnameable(T) => getelementptr[..f, type = [{size(T)} x i8]](%p, %i)
+rule odd_stride: getelementptr[..f, type = T](%p, %i) where unnameable(T) => getelementptr[..f, type = bytes_for(T)](%p, %i)
 
 # The device cannot name this type, so a path into it is walked one step at a time.
 rule odd_path: getelementptr[..f, type = T](%p, %i, %j, ..%rest) where unnameable(T) =>
@@ -200,4 +215,6 @@ rule odd_path: getelementptr[..f, type = T](%p, %i, %j, ..%rest) where unnameabl
 illegal no_odd_vector: %v: T where any_of(odd_vector(L) for L in leaves(T))
   "this device has no such vector; it can be split only within a function, and only if its length is fixed"
 illegal no_bfloat: %v: T where any_of(is_bfloat(L) for L in leaves(T)) "this device has no bfloat; pass its bits as an i16"
+illegal no_odd_variable: global[type = T] where unnameable(T) && (impassable(T) || !any_of(carried(L) for L in leaves(T)) || contains(T, i1))
+  "this device has no variable of this type; give it integers of a usual width"
 illegal no_odd_intrinsic: @llvm.*(.., _: S, ..): T where carried(S) || carried(T) "this device has no such operation at this width"

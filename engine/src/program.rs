@@ -76,7 +76,8 @@ impl<'a> Program<'a> {
             answers,
             marks,
         };
-        program.files = rules.imported_files(|guard| Context { program: &program, module, host }.holds(guard));
+        program.files =
+            rules.imported_files(|guard| Context { program: &program, module, host }.holds(guard));
         let applies = |(id, rule): &(RuleId, &Rule)| {
             rule.header.level == module.level
                 && program.includes(rule.header.span.file)

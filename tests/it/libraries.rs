@@ -1,5 +1,6 @@
 //! The whole kind of each reported bug: its variants are generated, rewritten and given to the back end.
 
+use crate::execution::Program;
 use crate::sandbox::Sandbox;
 
 const NVPTX: &str = "nvptx64-nvidia-cuda";
@@ -161,7 +162,8 @@ fn ptx_scopes_of_every_target() {
 
 #[test]
 fn ptx_atomics_that_may_hit_the_stack() {
-    let either = "%own = alloca i64\n%far = addrspacecast PTR %p to ptr\n%either = select i1 %c, ptr %own, ptr %far";
+    let either =
+        "%own = alloca i64\n%far = addrspacecast PTR %p to ptr\n%either = select i1 %c, ptr %own, ptr %far";
     let body = |(access, _): (String, _)| format!("{either}\n{}", access.replace("PTR %p", "ptr %either"));
     let bodies: Vec<_> = orderings(&[""]).into_iter().map(body).collect();
     for sm in [60, 90] {
@@ -292,7 +294,68 @@ fn spirv_overflow_needs_no_extended_multiply() {
     let bodies: Vec<_> = pairs(["umul", "smul"], types).map(body).collect();
     let back_end = format!("{VALIDATE}; spirv-dis out.spv -o out.txt; ! grep MulExtended out.txt");
     mends(SPIRV, &bodies, "--patterns spirv.pat --set has_mul_extended=false", &back_end);
-    leaves(SPIRV, &bodies, "--patterns spirv.pat");
+    let unsigned: Vec<_> = pairs(["umul"], types).map(body).collect();
+    leaves(SPIRV, &unsigned, "--patterns spirv.pat");
+}
+
+/// Bodies that compute on each type that SPIR-V lacks, from `%p` and `%q` to `%out`.
+fn on_lacked_types() -> Vec<String> {
+    let types = ["i1", "i7", "i24", "i40", "<4 x i1>", "<1 x i32>", "<5 x i8>", "<2 x i24>"];
+    let operations = [
+        "%r = mul T %a, %b",
+        "%less = icmp slt T %a, %b\n%r = select FLAGS %less, T %a, T %b",
+        "%r = call T @llvm.sadd.sat(T %a, T %b)",
+        "%r = call T @llvm.fshl(T %a, T %b, T %a)",
+        "%r = call T @llvm.bitreverse(T %a)",
+        "br i1 %c, label %more, label %join\nmore:\n%sum = add T %a, %b\nbr label %join
+        join:\n%r = phi T [%a, %entry], [%sum, %more]",
+        "%slot = alloca {i8, [2 x T]}\n%s = insertvalue {i8, [2 x T]} zeroinitializer, T %b, 1, 1
+        store {i8, [2 x T]} %s, ptr %slot\n%at = getelementptr {i8, [2 x T]}, ptr %slot, i32 0, i32 1, i32 1
+        %r = load T, ptr %at",
+    ];
+    let body = |(operation, t): (&str, &str)| {
+        let like = |lane: &str| match t.split_once(" x ") {
+            Some((lanes, _)) => format!("{lanes} x {lane}>"),
+            None => lane.to_owned(),
+        };
+        let (wide, operation) = (like("i64"), operation.replace("FLAGS", &like("i1")).replace('T', t));
+        format!(
+            "%x = load {wide}, PTR %p, align 8\n%a = trunc {wide} %x to {t}
+            %y = load {wide}, PTR %q, align 8\n%b = trunc {wide} %y to {t}
+            {operation}\n%z = sext {t} %r to {wide}\nstore {wide} %z, PTR %out, align 8"
+        )
+    };
+    pairs(operations, types).map(body).collect()
+}
+
+#[test]
+fn spirv_compiles_the_types_that_it_lacks() {
+    let back_end = format!("{VALIDATE}; ! grep -E 'i(7|24|40)\\b|<[15] x' $IR");
+    mends(SPIRV, &on_lacked_types(), "--patterns spirv.pat", &back_end);
+}
+
+#[test]
+fn lacked_types_compute_the_same_once_legalised() {
+    let bodies = on_lacked_types();
+    let call = |number| {
+        format!(
+            "define i32 @run{number}(i32 %a, i32 %b, i32 %k, ptr %out) {{
+            %x = insertelement <16 x i32> splat (i32 -1234567891), i32 %a, i32 0
+            %y = insertelement <16 x i32> splat (i32 987654321), i32 %b, i32 0
+            %p = getelementptr i8, ptr %out, i32 64\nstore <16 x i32> %x, ptr %p
+            %q = getelementptr i8, ptr %out, i32 128\nstore <16 x i32> %y, ptr %q
+            call void @k{number}(ptr %out, ptr %p, ptr %q, i32 %k, i64 0)\nret i32 0\n}}\n"
+        )
+    };
+    let callers: String = (0..bodies.len()).map(call).collect();
+    let entries: Vec<_> = (0..bodies.len()).map(|number| format!("run{number}")).collect();
+    let sandbox = settled(&module(SPIRV, &bodies), "--patterns spirv.pat");
+    let results = |file| {
+        let kernels =
+            sandbox.succeed(&format!("sed -E '/^target /d; s/spir_kernel | addrspace.1.//g' {file}"));
+        Program::link(&[&(kernels + &callers)], &entries).unwrap().run_optimised().unwrap()
+    };
+    assert_eq!(results("out.ll"), results("in.ll"));
 }
 
 /// The prover cannot finish these widths, so the host runs them against Rust's 128-bit product.
