@@ -110,7 +110,6 @@ rule narrow_overflow for (sign, extend) in products:
 # https://github.com/CHIP-SPV/chipStar/pull/1395
 rule unsigned_overflow: @llvm.umul.with.overflow(%a: T, %b): P where !multiplies("u") && bits(T) == 64
   => checked(mul(%a, %b), icmp[ne](upper(%a, %b, cross(%a, %b)), 0), P)
-  assume "long multiplication, which z3 cannot finish at 64 bits; a test runs it on edge values"
 
 # The signed upper half is the unsigned one, less each operand whose partner is negative.
 # https://github.com/CHIP-SPV/chipStar/pull/1395
@@ -118,7 +117,6 @@ rule signed_overflow: @llvm.smul.with.overflow(%a: T, %b): P where !multiplies("
     %product = mul(%a, %b);
     %excess = add(and(ashr(%a, 63), %b), and(ashr(%b, 63), %a));
     checked(%product, icmp[ne](sub(upper(%a, %b, cross(%a, %b)), %excess), ashr(%product, 63)), P)
-  assume "long multiplication, which z3 cannot finish at 64 bits; a test runs it on edge values"
 
 # A width between 32 and 64 bits overflows if 64 bits do, or if the product does not fit.
 rule odd_overflow for (sign, extend) in products:
@@ -127,7 +125,6 @@ rule odd_overflow for (sign, extend) in products:
     %wide = extractvalue[indices = (0)](%pair);
     %product = trunc(%wide): T;
     checked(%product, or(extractvalue[indices = (1)](%pair), icmp[ne](%wide, extend(%product))), P)
-  assume "z3 cannot finish a product of this width; a test runs it on edge values"
 
 # The device checks a product, or swaps bytes, one lane at a time.
 rule integer_lanes for (op, has) in ((umul.with.overflow, multiplies("u")), (smul.with.overflow, multiplies("s")), (bswap, true)):
