@@ -1,16 +1,18 @@
 //! docs/catalogue.md is generated from the comments of the shipped rules. `BLESS=1` writes it afresh.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use dsl::{Expr, FileId, Guard, LoadError, Loader, Rule, RuleKind, RuleSet, Source};
 
 use crate::sandbox::project;
 
+const PRELUDE: &str = "prelude.pat";
 const PREAMBLE: &str = "# Catalogue of workarounds
 
 Search this page for your error message or symptom. Each row is a rule of a built-in library, and its facts
 are those that decide whether it fires; `gpufix-rewrite list LIBRARY` prints the same from the binary.
+A target's library also has the rules of those that it imports, each of which has its own section.
 Messages are those of `llc`, `llvm-spirv` and `spirv-val`, without node numbers; the type and the operation in yours may differ.
 
 The page is generated from the comments in `patterns/`, where a line that starts with `Error:` is a message
@@ -29,43 +31,85 @@ fn read(name: &str) -> Source {
     Source::new(name, fs::read_to_string(project("patterns").join(name)).unwrap())
 }
 
-/// The libraries that no other imports.
-fn libraries() -> Vec<(String, RuleSet)> {
+/// Each shipped file, compiled on its own with the prelude and its imports.
+fn libraries() -> BTreeMap<String, RuleSet> {
     let files = fs::read_dir(project("patterns")).unwrap().map(|it| it.unwrap().file_name());
-    let names: BTreeSet<_> = files.map(|name| name.into_string().unwrap()).collect();
-    let compile = |name: &String| dsl::compile(vec![read("prelude.pat"), read(name)], &mut Shipped);
-    let sets = names.iter().filter(|name| name.ends_with(".pat")).map(|name| {
-        (name.clone(), compile(name).unwrap_or_else(|errors| panic!("{}", errors.render(false))))
-    });
-    let sets: Vec<_> = sets.collect();
-    let others = |(own, set): &(String, RuleSet)| {
-        set.sources.iter().map(|it| it.name.clone()).filter(|name| name != own).collect::<Vec<_>>()
+    let names = files.map(|name| name.into_string().unwrap());
+    let compile = |name: String| {
+        let set = dsl::compile(vec![read(PRELUDE), read(&name)], &mut Shipped);
+        (name, set.unwrap_or_else(|errors| panic!("{}", errors.render(false))))
     };
-    let imported: BTreeSet<_> = sets.iter().flat_map(others).collect();
-    sets.into_iter().filter(|(name, _)| !imported.contains(name)).collect()
+    names.filter(|name| name.ends_with(".pat") && name != PRELUDE).map(compile).collect()
 }
 
-/// One instance of each rule, `illegal` and `warn`.
-fn items(set: &RuleSet) -> impl Iterator<Item = &Rule> {
+fn file_name(set: &RuleSet, file: FileId) -> &str {
+    &set.sources[file.index()].name
+}
+
+/// One instance of each rule, `illegal` and `warn` that the file itself holds.
+fn items<'a>(name: &str, set: &'a RuleSet) -> impl Iterator<Item = &'a Rule> {
     let firsts = set.rules.chunk_by(|a, b| a.header.span == b.header.span).map(|instances| &instances[0]);
-    firsts.filter(|rule| rule.rewrites() || matches!(rule.kind, RuleKind::Illegal { .. }))
+    let own = firsts.filter(move |rule| file_name(set, rule.header.span.file) == name);
+    own.filter(|rule| rule.rewrites() || matches!(rule.kind, RuleKind::Illegal { .. }))
 }
 
-fn section(name: &str, set: &RuleSet) -> String {
-    let text = read(name).text;
+fn section(name: &str, libraries: &BTreeMap<String, RuleSet>) -> String {
+    let (set, text) = (&libraries[name], read(name).text);
     let title: Vec<_> = text.lines().map_while(|line| line.strip_prefix("# ")).collect();
     let mut section = format!("\n## {name}\n\n{}\n", title.join("\n"));
-    let facts: Vec<_> = set.facts.iter().filter(|fact| fact.used).collect();
-    if !facts.is_empty() {
-        section += "\n| Fact | Default | Meaning |\n|---|---|---|\n";
-    }
-    for fact in facts {
-        let meaning = fact.reason.replace('\n', " ");
-        section += &row(&[format!("`{}`", fact.name), format!("`{}`", fact.default), meaning]);
-    }
+    section += &imports(name, set);
+    section += &facts(name, libraries);
     section +=
         "\n| Rule | Symptom and workaround | Error message | Facts | Report |\n|---|---|---|---|---|\n";
-    items(set).fold(section, |section, rule| section + &entry(set, rule))
+    items(name, set).fold(section, |section, rule| section + &entry(set, rule))
+}
+
+fn imports(name: &str, set: &RuleSet) -> String {
+    let mut links = Vec::new();
+    for import in set.imports.iter().filter(|import| import.by.is_some_and(|by| file_name(set, by) == name)) {
+        let file = file_name(set, import.file);
+        let mut link = format!("[`{file}`](#{})", file.replace('.', ""));
+        if let Some(guard) = &import.guard {
+            link += &format!(" (depending on {})", facts_in(set, guard));
+        }
+        links.push(link);
+    }
+    if links.is_empty() { String::new() } else { format!("\nIt imports {}.\n", links.join(", ")) }
+}
+
+/// What the file changes in the facts of its imports, and a table of the facts that it introduces.
+fn facts(name: &str, libraries: &BTreeMap<String, RuleSet>) -> String {
+    let set = &libraries[name];
+    let (mut changes, mut rows) = (Vec::new(), String::new());
+    for fact in set.facts.iter().filter(|fact| fact.used) {
+        let home = file_name(set, fact.span.file);
+        if home == name || home == PRELUDE {
+            let meaning = fact.reason.replace('\n', " ");
+            rows += &row(&[format!("`{}`", fact.name), format!("`{}`", fact.default), meaning]);
+        } else if libraries[home].facts.iter().any(|it| it.name == fact.name && it.default != fact.default) {
+            changes.push(format!("`{} = {}`", fact.name, fact.default));
+        }
+    }
+    let mut text = String::new();
+    if !changes.is_empty() {
+        text += &format!("It sets {}.\n", changes.join(", "));
+    }
+    if !rows.is_empty() {
+        text += &format!("\n| Fact | Default | Meaning |\n|---|---|---|\n{rows}");
+    }
+    text
+}
+
+fn facts_in(set: &RuleSet, guard: &Guard) -> String {
+    let mut facts = BTreeSet::new();
+    for (clause, _) in &guard.clauses {
+        clause.walk(&mut |part| {
+            if let Expr::Fact(fact) = part {
+                facts.insert(format!("`{}`", set.facts[fact.index()].name));
+            }
+        });
+    }
+    Vec::from_iter(facts).join(", ")
 }
 
 fn entry(set: &RuleSet, rule: &Rule) -> String {
@@ -81,29 +125,16 @@ fn entry(set: &RuleSet, rule: &Rule) -> String {
         }
     }
     if let RuleKind::Illegal { why, fatal } = &rule.kind {
-        prose.push(if *fatal { "No rule mends this, so the run fails." } else { "The run warns of this." });
+        prose.push(if *fatal { "The run fails." } else { "The run warns of this." });
         messages.push(format!("`{why}`"));
     }
-    let file = rule.header.span.file;
-    let mut facts = BTreeSet::new();
-    for (clause, _) in rule.guard.iter().chain(import_guards(set, file)).flat_map(|guard| &guard.clauses) {
-        clause.walk(&mut |part| {
-            if let Expr::Fact(fact) = part {
-                facts.insert(format!("`{}`", set.facts[fact.index()].name));
-            }
-        });
-    }
     row(&[
-        format!("[`{}`](../patterns/{})", rule.name(), set.sources[file.index()].name),
+        format!("[`{}`](../patterns/{})", rule.name(), file_name(set, rule.header.span.file)),
         prose.join(" "),
         messages.join("<br>"),
-        Vec::from_iter(facts).join(", "),
+        rule.guard.as_ref().map(|guard| facts_in(set, guard)).unwrap_or_default(),
         reports.join(", "),
     ])
-}
-
-fn import_guards(set: &RuleSet, file: FileId) -> impl Iterator<Item = &Guard> {
-    set.imports.iter().filter(move |import| import.file == file).filter_map(|import| import.guard.as_ref())
 }
 
 fn row(cells: &[String]) -> String {
@@ -113,8 +144,8 @@ fn row(cells: &[String]) -> String {
 #[test]
 fn the_catalogue_is_current() {
     let path = project("docs/catalogue.md");
-    let wanted =
-        libraries().iter().fold(PREAMBLE.to_string(), |page, (name, set)| page + &section(name, set));
+    let libraries = libraries();
+    let wanted = libraries.keys().fold(PREAMBLE.to_string(), |page, name| page + &section(name, &libraries));
     if std::env::var_os("BLESS").is_some() {
         fs::write(&path, &wanted).unwrap();
     }
@@ -124,8 +155,8 @@ fn the_catalogue_is_current() {
 
 #[test]
 fn every_rule_has_a_name_and_a_reason() {
-    for (_, set) in libraries() {
-        for Rule { header, .. } in items(&set).filter(|rule| rule.rewrites()) {
+    for (name, set) in libraries() {
+        for Rule { header, .. } in items(&name, &set).filter(|rule| rule.rewrites()) {
             assert!(header.named && !header.reason.is_empty(), "{} lacks one", set.place(header.span));
         }
     }

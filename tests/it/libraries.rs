@@ -390,6 +390,57 @@ fn wide_overflow_on_edge_values() {
 }
 
 #[test]
+fn amdgpu_math_on_both_families() {
+    let mut bodies = Vec::new();
+    for t in ["half", "bfloat", "float", "double", "<3 x float>", "<2 x double>"] {
+        let mut add = |op: &str, result: &str, more: &str| {
+            bodies.push(math(t, result, &format!("{result} @llvm.{op}({t} %x{more})")));
+        };
+        words("sin acos tanh exp10 log").for_each(|op| add(op, t, ""));
+        words("pow atan2").for_each(|op| add(op, t, &format!(", {t} %y")));
+        words("sincos sincospi modf").for_each(|op| add(op, &format!("{{{t}, {t}}}"), ""));
+        ["i32 %k", "i64 %l", "i32 14", "i32 15"].iter().for_each(|n| add("powi", t, &format!(", {n}")));
+    }
+    for cpu in ["gfx90a", "gfx1100"] {
+        mends("amdgcn-amd-amdhsa", &bodies, &format!("--target {cpu}.yaml"), &format!("llc -mcpu={cpu} $IR"));
+    }
+}
+
+#[test]
+fn amdgpu_odd_types_and_scopes() {
+    let narrowed = |wide: &str, narrow: &str, last: &str| {
+        format!(
+            "%a = load {wide}, PTR %p\n%x = trunc {wide} %a to {narrow}\n%y = mul {narrow} %x, %x\n{last}"
+        )
+    };
+    let mut bodies = vec![
+        narrowed("<4 x i32>", "<4 x i1>", "store <4 x i1> %y, PTR %out"),
+        math("i96", "i96", "i96 @llvm.fshr(i96 %x, i96 %y, i96 %y)"),
+        math("double", "i200", "i200 @llvm.fptoui.sat(double %x)"),
+        math("float", "i128", "i128 @llvm.lround(float %x)"),
+        "%v = load atomic <2 x half>, PTR %p acquire, align 4\nstore <2 x half> %v, PTR %out".into(),
+        "fence syncscope(\"device\") acquire".into(),
+    ];
+    for (op, (wide, narrow)) in
+        pairs(["zext", "sext"], [("<3 x i32>", "<3 x i24>"), ("<3 x i64>", "<3 x i48>")])
+    {
+        bodies.push(narrowed(
+            wide,
+            narrow,
+            &format!("%r = {op} {narrow} %y to {wide}\nstore {wide} %r, PTR %out"),
+        ));
+    }
+    for body in bodies {
+        mends(
+            "amdgcn-amd-amdhsa",
+            &[body],
+            "--target gfx90a.yaml",
+            "llc --disable-symbolication -mcpu=gfx90a $IR",
+        );
+    }
+}
+
+#[test]
 fn amdgpu_stack_slots_of_every_kind() {
     let slots = pairs(["i32", "{i8, [4 x double]}, align 64", "i32, i32 %k", "i8, i64 12"], [0, 1, 3]);
     let bodies = slots.map(|(slot, space)| {

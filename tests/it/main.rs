@@ -10,6 +10,8 @@ mod compared;
 mod differential;
 mod errors;
 mod execution;
+#[cfg(feature = "llvm22")]
+mod floats;
 mod generated;
 mod guarantees;
 #[cfg(feature = "llvm22")]
