@@ -132,15 +132,15 @@ rule bfloat_round_twice: fptrunc(%wide: T): bfloats where !has_bfloat && bits(T)
     fptrunc(bitcast(or(%inward, zext(fcmp[one](%back, %x)))): {like(T, float)})
 
 def lacks_cast(I) = !has_wide_casts && bits(I) > 64
-def too_many_digits(I, T) =
-  usable_float(T) && (lacks_cast(I) || !has_bfloat && element(T) == bfloat && bits(I) > 24 && bits(I) <= 64)
+def too_many_digits(I, T) = usable_float(T) && (lacks_cast(I) || bits(I) > exponent_bias(at_least_float(T)) + 1 ||
+  !has_bfloat && element(T) == bfloat && bits(I) > 24 && bits(I) <= 64)
 
 # The device has no `bfloat`. These integers are exact in `float`.
 rule bfloat_from_integer for op in (sitofp, uitofp): (op(%n: I): bfloats): T where !has_bfloat && bits(I) <= 24
   => fptrunc(op(%n): {at_least_float(T)})
 
-# The device cannot convert so wide an integer. Its leading digits are converted and scaled, and the last of them
-# is set if any below is, so that only one rounding counts.
+# The device cannot convert so wide an integer, or llc makes garbage of one that should become infinity. Its leading
+# digits are converted and scaled, and the last of them is set if any below is, so that only one rounding counts.
 # Error: LLVM ERROR: unsupported library call operation
 rule from_wide_integer: uitofp(%whole: I): T where too_many_digits(I, T) =>
     %n = freeze(%whole);

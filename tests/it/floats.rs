@@ -23,7 +23,8 @@ const CASES: &[(&str, &str)] = &[
     ("i128", "%r = call i128 @llvm.fptosi.sat(T %x)"),
     ("i128", "%r = call i128 @llvm.fptoui.sat(T %x)"),
     ("T", "%wide = trunc i256 %large to i128\n%r = sitofp i128 %wide to T"),
-    ("T", "%r = uitofp i256 %large to T"),
+    // The host is no judge of an integer that overflows a `float`.
+    ("i64", "%real = uitofp i256 %large to double\n%r = bitcast double %real to i64"),
 ];
 
 const EXPONENTS: [i32; 16] =
@@ -103,4 +104,13 @@ fn expansions_agree_with_the_host() {
     for (wanted, found) in before.lines().zip(after.lines()) {
         assert_eq!(found, wanted, "a line is the case, its two inputs and the result");
     }
+}
+
+#[test]
+fn an_integer_beyond_every_float_becomes_infinity() {
+    let module = "define i1 @is_infinite(i256 %n) {\n%x = uitofp i256 %n to float
+        %r = fcmp oeq float %x, 0x7FF0000000000000\nret i1 %r\n}
+        define i32 @main() {\n%n = shl i256 1, 168\n%yes = call i1 @is_infinite(i256 %n)
+        %status = select i1 %yes, i32 0, i32 1\nret i32 %status\n}";
+    Sandbox::new().write("in.ll", module).succeed("gpufix-rewrite --patterns floats.pat in.ll | lli -O0");
 }
