@@ -11,3 +11,8 @@ define i32 @without() {
   %r = lshr i32 1, 8
   ret i32 %r
 }
+
+define [2 x i32] @inner() {
+  %r = extractvalue { i8, [2 x i32] } { i8 1, [2 x i32] [i32 2, i32 3] }, 1
+  ret [2 x i32] %r
+}
