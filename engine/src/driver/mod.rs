@@ -5,7 +5,7 @@ mod calls;
 mod limits;
 mod worklist;
 
-use dsl::{ActionKind, Callee, Op, Rule, RuleId, RuleKind, StageId};
+use dsl::{ActionKind, Callee, Op, Rule, RuleId, RuleKind, StageId, Symbol};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
@@ -32,13 +32,18 @@ pub(crate) struct Stage<'r, 'a> {
     inlines: bool,
     /// Whether a rewrite in one function can make a rule match in another.
     looks_across: bool,
-    names_symbols: bool,
+    /// Whether that goes along calls, so that callees are best taken first.
+    follows_calls: bool,
+    /// Whether a rule changes a symbol, or looks at its uses.
+    reaches_symbols: bool,
     /// Whether a rule looks at what the callers of a function pass.
     looks_into_callers: bool,
     agenda: Agenda,
-    /// The function or variable whose roots are on the worklist, and the last one that changed.
+    /// The function or variable whose roots are on the worklist, and the name that it had before the visit.
     visited: Value,
-    changed: Value,
+    name: Symbol,
+    /// That of the last one that changed.
+    changed: Symbol,
     /// A name that was taken when a rule wanted it. That is an error once nothing else changes.
     clash: Option<Error>,
     worklist: Worklist,
@@ -53,17 +58,21 @@ impl<'r, 'a> Stage<'r, 'a> {
         let rules = || program.active().filter(|(_, rule)| rule.header.stage == Some(stage));
         let directed = || rules().filter(|(_, rule)| matches!(rule.kind, RuleKind::Directed(_)));
         let inlines = directed().any(|(_, rule)| inlines(rule));
-        let names_symbols = directed().any(|(_, rule)| rule.has_symbols);
+        let reaches_symbols = directed().any(|(_, rule)| rule.changes_symbols() || looks_into_callers(rule));
+        let follows_calls =
+            inlines || directed().any(|(_, rule)| looks_into_callees(rule) || names_signature(rule));
         Stage {
             directed: Index::new(program, directed().map(|(id, _)| id)),
             equalities: Equalities::new(program, stage),
             inlines,
-            looks_across: inlines || names_symbols || directed().any(|(_, rule)| looks_into_callees(rule)),
-            names_symbols,
+            looks_across: follows_calls || reaches_symbols,
+            follows_calls,
+            reaches_symbols,
             looks_into_callers: directed().any(|(_, rule)| looks_into_callers(rule)),
             agenda: Agenda::new(Vec::new()),
             visited: Value::new(0),
-            changed: Value::new(0),
+            name: Symbol::default(),
+            changed: Symbol::default(),
             clash: None,
             worklist: Worklist::default(),
             limits: Limits::new(rewriter.module()),
@@ -86,8 +95,8 @@ impl<'r, 'a> Stage<'r, 'a> {
                 return Err(clash);
             } else if is_settled || !self.looks_across {
                 break;
-            } else if self.names_symbols && !self.limits.allows_pass() {
-                return Err(self.rewriter.ledger.endless(self.rewriter.context(), self.changed));
+            } else if self.reaches_symbols && !self.limits.allows_pass() {
+                return Err(self.rewriter.ledger.endless(&self.changed));
             }
         }
         Ok(())
@@ -102,7 +111,7 @@ impl<'r, 'a> Stage<'r, 'a> {
             order.extend(module.variables().filter(|&variable| module.global(variable).is_some()));
             order.extend(module.functions().filter(|&function| !module.is_defined(function)));
         }
-        if self.looks_across {
+        if self.follows_calls {
             order.extend(calls::callees_first(module));
         } else {
             order.extend(module.definitions());
@@ -117,10 +126,11 @@ impl<'r, 'a> Stage<'r, 'a> {
             self.rewriter.export()?;
         }
         let before = self.rewriter.ledger.count;
-        self.visited = symbol;
+        (self.visited, self.name) =
+            (symbol, self.rewriter.module().name(symbol).cloned().unwrap_or_default());
         while !self.rewriter.ledger.is_stopped() && self.round(symbol)? {}
         if self.rewriter.ledger.count > before {
-            self.changed = symbol;
+            self.changed = self.name.clone();
             let module = self.rewriter.module();
             let instructions = module.instructions(symbol).take_while(|_| self.looks_into_callers);
             instructions.filter_map(|it| module.callee(it)).for_each(|callee| self.agenda.push(callee));
@@ -139,7 +149,7 @@ impl<'r, 'a> Stage<'r, 'a> {
             self.equalities.improve(self.rewriter, function)?;
         }
         if self.rewriter.ledger.count > directed && !self.limits.allows_round(function) {
-            return Err(self.rewriter.ledger.endless(self.rewriter.context(), function));
+            return Err(self.rewriter.ledger.endless(&self.name));
         }
         Ok(self.rewriter.ledger.count > before)
     }
@@ -196,7 +206,7 @@ impl<'r, 'a> Stage<'r, 'a> {
                     }
                 }
                 Event::Created(value) | Event::Changed(value) | Event::Released(value)
-                    if self.names_symbols && module.owner(value) != self.visited =>
+                    if self.reaches_symbols && module.owner(value) != self.visited =>
                 {
                     module.home(value).into_iter().for_each(|function| self.agenda.push(function));
                 }
@@ -276,10 +286,8 @@ impl<'r, 'a> Stage<'r, 'a> {
             Rewrite::Restructuring(restructuring) => {
                 let mut reshaped =
                     restructuring.tasks.iter().filter(|it| it.reshapes).map(|it| it.shape.function);
-                if let Some(function) =
-                    reshaped.find(|&it| !self.limits.allows_shape(self.rewriter.module(), it))
-                {
-                    return Err(self.rewriter.ledger.endless(self.rewriter.context(), function));
+                if reshaped.any(|it| !self.limits.allows_shape(self.rewriter.module(), it)) {
+                    return Err(self.rewriter.ledger.endless(&self.name));
                 }
             }
         }
@@ -293,7 +301,7 @@ impl<'r, 'a> Stage<'r, 'a> {
         }
         let stays = edge.is_none() && !module.is_removed(root);
         if !self.limits.allows_rewrite(module, root, stays) {
-            return Err(self.rewriter.ledger.endless(self.rewriter.context(), module.owner(root)));
+            return Err(self.rewriter.ledger.endless(&self.name));
         }
         self.hear();
         if stays {
@@ -328,6 +336,11 @@ impl<'r, 'a> Stage<'r, 'a> {
 
 fn inlines(rule: &Rule) -> bool {
     matches!(&rule.kind, RuleKind::Directed(actions) if actions[0].kind == ActionKind::Inline)
+}
+
+fn names_signature(rule: &Rule) -> bool {
+    rule.has_symbols
+        && rule.nodes.iter().any(|node| matches!(node.symbol(), Some(Op::Parameter | Op::Result)))
 }
 
 fn looks_into_callers(rule: &Rule) -> bool {
