@@ -1,6 +1,6 @@
 ; CDNA and RDNA differ in their clocks, their wavefronts and their matrix instructions.
-; TEST: --target gfx90a.yaml
-; TEST: --target gfx1100.yaml
+; TEST: --patterns amdgpu.pat --set wavefront_size=64 --set has_wmma=false
+; TEST: --patterns amdgpu.pat --set wavefront_size=32 --set has_memtime=false --set has_mfma=false
 
 define i64 @cycles() {
   %r = call i64 @llvm.amdgcn.s.memtime()

@@ -21,8 +21,8 @@ define float @power(float %x, float %y) {
   ret float %r
 }
 
-define double @integer_power(double %x, i16 %n) {
-  %r = call double @llvm.powi(double %x, i16 %n)
+define double @integer_power(double %x, i32 %n) {
+  %r = call double @llvm.powi(double %x, i32 %n)
   ret double %r
 }
 

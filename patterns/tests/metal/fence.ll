@@ -1,6 +1,6 @@
 ; From macOS 15 a fence is a builtin.
-; TEST: --target m4.yaml
-; TEST: --target m1.yaml
+; TEST: --patterns metal.pat --set macos=15
+; TEST: --patterns metal.pat --set macos=14
 
 define void @fences() {
   fence release

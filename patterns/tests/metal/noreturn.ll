@@ -1,6 +1,6 @@
 ; Where a lane must return, no function and no call says that it does not.
-; TEST: --target m1.yaml
-; TEST: --target m4.yaml
+; TEST: --patterns metal.pat --set macos=14
+; TEST: --patterns metal.pat --set macos=15
 
 declare void @stop() noreturn
 
