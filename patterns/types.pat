@@ -178,7 +178,7 @@ rule cancel_inner: extractvalue[indices = I](insertvalue[indices = J](%old: T, %
   => insertvalue[indices = rest_of(J, I)](extractvalue[indices = I](%old), %x)
 
 # The device has no such type, even where nothing uses the value.
-rule odd_unused: %v: T where lacked(T) && is(%v, trunc | bitcast | insertelement | insertvalue | extractvalue) && users(%v) == 0 => erase
+rule odd_unused: %v: T where is(%v, trunc | bitcast | insertelement | insertvalue | extractvalue) && lacked(T) && users(%v) == 0 => erase
 
 # The device has no such type, even in a cast that changes nothing.
 rule odd_copy: bitcast(%x: T): T where lacked(T) && !constant(%x) => %x
@@ -212,9 +212,9 @@ rule odd_path: getelementptr[..f, type = T](%p, %i, %j, ..%rest) where unnameabl
   %base = getelementptr[..f](%p, %i); if({element(T) != T}, getelementptr[..f, type = {element(T)}](%base, %j, ..%rest),
     getelementptr[..f, type = {field(T, unsigned(%j))}](getelementptr[..f, type = i8](%base, {offset(T, unsigned(%j))}), 0, ..%rest))
 
-illegal no_odd_vector: %v: T where any_of(odd_vector(L) for L in leaves(T))
+illegal no_odd_vector: %v: T where odd_vector(T) || aggregate(T) && any_of(odd_vector(L) for L in leaves(T))
   "this device has no such vector; it can be split only within a function, and only if its length is fixed"
-illegal no_bfloat: %v: T where any_of(is_bfloat(L) for L in leaves(T)) "this device has no bfloat; pass its bits as an i16"
+illegal no_bfloat: %v: T where !has_bfloat && contains(T, bfloat) "this device has no bfloat; pass its bits as an i16"
 illegal no_odd_variable: global[type = T] where unnameable(T) && (impassable(T) || !any_of(carried(L) for L in leaves(T)) || contains(T, i1))
   "this device has no variable of this type; give it integers of a usual width"
 illegal no_odd_intrinsic: @llvm.*(.., _: S, ..): T where carried(S) || carried(T) "this device has no such operation at this width"
