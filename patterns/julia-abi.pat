@@ -118,7 +118,7 @@ rule together: fn[declaration, name = "air.*barrier" | "air.simd_*" | "air.quad_
   fn[convergent, mustprogress, nounwind, willreturn]
 
 # Without this, LLVM takes an atomic operation to throw.
-rule atomics: fn[declaration, name = "air.atomic.*"] => fn[nounwind]
+rule atomics: fn[declaration, name = "air.atomic.*", nounwind = false] => fn[nounwind]
 
 # The cosine is stored through the second parameter, so its slot need not stay in memory.
 rule sincos: param[position = 1]: P in fn[declaration, name = "air.*sincos*"] where pointer(P) =>

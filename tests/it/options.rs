@@ -34,10 +34,10 @@ fn only_the_named_stages_run_and_in_their_usual_order() {
 #[test]
 fn legality_is_checked_with_the_last_stage() {
     assert_snapshot!(staged("--stage first --stage third"), @r"
-    error: no b
+    error: no a
      --> in.ll: @f, block %0
-       | call void @b()
-       = note: reported by the rule at r.pat:8
+       | call void @a()
+       = note: reported by the rule at r.pat:7, after rule `ab` (r.pat:2)
     [exit 1]
     ");
 }
