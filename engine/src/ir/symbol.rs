@@ -219,6 +219,11 @@ impl Module {
         } else {
             let function = self.function_mut(value);
             let kept = function.linkage - (Linkage::INTERNAL | Linkage::REPLACEABLE | Linkage::INEXACT);
+            let kept = if global.word(Property::Linkage).starts_with("linkonce") {
+                kept
+            } else {
+                kept - Linkage::COPY
+            };
             (function.name, function.linkage) = (name, kept | global.linkage());
             function.model.take();
         }

@@ -1,11 +1,15 @@
 //! Attributes and metadata, from LLVM and back.
 
+#![allow(unsafe_code)]
+
 use std::ffi::c_void;
 use std::ptr::{null_mut, with_exposed_provenance_mut};
 
 use engine::ir::{Annotations, Attributes, Bundle, Setting, Tail};
 
-use super::shim::{self, Annotation, AnnotationKind, AnnotationSink, Handle, Manner};
+use super::handle::Handle;
+use super::shim::{self, Annotation, AnnotationKind, AnnotationSink, Manner};
+use super::type_handle::TypeHandle;
 use super::types::Types;
 
 /// By the numbers of LLVM's `TailCallKind`.
@@ -45,6 +49,13 @@ pub(super) fn check_foreign(annotations: &Annotations) -> Result<(), String> {
     Ok(())
 }
 
+/// Whether a `!tbaa` tag says that its memory never changes, or may say so.
+pub(super) fn is_immutable(tag: &Setting) -> bool {
+    let Setting::Foreign(address) = tag else { return true };
+    // SAFETY: metadata is a node of a live context, and its address has no tag.
+    unsafe { shim::gpufix_is_immutable(with_exposed_provenance_mut(*address)) }
+}
+
 struct Reader<'a> {
     types: &'a Types,
     annotations: Annotations,
@@ -63,9 +74,7 @@ pub(super) fn collect(types: &Types, report: impl FnOnce(AnnotationSink)) -> Ann
 
 pub(super) fn read(types: &Types, value: Handle) -> Annotations {
     let mut manner = Manner::default();
-    // SAFETY: the value is live.
-    let annotations =
-        collect(types, |sink| unsafe { shim::gpufix_read_annotations(value, &mut manner, sink) });
+    let annotations = collect(types, |sink| shim::gpufix_read_annotations(value, &mut manner, sink));
     let (fixed_operands, tail) = (manner.fixed_operands.try_into().ok(), TAILS[usize::from(manner.tail)]);
     Annotations { convention: manner.convention, fixed_operands, tail, marks: manner.marks, ..annotations }
 }
@@ -76,7 +85,10 @@ impl Reader<'_> {
         let setting = match annotation.kind {
             AnnotationKind::Present => Setting::Present,
             AnnotationKind::Number => Setting::Number(annotation.number),
-            AnnotationKind::OfType => Setting::Type(self.types.read(annotation.pointer.cast())),
+            // SAFETY: the kind says what the pointer is.
+            AnnotationKind::OfType => {
+                Setting::Type(self.types.read(unsafe { TypeHandle::new(annotation.pointer.cast()) }))
+            }
             AnnotationKind::Foreign => {
                 let is_node = annotation.place == Annotation::IN_METADATA;
                 Setting::Foreign(annotation.pointer.expose_provenance() | foreign_tag(is_node, &name))
@@ -140,7 +152,7 @@ fn annotation<'a>(types: &Types, place: u32, name: &'a str, setting: &'a Setting
         Setting::Present => plain,
         Setting::Number(number) => Annotation { kind: AnnotationKind::Number, number: *number, ..plain },
         Setting::Type(ty) => {
-            Annotation { kind: AnnotationKind::OfType, pointer: types.export(ty).cast(), ..plain }
+            Annotation { kind: AnnotationKind::OfType, pointer: types.export(ty).raw().cast(), ..plain }
         }
         Setting::Foreign(address) => Annotation {
             kind: AnnotationKind::Foreign,

@@ -6,8 +6,8 @@ use dsl::{Datum, MetadataOperand, Setting, Type};
 use engine::ir::{Annotations, Global, Kind, Module, Signature, TypeId, Value};
 use engine::{Declaration, Frame, Host, Inlining, Layout, NoOverload, Overload, Place, Trial};
 
-use super::shim::{self, Handle};
-use super::{Llvm, annotations, constants, export, import, intrinsics, printer, verifier};
+use super::handle::{self, Handle};
+use super::{Llvm, annotations, constants, intrinsics, printer, shim, verifier};
 
 impl Host for Llvm<'_> {
     fn export(&mut self, module: &mut Module) -> Result<(), String> {
@@ -28,18 +28,17 @@ impl Host for Llvm<'_> {
         if let Some(place) = self.describe_symbol(module, value) {
             return place;
         }
+        let Some(function) = module.home(value).and_then(|it| self.known(it)) else {
+            return Place::default();
+        };
         let block = match module.kind(value) {
-            Kind::Block => Some(self.handle(value)),
+            Kind::Block => self.known(value),
             // Since the last export, the engine may have moved it to a block that LLVM lacks.
-            Kind::Instruction(_) if !self.handle(value).is_null() => {
-                Some(export::block_of(self.handle(value)))
-            }
+            Kind::Instruction(_) => self.known(value).map(Handle::block),
             _ => None,
         };
-        let function = module.home(value).map(|function| self.handle(function)).unwrap_or_default();
         // A block that a rewrite made is known by its function until it is exported.
-        let handle = Some(self.handle(value)).filter(|handle| !handle.is_null()).unwrap_or(function);
-        let place = self.printer.place(function, block.filter(|block| !block.is_null()), handle);
+        let place = self.printer.place(function, block, self.known(value).unwrap_or(function));
         let linked_from = self.linked_from(module.home(value).unwrap_or(value));
         Place { linked_from: linked_from.map(Into::into), ..place }
     }
@@ -61,10 +60,7 @@ impl Host for Llvm<'_> {
     }
 
     fn annotations(&self, value: Value) -> Annotations {
-        match self.handle(value) {
-            handle if handle.is_null() => Annotations::default(),
-            handle => annotations::read(&self.types, handle),
-        }
+        self.known(value).map(|handle| annotations::read(&self.types, handle)).unwrap_or_default()
     }
 
     fn global(&mut self, module: &mut Module, value: Value) -> Option<Global> {
@@ -72,18 +68,15 @@ impl Host for Llvm<'_> {
     }
 
     fn argument_name(&self, argument: Value) -> String {
-        Some(self.handle(argument)).filter(|handle| !handle.is_null()).map(import::name).unwrap_or_default()
+        self.known(argument).map(Handle::name).unwrap_or_default()
     }
 
     fn is_immutable(&self, tag: &Setting) -> bool {
-        let Setting::Foreign(address) = tag else { return true };
-        // SAFETY: metadata is a node of this context, and its address has no tag.
-        unsafe { shim::gpufix_is_immutable(std::ptr::with_exposed_provenance_mut(*address)) }
+        annotations::is_immutable(tag)
     }
 
     fn variable_space(&self) -> u32 {
-        // SAFETY: the module is live.
-        unsafe { shim::gpufix_variable_space(self.raw) }
+        shim::gpufix_variable_space(self.live)
     }
 
     fn has_kernel_convention(&self) -> bool {
@@ -91,24 +84,19 @@ impl Host for Llvm<'_> {
     }
 
     fn listed_functions(&self, metadata: &str) -> Option<Vec<Value>> {
-        // SAFETY: the module is live.
-        let (exists, addresses) =
-            shim::bytes(|sink| unsafe { shim::gpufix_listed_functions(self.raw, metadata.into(), sink) });
-        let handles = addresses.as_chunks().0.iter().map(|&bytes| usize::from_ne_bytes(bytes) as Handle);
-        exists.then(|| handles.filter_map(|handle| self.globals.get(&handle).copied()).collect())
+        let (exists, listed) =
+            handle::collect(|sink| shim::gpufix_listed_functions(self.live, metadata.into(), sink));
+        exists.then(|| listed.iter().filter_map(|handle| self.globals.get(handle).copied()).collect())
     }
 
     fn inlining_obstacle(&self, caller: Value, callee: Value) -> Option<&'static str> {
         let (mut known, handle) = (self.inlinable.borrow_mut(), self.handle(callee));
-        // SAFETY: both are live definitions.
-        unsafe {
-            if !*known.entry(callee).or_insert_with(|| shim::gpufix_is_inlinable(handle)) {
-                Some("the body of the callee cannot be moved to another function")
-            } else if !shim::gpufix_are_compatible(self.handle(caller), handle) {
-                Some("the attributes of the callee are not compatible with the caller's")
-            } else {
-                None
-            }
+        if !*known.entry(callee).or_insert_with(|| shim::gpufix_is_inlinable(handle)) {
+            Some("the body of the callee cannot be moved to another function")
+        } else if !shim::gpufix_are_compatible(self.handle(caller), handle) {
+            Some("the attributes of the callee are not compatible with the caller's")
+        } else {
+            None
         }
     }
 
@@ -121,7 +109,7 @@ impl Host for Llvm<'_> {
     }
 
     fn node(&mut self, operands: &[MetadataOperand]) -> Option<Setting> {
-        Some(Setting::Foreign(self.make_node(operands).expose_provenance()))
+        Some(Setting::Foreign(self.types.node(operands).expose_provenance()))
     }
 
     fn check_annotations(&mut self, module: &Module, trial: Trial) -> Result<(), String> {
@@ -129,7 +117,7 @@ impl Host for Llvm<'_> {
     }
 
     fn frames(&self, instruction: Value) -> Vec<Frame> {
-        printer::frames(Handle::default(), self.handle(instruction))
+        self.known(instruction).map(|handle| printer::frames(None, handle)).unwrap_or_default()
     }
 
     fn declaration(&self, module: &Module, name: &str, signature: &Signature) -> Result<Declaration, String> {
@@ -137,13 +125,10 @@ impl Host for Llvm<'_> {
             return Err(format!("`@{}` is no name for a function", name.escape_debug()));
         }
         let ty = self.types.export_signature(module, signature);
-        // SAFETY: the module and the type are live, and an intrinsic's signature is one of its overloads.
-        unsafe {
-            let annotations =
-                annotations::collect(&self.types, |it| shim::gpufix_read_declaration(name.into(), ty, it));
-            let intrinsic = intrinsics::base_name(name).map(Into::into);
-            Ok(Declaration { ty: Type::ptr(shim::gpufix_code_space(self.raw)), intrinsic, annotations })
-        }
+        let annotations =
+            annotations::collect(&self.types, |it| shim::gpufix_read_declaration(name.into(), ty, it));
+        let intrinsic = intrinsics::base_name(name).map(Into::into);
+        Ok(Declaration { ty: Type::ptr(shim::gpufix_code_space(self.live)), intrinsic, annotations })
     }
 
     fn is_intrinsic(&self, name: &str) -> bool {
@@ -165,35 +150,31 @@ impl Host for Llvm<'_> {
     }
 
     fn string(&self, pointer: Value) -> Option<String> {
-        let handle = Some(self.handle(pointer)).filter(|handle| !handle.is_null())?;
-        let (found, text) = shim::text(|sink| unsafe { shim::gpufix_string(self.raw, handle, sink) });
+        let handle = self.known(pointer)?;
+        let (found, text) = shim::text(|sink| shim::gpufix_string(self.live, handle, sink));
         found.then_some(text)
     }
 
     fn module_flag(&self, name: &str) -> Option<Datum> {
-        let flag = unsafe { shim::gpufix_module_flag(self.raw, name.into()) };
-        constants::bits(Some(flag).filter(|flag| !flag.is_null())?).map(Datum::int)
+        constants::bits(shim::gpufix_module_flag(self.live, name.into())?).map(Datum::int)
     }
 
     fn index_bits(&self, address_space: u32) -> Option<u32> {
-        Some(unsafe { shim::gpufix_index_bits(self.raw, address_space) })
+        Some(shim::gpufix_index_bits(self.live, address_space))
     }
 
     fn stack_space(&self) -> u32 {
-        unsafe { shim::gpufix_stack_space(self.raw) }
+        shim::gpufix_stack_space(self.live)
     }
 
     fn layout(&self, ty: &Type) -> Option<Layout> {
         let (mut stored, mut is_scalable) = (0, false);
-        // SAFETY: the module and the type are live.
-        let alignment =
-            unsafe { shim::gpufix_layout(self.raw, self.types.export(ty), &mut stored, &mut is_scalable) };
+        let alignment = shim::gpufix_layout(self.live, self.types.export(ty), &mut stored, &mut is_scalable);
         (alignment > 0).then(|| Layout { stored: (!is_scalable).then_some(stored), alignment })
     }
 
     fn offset(&self, ty: &Type, part: u64) -> Option<u64> {
         let mut offset = 0;
-        // SAFETY: the same, and the engine asks only for a part that the type has.
-        unsafe { shim::gpufix_offset(self.raw, self.types.export(ty), part, &mut offset) }.then_some(offset)
+        shim::gpufix_offset(self.live, self.types.export(ty), part, &mut offset).then_some(offset)
     }
 }

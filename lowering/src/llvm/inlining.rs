@@ -5,12 +5,10 @@
 
 use engine::Inlining;
 use engine::ir::{Module, Value};
-use inkwell::llvm_sys::core::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Llvm;
-use super::import::list;
-use super::shim::{self, Handle};
+use super::handle::Handle;
+use super::{Llvm, shim};
 
 /// The kinds of metadata for an instruction's own label, and for that of the call that it was inlined at.
 const KINDS: [&str; 2] = ["gpufix.label", "gpufix.label.of.call"];
@@ -24,16 +22,7 @@ struct Labels {
 }
 
 fn instructions(function: Handle) -> impl Iterator<Item = Handle> {
-    // SAFETY: the function is live, and does not change during the walk.
-    let blocks = list(unsafe { LLVMGetFirstBasicBlock(function) }, LLVMGetNextBasicBlock);
-    // SAFETY: the same.
-    blocks.flat_map(|block| list(unsafe { LLVMGetFirstInstruction(block) }, LLVMGetNextInstruction))
-}
-
-/// A null node takes the metadata away.
-fn attach(instruction: Handle, kind: u32, node: Handle) {
-    // SAFETY: the instruction is live, and the node is of its context.
-    unsafe { LLVMSetMetadata(instruction, kind, node) }
+    function.blocks().flat_map(Handle::instructions)
 }
 
 impl Llvm<'_> {
@@ -55,12 +44,12 @@ impl Llvm<'_> {
         calls.iter().rev().try_for_each(|&call| self.inline_call(module, call, labels.as_ref()))?;
         if let Some(labels) = &labels {
             let in_callees = labelled.iter().filter(|(value, _)| module.home(*value) != Some(function));
-            in_callees.for_each(|&(value, _)| attach(self.handle(value), labels.own, Handle::default()));
+            in_callees.for_each(|&(value, _)| self.handle(value).set_metadata(labels.own, None));
         }
         module.clear_body(function);
         self.import_body(module, function);
         for value in &mut inlining.kept {
-            *value = self.locals.get(&self.handle(*value)).copied().unwrap_or(*value);
+            *value = self.known(*value).and_then(|it| self.locals.get(&it)).copied().unwrap_or(*value);
         }
         if let Some(labels) = &labels {
             inlining.labels = self.take_labels(function, labels);
@@ -72,12 +61,11 @@ impl Llvm<'_> {
         let Some(callee) = module.callee(call) else { return Ok(()) };
         let label = labels.and_then(|labels| Some((labels.of_call, *labels.by_value.get(&call)?)));
         if let Some((kind, node)) = label {
-            instructions(self.handle(callee)).for_each(|it| attach(it, kind, node));
+            instructions(self.handle(callee)).for_each(|it| it.set_metadata(kind, Some(node)));
         }
-        // SAFETY: the call is live, and the engine has checked that it can be inlined.
-        let (done, why) = shim::text(|sink| unsafe { shim::gpufix_inline(self.handle(call), sink) });
+        let (done, why) = shim::text(|sink| shim::gpufix_inline(self.handle(call), sink));
         if let Some((kind, _)) = label {
-            instructions(self.handle(callee)).for_each(|it| attach(it, kind, Handle::default()));
+            instructions(self.handle(callee)).for_each(|it| it.set_metadata(kind, None));
         }
         if done {
             return Ok(());
@@ -88,18 +76,11 @@ impl Llvm<'_> {
     }
 
     fn attach_labels(&self, labelled: &[(Value, u32)]) -> Labels {
-        // SAFETY: the context is live, and each name has the length given.
-        let [own, of_call] = KINDS
-            .map(|it| unsafe { LLVMGetMDKindIDInContext(self.context, it.as_ptr().cast(), it.len() as u32) });
+        let [own, of_call] = KINDS.map(|name| self.live.metadata_kind(name));
         let mut labels = Labels { own, of_call, by_value: Default::default(), by_node: Default::default() };
         for &(instruction, label) in labelled {
-            // SAFETY: the context is live, and the node has the one operand that is given.
-            let node = unsafe {
-                let number = LLVMConstInt(LLVMInt32TypeInContext(self.context), label.into(), 0);
-                let node = LLVMMDNodeInContext2(self.context, &mut LLVMValueAsMetadata(number), 1);
-                LLVMMetadataAsValue(self.context, node)
-            };
-            attach(self.handle(instruction), own, node);
+            let node = self.live.number_node(label);
+            self.handle(instruction).set_metadata(own, Some(node));
             labels.by_value.insert(instruction, node);
             labels.by_node.insert(node, label);
         }
@@ -111,10 +92,11 @@ impl Llvm<'_> {
         let mut found = Vec::new();
         for instruction in instructions(self.handle(function)) {
             for kind in [labels.own, labels.of_call] {
-                // SAFETY: the instruction is live.
-                let node = unsafe { LLVMGetMetadata(instruction, kind) };
-                let Some(&label) = labels.by_node.get(&node) else { continue };
-                attach(instruction, kind, Handle::default());
+                let Some(&label) = instruction.metadata(kind).and_then(|node| labels.by_node.get(&node))
+                else {
+                    continue;
+                };
+                instruction.set_metadata(kind, None);
                 found.extend(self.locals.get(&instruction).map(|&value| (value, label)));
             }
         }

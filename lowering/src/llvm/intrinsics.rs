@@ -14,15 +14,12 @@ const MAX_GUESSES: usize = 4096;
 pub(super) type Overloads = FxHashMap<(String, Vec<Option<TypeId>>), Result<Overload, NoOverload>>;
 
 pub(super) fn base_name(name: &str) -> Option<String> {
-    // SAFETY: the name is only read.
-    Some(unsafe { shim::gpufix_intrinsic_base(name.into()) }.read()).filter(|base| !base.is_empty())
+    Some(shim::gpufix_intrinsic_base(name.into()).read()).filter(|base| !base.is_empty())
 }
 
 /// The places whose type is overloaded, unknown, and the same as that of no known place.
 fn open_places(base: &str, known: &[Option<TypeId>]) -> Vec<usize> {
-    let mut overloaded = vec![0; known.len()];
-    // SAFETY: the name is an intrinsic's, and there is room for each place.
-    unsafe { shim::gpufix_overloaded_types(base.into(), overloaded.as_mut_ptr(), overloaded.len()) };
+    let overloaded = shim::overloaded_types(base, known.len());
     let fixed =
         known.iter().zip(&overloaded).filter(|(ty, _)| ty.is_some()).fold(0, |all, (_, bits)| all | bits);
     (0..known.len()).filter(|&place| overloaded[place] & !fixed != 0).collect()
@@ -38,9 +35,7 @@ impl Llvm<'_> {
     ) -> Result<Overload, NoOverload> {
         let lacking = || NoOverload::Impossible(format!("LLVM {} has no intrinsic `@{name}`", version().0));
         let base = base_name(name).ok_or_else(lacking)?;
-        // SAFETY: the name is an intrinsic's.
-        let only = unsafe { shim::gpufix_intrinsic_type(self.raw, name.into()) };
-        if !only.is_null() {
+        if let Some(only) = shim::gpufix_intrinsic_type(self.live, name.into()) {
             return Ok(Overload { name: base.into(), signature: self.types.import_signature(module, only) });
         }
         let open = open_places(&base, known);
@@ -71,8 +66,7 @@ impl Llvm<'_> {
                 continue;
             }
             let raw = self.types.export_signature(module, &signature);
-            let (exists, full) =
-                shim::text(|sink| unsafe { shim::gpufix_overload(self.raw, name.into(), raw, sink) });
+            let (exists, full) = shim::text(|sink| shim::gpufix_overload(self.live, name.into(), raw, sink));
             if exists && (name == base || name == full) {
                 return Ok(Overload { name: full.into(), signature });
             }

@@ -1,19 +1,19 @@
-//! LLVM modules. All of the project's `unsafe` is in this module.
+//! LLVM modules.
 //!
 //! The host borrows its module, from the reader or from another compiler. inkwell's typed values panic on
-//! tokens and metadata, so instructions are walked with the C API and the shim. Every call rests on one
-//! invariant: a handle that is kept for a value is that of a live LLVM value until the export that removes
-//! the value.
-
-#![allow(unsafe_code)]
+//! tokens and metadata, so instructions are walked with the C API and the shim, through handles that are never
+//! null. Only the files that wrap LLVM's own pointers allow `unsafe`. They rest on one invariant: a handle that
+//! is kept for a value is that of a live LLVM value until the export that removes the value.
 
 mod annotations;
 mod constants;
 mod export;
+mod handle;
 mod host;
 mod import;
 mod inlining;
 mod intrinsics;
+mod link_files;
 mod links;
 mod live;
 mod operations;
@@ -26,6 +26,7 @@ mod symbols;
 #[cfg(test)]
 mod tests;
 mod trial;
+mod type_handle;
 mod types;
 mod verifier;
 
@@ -36,14 +37,14 @@ use std::time::Instant;
 
 use engine::ir::{Module, OperationId, Value};
 use inkwell::context::Context;
-use inkwell::llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
 use rustc_hash::FxHashMap;
 
 pub use inkwell::support::get_llvm_version as version;
 
+use self::handle::Handle;
 pub use self::live::LiveModule;
 pub use self::reader::claim_llvm;
-use self::shim::{Details, Handle};
+use self::shim::Details;
 use crate::{Document, Error, Format, Input, IsNamed, LinkFile, Timings};
 
 /// Verifying a function walks its debug information anew, so past this many it is quicker to verify
@@ -56,8 +57,6 @@ struct Llvm<'c> {
     is_valid: bool,
     /// Whether its file had a ThinLTO summary.
     has_summary: bool,
-    context: LLVMContextRef,
-    raw: LLVMModuleRef,
     groups: parts::Groups,
     has_kernel_convention: bool,
     /// A change of a symbol reaches further than one function.
@@ -67,13 +66,13 @@ struct Llvm<'c> {
     verdict: Option<Result<(), String>>,
     /// Declarations that some part no longer uses. They go at the end, unless another does.
     orphans: BTreeSet<Handle>,
-    printer: printer::Printer,
-    links: Option<links::Links<'c>>,
+    printer: printer::Printer<'c>,
+    links: Option<link_files::Links<'c>>,
     timings: Timings,
 
     // The rest belongs to the present part.
-    /// By the index of a value; null for one that LLVM does not have yet.
-    handles: Vec<Handle>,
+    /// By the index of a value; `None` for one that LLVM does not have yet.
+    handles: Vec<Option<Handle>>,
     /// Functions, variables and constants.
     globals: FxHashMap<Handle, Value>,
     /// The arguments, blocks and instructions of the function that was last imported.
@@ -142,32 +141,29 @@ impl<'c> Llvm<'c> {
         links: &'c [LinkFile],
         is_named: Option<IsNamed<'_>>,
     ) -> Result<Self, Error> {
-        let links = links::Links::open(live, links, is_named)?;
+        let links = link_files::Links::open(live, links, is_named)?;
         // Any two functions may come to share a linked one.
         let is_named = is_named.filter(|_| links.is_none());
-        let (raw, context, start) = (live.raw(), live.context(), Instant::now());
+        let start = Instant::now();
         let (orphans, timings, handles, globals, locals, operations, changed, inlinable) = Default::default();
         let mut llvm = Llvm {
             live,
             is_valid,
             has_summary: false,
-            context,
-            raw,
-            groups: parts::Groups::new(import::functions(raw, true).collect(), is_named),
-            // SAFETY: the module is live.
-            has_kernel_convention: unsafe { shim::gpufix_has_kernel_convention(raw) },
+            groups: parts::Groups::new(live.functions(true).collect(), is_named),
+            has_kernel_convention: shim::gpufix_has_kernel_convention(live),
             has_changed_symbols: false,
             overloads: Default::default(),
             accepted: Vec::new(),
             verdict: is_valid.then_some(Ok(())),
             orphans,
-            printer: printer::Printer::new(raw),
+            printer: printer::Printer::new(live),
             links,
             timings,
             handles,
             globals,
             locals,
-            types: types::Types::new(context),
+            types: types::Types::new(live),
             operations,
             changed,
             inlinable,
@@ -176,16 +172,20 @@ impl<'c> Llvm<'c> {
         Ok(llvm)
     }
 
-    /// Null if LLVM does not have the value.
-    fn handle(&self, value: Value) -> Handle {
-        self.handles.get(value.index()).copied().unwrap_or_default()
+    /// `None` if LLVM does not have the value.
+    fn known(&self, value: Value) -> Option<Handle> {
+        *self.handles.get(value.index())?
     }
 
-    fn record(&mut self, value: Value, handle: Handle) {
+    fn handle(&self, value: Value) -> Handle {
+        self.known(value).expect("the value has been imported or exported")
+    }
+
+    fn record(&mut self, value: Value, handle: impl Into<Option<Handle>>) {
         if self.handles.len() <= value.index() {
-            self.handles.resize(value.index() + 1, Handle::default());
+            self.handles.resize(value.index() + 1, None);
         }
-        self.handles[value.index()] = handle;
+        self.handles[value.index()] = handle.into();
     }
 
     /// The verdict once the present part is counted in.
@@ -213,7 +213,7 @@ impl Document for Llvm<'_> {
         (self.handles, self.globals, self.operations, self.changed, self.inlinable, self.overloads) =
             Default::default();
         self.accepted.clear();
-        self.types = types::Types::new(self.context);
+        self.types = types::Types::new(self.live);
         *module = self.import_part();
         true
     }

@@ -4,44 +4,43 @@ use std::sync::LazyLock;
 
 use dsl::{Datum, FLOAT_PREDICATES, Flags, INT_PREDICATES, Op, Property, Traits, Type, literal};
 use engine::ir::{Callee, Module, Operation, OperationId};
-use inkwell::llvm_sys::core::*;
 
 use super::annotations::Listed;
-use super::shim::{self, Details, Extras, Handle};
+use super::handle::Handle;
+use super::shim::{self, Details, Extras};
 use super::{Llvm, constants};
 
 /// By LLVM's own numbers, which change between versions.
-static OPS: LazyLock<Vec<Option<Op>>> = LazyLock::new(|| {
-    (0..128).map(|opcode| Op::named(&unsafe { shim::gpufix_opcode_name(opcode) }.read())).collect()
-});
+static OPS: LazyLock<Vec<Option<Op>>> =
+    LazyLock::new(|| (0..128).map(|opcode| Op::named(&shim::gpufix_opcode_name(opcode).read())).collect());
 
 /// By the numbers of LLVM's `AtomicOrdering`.
 const ORDERINGS: [&str; 8] =
     ["not_atomic", "unordered", "monotonic", "", "acquire", "release", "acq_rel", "seq_cst"];
 
 fn rmw_name(operation: u32) -> String {
-    unsafe { shim::gpufix_operation_name(operation) }.read()
+    shim::gpufix_operation_name(operation).read()
 }
 
 impl Llvm<'_> {
     /// `None` for a debug intrinsic, and for a constant expression that has properties of its own.
     pub(super) fn import_operation(&mut self, module: &mut Module, user: Handle) -> Option<OperationId> {
         let mut details = Details::default();
-        unsafe { shim::gpufix_describe(user, &mut details) };
+        shim::gpufix_describe(user, &mut details);
         if let Some(&known) = self.operations.get(&details).filter(|_| !is_unusual(&details, user)) {
             return Some(known);
         }
         let op = OPS[details.opcode as usize].filter(|_| !is_unusual(&details, user))?;
-        let mut operation = Operation::new(op, self.types.import(module, details.result));
+        let mut operation = Operation::new(op, self.types.import(module, details.result?));
         operation.flags = Flags::from_bits_retain(details.flags);
         (operation.hidden, operation.successors) = (details.hidden, details.successors);
         if op.is(Traits::CALLS) {
             match details.callee {
-                callee if callee.is_null() => operation.callee = Callee::Indirect,
-                callee if unsafe { LLVMIsAInlineAsm(callee) }.is_null() => {
-                    operation.callee = Callee::Function(self.import_global(module, callee, 0));
+                None => operation.callee = Callee::Indirect,
+                Some(callee) if let Some(assembly) = callee.assembly() => {
+                    operation = with_assembly(operation, assembly)
                 }
-                assembly => operation = with_assembly(operation, assembly),
+                Some(callee) => operation.callee = Callee::Function(self.import_global(module, callee, 0)),
             }
         }
         for &property in op.info().properties {
@@ -55,55 +54,47 @@ impl Llvm<'_> {
     }
 
     fn property(&self, property: Property, details: &Details, user: Handle) -> Datum {
-        let list =
-            |count: u32, element: &dyn Fn(u32) -> Datum| Datum::List((0..count).map(element).collect());
-        unsafe {
-            match property {
-                Property::IntPredicate => Datum::text(INT_PREDICATES[details.variant as usize]),
-                Property::FloatPredicate => Datum::text(FLOAT_PREDICATES[details.variant as usize]),
-                Property::Operation => Datum::text(&rmw_name(details.variant)),
-                Property::Ordering => Datum::text(ORDERINGS[details.ordering as usize]),
-                Property::Failure => Datum::text(ORDERINGS[details.failure as usize]),
-                Property::Scope => Datum::text(&shim::gpufix_scope_name(self.context, details.scope).read()),
-                Property::Volatile => details.is_volatile.into(),
-                Property::Weak => details.is_weak.into(),
-                Property::Align => Datum::int(details.align),
-                Property::Type => self.types.read(details.subject).into(),
-                Property::Indices => {
-                    list(LLVMGetNumIndices(user), &|at| Datum::int(*LLVMGetIndices(user).add(at as usize)))
-                }
-                Property::Mask => {
-                    list(LLVMGetNumMaskElements(user), &|at| Datum::int(LLVMGetMaskValue(user, at)))
-                }
-                Property::Cases => list(details.successors - 1, &|at| {
-                    constants::bits(shim::gpufix_case(user, at)).map(Datum::int).into()
-                }),
-                // The others are of inline assembly and of symbols.
-                _ => Datum::Absent,
+        match property {
+            Property::IntPredicate => Datum::text(INT_PREDICATES[details.variant as usize]),
+            Property::FloatPredicate => Datum::text(FLOAT_PREDICATES[details.variant as usize]),
+            Property::Operation => Datum::text(&rmw_name(details.variant)),
+            Property::Ordering => Datum::text(ORDERINGS[details.ordering as usize]),
+            Property::Failure => Datum::text(ORDERINGS[details.failure as usize]),
+            Property::Scope => Datum::text(&self.live.scope_name(details.scope)),
+            Property::Volatile => details.is_volatile.into(),
+            Property::Weak => details.is_weak.into(),
+            Property::Align => Datum::int(details.align),
+            Property::Type => details.subject.map(|ty| Datum::from(self.types.read(ty))).into(),
+            Property::Indices => Datum::List(user.indices().map(Datum::int).collect()),
+            Property::Mask => Datum::List(user.mask().map(Datum::int).collect()),
+            Property::Cases => {
+                let case = |at| Datum::from(constants::bits(shim::gpufix_case(user, at)).map(Datum::int));
+                Datum::List((0..details.successors - 1).map(case).collect())
             }
+            // The others are of inline assembly and of symbols.
+            _ => Datum::Absent,
         }
     }
 
-    /// Makes an instruction in a block. Null if LLVM has no such instruction.
+    /// Makes an instruction in a block. `None` if LLVM has no such instruction.
     pub(super) fn create(
         &mut self,
         module: &Module,
         operation: &Operation,
         operands: &[Handle],
         annotations: &Listed<'_>,
-        (block, before): (Handle, Handle),
-    ) -> Handle {
-        let Some(details) = self.details(module, operation) else { return Handle::default() };
+        (block, before): (Handle, Option<Handle>),
+    ) -> Option<Handle> {
+        let details = self.details(module, operation)?;
         let (list, ty) = match operation.op {
-            Op::Switch => {
-                (Property::Cases, Type::int(unsafe { LLVMGetIntTypeWidth(LLVMTypeOf(operands[0])) }))
-            }
+            Op::Switch => (Property::Cases, self.types.read(operands[0].ty())),
             Op::ShuffleVector => (Property::Mask, Type::int(32)),
             _ => (Property::Indices, Type::int(32)),
         };
         let elements = operation.stated(list).map_or(&[][..], Datum::as_list).iter();
-        let list = elements.map(|element| Some(self.export_number(&ty, &literal::encode(element, &ty)?)));
-        let Some(list) = list.collect::<Option<Vec<_>>>() else { return Handle::default() };
+        let list =
+            elements.map(|element| Some(self.types.export(&ty).number(&literal::encode(element, &ty)?)));
+        let list = list.collect::<Option<Vec<_>>>()?;
         let text = |property| operation.stated(property).and_then(Datum::as_text).unwrap_or_default();
         let extras = Extras {
             list: list.as_ptr(),
@@ -116,7 +107,7 @@ impl Llvm<'_> {
             annotations: annotations.all.as_ptr(),
             annotation_count: annotations.all.len(),
         };
-        unsafe { shim::gpufix_create(&details, operands.as_ptr(), operands.len(), &extras, block, before) }
+        block.insert(before, &details, operands, &extras)
     }
 
     fn details(&mut self, module: &Module, operation: &Operation) -> Option<Details> {
@@ -133,9 +124,9 @@ impl Llvm<'_> {
         };
         let subject = operation.stated(Property::Type).and_then(Datum::as_type);
         Some(Details {
-            result: self.types.export(&module[operation.ty]),
-            subject: subject.map(|ty| self.types.export(ty)).unwrap_or_default(),
-            callee: operation.function().map(|callee| self.handle(callee)).unwrap_or_default(),
+            result: Some(self.types.export(&module[operation.ty])),
+            subject: subject.map(|ty| self.types.export(ty)),
+            callee: operation.function().and_then(|callee| self.known(callee)),
             align: operation.stated(Property::Align).and_then(Datum::to).unwrap_or(1),
             opcode: OPS.iter().position(|&known| known == Some(op))? as u32,
             flags: operation.flags.bits(),
@@ -144,15 +135,7 @@ impl Llvm<'_> {
             successors: operation.successors,
             ordering: place(&ORDERINGS, Property::Ordering).unwrap_or(0) as u8,
             failure: place(&ORDERINGS, Property::Failure).unwrap_or(0) as u8,
-            scope: {
-                let is_atomic = word(Property::Ordering).is_some();
-                unsafe {
-                    shim::gpufix_scope(
-                        self.context,
-                        word(Property::Scope).filter(|_| is_atomic).unwrap_or("").into(),
-                    )
-                }
-            },
+            scope: self.live.scope(word(Property::Ordering).and(word(Property::Scope)).unwrap_or("")),
             is_volatile: operation.stated(Property::Volatile).is_some(),
             is_weak: operation.stated(Property::Weak).is_some(),
         })
@@ -161,19 +144,18 @@ impl Llvm<'_> {
 
 fn is_unusual(details: &Details, user: Handle) -> bool {
     matches!(OPS[details.opcode as usize], Some(Op::ICmp | Op::FCmp | Op::ShuffleVector))
-        && unsafe { LLVMIsConstant(user) } != 0
+        && user.is_constant()
 }
 
-fn with_assembly(mut operation: Operation, assembly: Handle) -> Operation {
+fn with_assembly(
+    mut operation: Operation,
+    (template, constraints, has_side_effects): (String, String, bool),
+) -> Operation {
     if operation.op == Op::Call {
         (operation.op, operation.traits) = (Op::Asm, Op::Asm.info().traits);
     }
-    let text = |get: unsafe extern "C" fn(Handle, *mut usize) -> *const std::ffi::c_char| {
-        let mut length = 0;
-        Datum::text(&unsafe { shim::lossy(get(assembly, &mut length).cast(), length) })
-    };
     operation
-        .with(Property::Template, text(LLVMGetInlineAsmAsmString))
-        .with(Property::Constraints, text(LLVMGetInlineAsmConstraintString))
-        .with(Property::SideEffect, (unsafe { LLVMGetInlineAsmHasSideEffects(assembly) } != 0).into())
+        .with(Property::Template, Datum::text(&template))
+        .with(Property::Constraints, Datum::text(&constraints))
+        .with(Property::SideEffect, has_side_effects.into())
 }

@@ -4,12 +4,11 @@
 //! Functions that refer to each other, or may call each other, are in one part. A rewrite reaches no
 //! further, so the result is that of a run on the whole.
 
-use inkwell::llvm_sys::core::*;
 use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 
-use super::import::{list, name};
-use super::shim::{self, Handle};
+use super::handle::Handle;
+use super::shim;
 use crate::IsNamed;
 
 /// A module with no more functions than this is one part.
@@ -23,21 +22,16 @@ pub(super) struct Groups {
 impl Groups {
     pub(super) fn new(definitions: Vec<Handle>, is_named: Option<IsNamed<'_>>) -> Self {
         // A rule that calls a function by name could tie any other to it.
-        let is_apart = |is_named: IsNamed<'_>| !definitions.iter().any(|&function| is_named(&name(function)));
+        let is_apart =
+            |is_named: IsNamed<'_>| !definitions.iter().any(|&function| is_named(&function.name()));
         if definitions.len() <= MAX_UNDIVIDED || !is_named.is_some_and(is_apart) {
             return Groups { waiting: vec![definitions] };
         }
         let numbers: FxHashMap<_, usize> = definitions.iter().copied().zip(0..).collect();
         let mut sets = UnionFind::new(definitions.len());
         for (number, &function) in definitions.iter().enumerate() {
-            for used in list(unsafe { LLVMGetFirstUse(function) }, LLVMGetNextUse) {
-                let user = unsafe { LLVMIsAInstruction(LLVMGetUser(used)) };
-                if !user.is_null() {
-                    sets.union(
-                        number,
-                        numbers[&unsafe { LLVMGetBasicBlockParent(LLVMGetInstructionParent(user)) }],
-                    );
-                }
+            for user in function.users().filter_map(Handle::function) {
+                sets.union(number, numbers[&user]);
             }
         }
         let tied = tied_by_pointers(&definitions);
@@ -55,9 +49,8 @@ impl Groups {
 
 /// The functions that call through a pointer, and those that they may call.
 fn tied_by_pointers(definitions: &[Handle]) -> Vec<Handle> {
-    let those = |test: unsafe extern "C" fn(Handle) -> bool| {
-        // SAFETY: each is a live function.
-        Vec::from_iter(definitions.iter().copied().filter(|&function| unsafe { test(function) }))
+    let those = |test: extern "C" fn(Handle) -> bool| {
+        Vec::from_iter(definitions.iter().copied().filter(|&it| test(it)))
     };
     let callees = those(shim::gpufix_has_address_taken);
     let callers = if callees.is_empty() { Vec::new() } else { those(shim::gpufix_calls_indirectly) };

@@ -1,22 +1,25 @@
 //! Describes values for messages.
 
+#![allow(unsafe_code)]
+
 use std::cell::OnceCell;
 use std::ffi::c_void;
 
 use engine::{Frame, Place};
-use inkwell::llvm_sys::prelude::LLVMModuleRef;
 
-use super::shim::{self, Handle};
+use super::handle::Handle;
+use super::live::LiveModule;
+use super::shim;
 
 /// Holds LLVM's numbering of unnamed values, which is made when it is first needed. It must be
 /// dropped before the module's context.
-pub(super) struct Printer {
-    module: LLVMModuleRef,
+pub(super) struct Printer<'c> {
+    module: LiveModule<'c>,
     tracker: OnceCell<*mut c_void>,
 }
 
-impl Printer {
-    pub(super) fn new(module: LLVMModuleRef) -> Self {
+impl<'c> Printer<'c> {
+    pub(super) fn new(module: LiveModule<'c>) -> Self {
         Printer { module, tracker: OnceCell::new() }
     }
 
@@ -29,8 +32,8 @@ impl Printer {
         }
     }
 
-    /// The value must be live, and in `function` unless that is null.
-    fn print(&self, function: Handle, value: Handle) -> String {
+    /// The value is in `function`, if there is one.
+    fn print(&self, function: Option<Handle>, value: Handle) -> String {
         // SAFETY: the module outlives the printer.
         let tracker = *self.tracker.get_or_init(|| unsafe { shim::gpufix_tracker(self.module) });
         // SAFETY: the handles are live, and the shim leaves the module as it found it.
@@ -39,28 +42,27 @@ impl Printer {
 
     /// The name or the number of a live symbol.
     pub(super) fn symbol(&self, symbol: Handle) -> String {
-        self.print(Handle::default(), symbol)
+        self.print(None, symbol)
     }
 
-    /// The handles must be those of live values, with `block` and `value` in `function`.
+    /// `block` and `value` are in `function`.
     pub(super) fn place(&self, function: Handle, block: Option<Handle>, value: Handle) -> Place {
-        let print = |value| self.print(function, value);
+        let print = |value| self.print(Some(function), value);
         Place {
             function: print(function),
             block: block.map(print).unwrap_or_default(),
             text: print(value).split_whitespace().collect::<Vec<_>>().join(" "),
-            source: frames(function, value),
+            source: frames(Some(function), value),
             linked_from: None,
-            handle: value.expose_provenance(),
+            handle: value.raw().expose_provenance(),
         }
     }
 }
 
 /// The source location of a live value, then those that it was inlined into. A value without one has the first
-/// line of `function`, unless that is null.
-pub(super) fn frames(function: Handle, value: Handle) -> Vec<Frame> {
-    // SAFETY: the handles are live, and are only read.
-    let ((), text) = shim::text(|sink| unsafe { shim::gpufix_frames(function, value, sink) });
+/// line of `function`, if there is one.
+pub(super) fn frames(function: Option<Handle>, value: Handle) -> Vec<Frame> {
+    let ((), text) = shim::text(|sink| shim::gpufix_frames(function, value, sink));
     let fields: Vec<_> = text.split('\0').collect();
     let frame = |&[function, file, line, column]: &[&str; 4]| Frame {
         function: function.into(),
@@ -71,7 +73,7 @@ pub(super) fn frames(function: Handle, value: Handle) -> Vec<Frame> {
     fields.as_chunks().0.iter().map(frame).collect()
 }
 
-impl Drop for Printer {
+impl Drop for Printer<'_> {
     fn drop(&mut self) {
         if let Some(tracker) = self.tracker.take() {
             // SAFETY: nothing else has the tracker, and the context is still there.

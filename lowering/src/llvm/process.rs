@@ -3,6 +3,8 @@
 //! LLVM's bitcode reader crashes on some damaged files. A signal handler turns that into a message, and
 //! a batch reads in child processes, so that a crash costs one input.
 
+#![allow(unsafe_code)]
+
 use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_int};
 use std::fs::File;

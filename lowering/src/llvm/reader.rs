@@ -1,5 +1,7 @@
 //! Parses and verifies a module.
 
+#![allow(unsafe_code)]
+
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use inkwell::context::Context;
@@ -72,9 +74,7 @@ fn is_bitcode(bytes: &[u8]) -> bool {
 
 /// Refuses bitcode that is newer than this build, and tells whether it has a ThinLTO summary.
 fn inspect(bitcode: &[u8]) -> Result<bool, Error> {
-    // SAFETY: the shim reads the bytes during the call only.
-    let (has_summary, producer) =
-        shim::text(|sink| unsafe { shim::gpufix_inspect_bitcode(bitcode.into(), sink) });
+    let (has_summary, producer) = shim::text(|sink| shim::gpufix_inspect_bitcode(bitcode.into(), sink));
     // An older reader may well parse it, and drop what it does not know.
     newer(&producer).map_or(Ok(has_summary), Err)
 }

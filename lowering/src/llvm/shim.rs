@@ -1,18 +1,22 @@
-//! The functions of the C++ shim, which `shim/` documents.
+//! The functions of the C++ shim, which `shim/` documents. Those that take only handles, text and sinks are safe.
+
+#![allow(unsafe_code)]
 
 use std::ffi::c_void;
 use std::marker::PhantomData;
 
-use inkwell::llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef, LLVMTypeRef, LLVMValueRef};
+use inkwell::llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
 
-pub(super) type Handle = LLVMValueRef;
+use super::handle::Handle;
+use super::live::LiveModule;
+use super::type_handle::TypeHandle;
 
 #[repr(C)]
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(super) struct Details {
-    pub(super) result: LLVMTypeRef,
-    pub(super) subject: LLVMTypeRef,
-    pub(super) callee: Handle,
+    pub(super) result: Option<TypeHandle>,
+    pub(super) subject: Option<TypeHandle>,
+    pub(super) callee: Option<Handle>,
     pub(super) align: u64,
     pub(super) opcode: u32,
     pub(super) flags: u32,
@@ -128,95 +132,107 @@ pub(super) fn text<T>(call: impl FnOnce(Sink) -> T) -> (T, String) {
     (result, String::from_utf8_lossy(&written).into())
 }
 
+/// For the result and each operand of an intrinsic, a bit for each overloaded type that it has.
+pub(super) fn overloaded_types(base: &str, places: usize) -> Vec<u32> {
+    let mut overloaded = vec![0; places];
+    // SAFETY: there is room for each place.
+    unsafe { gpufix_overloaded_types(base.into(), overloaded.as_mut_ptr(), places) };
+    overloaded
+}
+
 unsafe extern "C" {
-    pub(super) fn gpufix_describe(user: Handle, out: &mut Details);
+    pub(super) safe fn gpufix_describe(user: Handle, out: &mut Details);
     pub(super) fn gpufix_operands(user: Handle, out: *mut Handle, room: usize) -> usize;
     pub(super) fn gpufix_set_operands(instruction: Handle, operands: *const Handle, count: usize);
-    pub(super) fn gpufix_opcode_name(opcode: u32) -> Text<'static>;
-    pub(super) fn gpufix_operation_name(operation: u32) -> Text<'static>;
+    pub(super) safe fn gpufix_opcode_name(opcode: u32) -> Text<'static>;
+    pub(super) safe fn gpufix_operation_name(operation: u32) -> Text<'static>;
     pub(super) fn gpufix_scope_name<'a>(context: LLVMContextRef, scope: u8) -> Text<'a>;
     pub(super) fn gpufix_scope(context: LLVMContextRef, name: Text<'_>) -> u8;
-    pub(super) fn gpufix_case(switch: Handle, number: u32) -> Handle;
-    pub(super) fn gpufix_bits(constant: Handle, little_endian: Sink) -> bool;
-    pub(super) fn gpufix_number(ty: LLVMTypeRef, words: *const u64, count: usize) -> Handle;
+    pub(super) safe fn gpufix_case(switch: Handle, number: u32) -> Handle;
+    pub(super) safe fn gpufix_bits(constant: Handle, little_endian: Sink) -> bool;
+    pub(super) fn gpufix_number(ty: TypeHandle, words: *const u64, count: usize) -> Handle;
     pub(super) fn gpufix_create(
         details: &Details,
         operands: *const Handle,
         count: usize,
         extras: &Extras<'_>,
         block: Handle,
-        before: Handle,
-    ) -> Handle;
-    pub(super) fn gpufix_move_run(last: Handle, block: Handle, before: Handle);
-    pub(super) fn gpufix_fold(instruction: Handle) -> Handle;
-    pub(super) fn gpufix_end_block(terminator: Handle);
-    pub(super) fn gpufix_set_flags(instruction: Handle, flags: u32);
-    pub(super) fn gpufix_take_location(instruction: Handle, root: Handle);
-    pub(super) fn gpufix_abandon(instruction: Handle);
-    pub(super) fn gpufix_has_block_address(value: Handle) -> bool;
+        before: Option<Handle>,
+    ) -> Option<Handle>;
+    pub(super) safe fn gpufix_move_run(last: Handle, block: Handle, before: Option<Handle>);
+    pub(super) safe fn gpufix_fold(instruction: Handle) -> Option<Handle>;
+    pub(super) safe fn gpufix_end_block(terminator: Handle);
+    pub(super) safe fn gpufix_set_flags(instruction: Handle, flags: u32);
+    pub(super) safe fn gpufix_take_location(instruction: Handle, root: Handle);
+    pub(super) safe fn gpufix_abandon(instruction: Handle);
+    pub(super) safe fn gpufix_has_block_address(value: Handle) -> bool;
     pub(super) fn gpufix_erase(
         values: *const Handle,
         count: usize,
-        followed: *mut Handle,
+        followed: *mut Option<Handle>,
         followed_count: usize,
     );
-    pub(super) fn gpufix_take_name(value: Handle, from: Handle);
+    pub(super) safe fn gpufix_take_name(value: Handle, from: Handle);
 
-    pub(super) fn gpufix_read_annotations(value: Handle, manner: &mut Manner, out: AnnotationSink);
+    pub(super) safe fn gpufix_read_annotations(value: Handle, manner: &mut Manner, out: AnnotationSink);
     pub(super) fn gpufix_write_annotations(
         value: Handle,
         manner: &Manner,
         first: *const Annotation<'_>,
         count: usize,
     );
-    pub(super) fn gpufix_read_declaration(name: Text<'_>, ty: LLVMTypeRef, out: AnnotationSink);
+    pub(super) safe fn gpufix_read_declaration(name: Text<'_>, ty: TypeHandle, out: AnnotationSink);
 
-    pub(super) fn gpufix_has_kernel_convention(module: LLVMModuleRef) -> bool;
-    pub(super) fn gpufix_linkage(function: Handle) -> u8;
-    pub(super) fn gpufix_has_address_taken(function: Handle) -> bool;
-    pub(super) fn gpufix_calls_indirectly(function: Handle) -> bool;
-    pub(super) fn gpufix_listed_functions(module: LLVMModuleRef, name: Text<'_>, addresses: Sink) -> bool;
-    pub(super) fn gpufix_is_inlinable(callee: Handle) -> bool;
-    pub(super) fn gpufix_are_compatible(caller: Handle, callee: Handle) -> bool;
-    pub(super) fn gpufix_inline(call: Handle, complaint: Sink) -> bool;
+    pub(super) safe fn gpufix_has_kernel_convention(module: LiveModule<'_>) -> bool;
+    pub(super) safe fn gpufix_linkage(function: Handle) -> u8;
+    pub(super) safe fn gpufix_has_address_taken(function: Handle) -> bool;
+    pub(super) safe fn gpufix_calls_indirectly(function: Handle) -> bool;
+    pub(super) safe fn gpufix_listed_functions(
+        module: LiveModule<'_>,
+        name: Text<'_>,
+        addresses: Sink,
+    ) -> bool;
+    pub(super) safe fn gpufix_is_inlinable(callee: Handle) -> bool;
+    pub(super) safe fn gpufix_are_compatible(caller: Handle, callee: Handle) -> bool;
+    pub(super) safe fn gpufix_inline(call: Handle, complaint: Sink) -> bool;
 
-    pub(super) fn gpufix_symbol_linkage(symbol: Handle) -> u8;
-    pub(super) fn gpufix_is_held(symbol: Handle) -> bool;
-    pub(super) fn gpufix_set_linkage(symbol: Handle, linkage: u8, visibility: u8);
-    pub(super) fn gpufix_claim_name(value: Handle, name: Text<'_>);
-    pub(super) fn gpufix_make_variable(
-        module: LLVMModuleRef,
-        contents: LLVMTypeRef,
+    pub(super) safe fn gpufix_symbol_linkage(symbol: Handle) -> u8;
+    pub(super) safe fn gpufix_is_held(symbol: Handle) -> bool;
+    pub(super) safe fn gpufix_set_linkage(symbol: Handle, linkage: u8, visibility: u8);
+    pub(super) safe fn gpufix_claim_name(value: Handle, name: Text<'_>);
+    pub(super) safe fn gpufix_make_variable(
+        module: LiveModule<'_>,
+        contents: TypeHandle,
         space: u32,
-        original: Handle,
+        original: Option<Handle>,
     ) -> Handle;
-    pub(super) fn gpufix_section<'a>(variable: Handle) -> Text<'a>;
-    pub(super) fn gpufix_set_section(variable: Handle, section: Text<'_>);
-    pub(super) fn gpufix_retype_function(old: Handle, ty: LLVMTypeRef) -> Handle;
-    pub(super) fn gpufix_evict_arguments(function: Handle) -> Handle;
+    pub(super) safe fn gpufix_section<'a>(variable: Handle) -> Text<'a>;
+    pub(super) safe fn gpufix_set_section(variable: Handle, section: Text<'_>);
+    pub(super) safe fn gpufix_retype_function(old: Handle, ty: TypeHandle) -> Handle;
+    pub(super) safe fn gpufix_evict_arguments(function: Handle) -> Handle;
     pub(super) fn gpufix_replace_symbols(
         olds: *const Handle,
-        news: *const Handle,
+        news: *const Option<Handle>,
         count: usize,
-        followed: *mut Handle,
+        followed: *mut Option<Handle>,
         followed_count: usize,
     );
-    pub(super) fn gpufix_lead_entry(instruction: Handle);
+    pub(super) safe fn gpufix_lead_entry(instruction: Handle);
     pub(super) fn gpufix_is_immutable(tag: *mut c_void) -> bool;
-    pub(super) fn gpufix_variable_space(module: LLVMModuleRef) -> u32;
+    pub(super) safe fn gpufix_variable_space(module: LiveModule<'_>) -> u32;
 
-    pub(super) fn gpufix_intrinsic_base(name: Text<'_>) -> Text<'static>;
-    pub(super) fn gpufix_intrinsic_type(module: LLVMModuleRef, name: Text<'_>) -> LLVMTypeRef;
-    pub(super) fn gpufix_overloaded_types(name: Text<'_>, places: *mut u32, room: usize);
-    pub(super) fn gpufix_overload(
-        module: LLVMModuleRef,
+    pub(super) safe fn gpufix_intrinsic_base(name: Text<'_>) -> Text<'static>;
+    pub(super) safe fn gpufix_intrinsic_type(module: LiveModule<'_>, name: Text<'_>) -> Option<TypeHandle>;
+    fn gpufix_overloaded_types(name: Text<'_>, places: *mut u32, room: usize);
+    pub(super) safe fn gpufix_overload(
+        module: LiveModule<'_>,
         name: Text<'_>,
-        ty: LLVMTypeRef,
+        ty: TypeHandle,
         full_name: Sink,
     ) -> bool;
 
     pub(super) fn gpufix_keep_debug_info();
-    pub(super) fn gpufix_inspect_bitcode(bitcode: Text<'_>, producer: Sink) -> bool;
+    pub(super) safe fn gpufix_inspect_bitcode(bitcode: Text<'_>, producer: Sink) -> bool;
     pub(super) fn gpufix_read_lazily(
         context: LLVMContextRef,
         name: Text<'_>,
@@ -236,36 +252,36 @@ unsafe extern "C" {
         text: Text<'_>,
         complaint: Sink,
     ) -> LLVMModuleRef;
-    pub(super) fn gpufix_read_rest(module: LLVMModuleRef, complaint: Sink) -> bool;
+    pub(super) safe fn gpufix_read_rest(module: LiveModule<'_>, complaint: Sink) -> bool;
 
-    pub(super) fn gpufix_verify_module(module: LLVMModuleRef, complaint: Sink) -> bool;
-    pub(super) fn gpufix_give_up_function(function: Handle);
-    pub(super) fn gpufix_give_up_aliases(module: LLVMModuleRef);
-    pub(super) fn gpufix_write_bitcode(module: LLVMModuleRef, out: Sink);
-    pub(super) fn gpufix_verify_function(function: Handle, complaint: Sink) -> bool;
-    pub(super) fn gpufix_string(module: LLVMModuleRef, pointer: Handle, text: Sink) -> bool;
-    pub(super) fn gpufix_module_flag(module: LLVMModuleRef, name: Text<'_>) -> Handle;
-    pub(super) fn gpufix_index_bits(module: LLVMModuleRef, address_space: u32) -> u32;
-    pub(super) fn gpufix_stack_space(module: LLVMModuleRef) -> u32;
-    pub(super) fn gpufix_code_space(module: LLVMModuleRef) -> u32;
-    pub(super) fn gpufix_layout(
-        module: LLVMModuleRef,
-        ty: LLVMTypeRef,
+    pub(super) safe fn gpufix_verify_module(module: LiveModule<'_>, complaint: Sink) -> bool;
+    pub(super) safe fn gpufix_give_up_function(function: Handle);
+    pub(super) safe fn gpufix_give_up_aliases(module: LiveModule<'_>);
+    pub(super) safe fn gpufix_write_bitcode(module: LiveModule<'_>, out: Sink);
+    pub(super) safe fn gpufix_verify_function(function: Handle, complaint: Sink) -> bool;
+    pub(super) safe fn gpufix_string(module: LiveModule<'_>, pointer: Handle, text: Sink) -> bool;
+    pub(super) safe fn gpufix_module_flag(module: LiveModule<'_>, name: Text<'_>) -> Option<Handle>;
+    pub(super) safe fn gpufix_index_bits(module: LiveModule<'_>, address_space: u32) -> u32;
+    pub(super) safe fn gpufix_stack_space(module: LiveModule<'_>) -> u32;
+    pub(super) safe fn gpufix_code_space(module: LiveModule<'_>) -> u32;
+    pub(super) safe fn gpufix_layout(
+        module: LiveModule<'_>,
+        ty: TypeHandle,
         stored: &mut u64,
         is_scalable: &mut bool,
     ) -> u64;
-    pub(super) fn gpufix_offset(
-        module: LLVMModuleRef,
-        whole: LLVMTypeRef,
+    pub(super) safe fn gpufix_offset(
+        module: LiveModule<'_>,
+        whole: TypeHandle,
         part: u64,
         offset: &mut u64,
     ) -> bool;
 
-    pub(super) fn gpufix_tracker(module: LLVMModuleRef) -> *mut c_void;
+    pub(super) fn gpufix_tracker(module: LiveModule<'_>) -> *mut c_void;
     pub(super) fn gpufix_drop_tracker(tracker: *mut c_void);
     pub(super) fn gpufix_forget_locals(tracker: *mut c_void);
-    pub(super) fn gpufix_print(tracker: *mut c_void, home: Handle, value: Handle, out: Sink);
-    pub(super) fn gpufix_frames(home: Handle, value: Handle, out: Sink);
+    pub(super) fn gpufix_print(tracker: *mut c_void, home: Option<Handle>, value: Handle, out: Sink);
+    pub(super) safe fn gpufix_frames(home: Option<Handle>, value: Handle, out: Sink);
 }
 
 #[cfg(test)]

@@ -1,33 +1,38 @@
 //! Types, from LLVM and back.
 
+#![allow(unsafe_code)]
+
 use std::cell::RefCell;
 use std::ffi::CStr;
 
-use dsl::{Float, Type, TypeKind};
+use dsl::{Float, MetadataOperand, Type, TypeKind};
 use engine::ir::{Module, Signature, TypeId};
 use inkwell::llvm_sys::LLVMTypeKind::*;
 use inkwell::llvm_sys::core::*;
-use inkwell::llvm_sys::prelude::{LLVMContextRef, LLVMTypeRef};
+use inkwell::llvm_sys::prelude::{LLVMContextRef, LLVMMetadataRef, LLVMTypeRef};
 use rustc_hash::FxHashMap;
+
+use super::live::LiveModule;
+use super::type_handle::TypeHandle;
 
 pub(super) struct Types {
     context: LLVMContextRef,
-    read: RefCell<FxHashMap<LLVMTypeRef, Type>>,
-    exported: RefCell<FxHashMap<Type, LLVMTypeRef>>,
-    imported: FxHashMap<LLVMTypeRef, TypeId>,
+    read: RefCell<FxHashMap<TypeHandle, Type>>,
+    exported: RefCell<FxHashMap<Type, TypeHandle>>,
+    imported: FxHashMap<TypeHandle, TypeId>,
 }
 
 impl Types {
-    pub(super) fn new(context: LLVMContextRef) -> Self {
+    pub(super) fn new(module: LiveModule<'_>) -> Self {
         Types {
-            context,
+            context: module.context(),
             read: RefCell::default(),
             exported: RefCell::default(),
             imported: FxHashMap::default(),
         }
     }
 
-    pub(super) fn import(&mut self, module: &mut Module, raw: LLVMTypeRef) -> TypeId {
+    pub(super) fn import(&mut self, module: &mut Module, raw: TypeHandle) -> TypeId {
         if let Some(&known) = self.imported.get(&raw) {
             return known;
         }
@@ -36,20 +41,21 @@ impl Types {
         id
     }
 
-    pub(super) fn read(&self, raw: LLVMTypeRef) -> Type {
+    pub(super) fn read(&self, raw: TypeHandle) -> Type {
         if let Some(known) = self.read.borrow().get(&raw) {
             return known.clone();
         }
-        let ty = Type::from(self.kind(raw));
+        let ty = Type::from(self.kind(raw.raw()));
         self.read.borrow_mut().insert(raw, ty.clone());
         self.exported.borrow_mut().insert(ty.clone(), raw);
         ty
     }
 
     fn kind(&self, raw: LLVMTypeRef) -> TypeKind {
-        let (serial, part) = (self.read.borrow().len(), |raw| self.read(raw));
+        let serial = self.read.borrow().len();
         // SAFETY: a type lives as long as its context, and each accessor is used on its own kind.
         unsafe {
+            let part = |raw| self.read(TypeHandle::new(raw));
             match LLVMGetTypeKind(raw) {
                 LLVMVoidTypeKind => TypeKind::Void,
                 LLVMLabelTypeKind => TypeKind::Label,
@@ -90,25 +96,29 @@ impl Types {
         }
     }
 
-    pub(super) fn import_signature(&mut self, module: &mut Module, raw: LLVMTypeRef) -> Signature {
+    pub(super) fn import_signature(&mut self, module: &mut Module, ty: TypeHandle) -> Signature {
+        let raw = ty.raw();
+        // SAFETY: it is the type of a function, and there is room for each parameter.
         unsafe {
+            let mut import = |raw| self.import(module, TypeHandle::new(raw));
             let mut parameters = vec![LLVMTypeRef::default(); LLVMCountParamTypes(raw) as usize];
             LLVMGetParamTypes(raw, parameters.as_mut_ptr());
             Signature {
-                result: self.import(module, LLVMGetReturnType(raw)),
-                parameters: parameters.into_iter().map(|parameter| self.import(module, parameter)).collect(),
+                result: import(LLVMGetReturnType(raw)),
+                parameters: parameters.into_iter().map(import).collect(),
                 variadic: LLVMIsFunctionVarArg(raw) != 0,
             }
         }
     }
 
-    pub(super) fn export(&self, ty: &Type) -> LLVMTypeRef {
+    pub(super) fn export(&self, ty: &Type) -> TypeHandle {
         if let Some(&known) = self.exported.borrow().get(ty) {
             return known;
         }
-        let context = self.context;
+        let (context, part) = (self.context, |ty| self.export(ty).raw());
+        // SAFETY: the context is live.
         let raw = unsafe {
-            match ty.kind() {
+            TypeHandle::new(match ty.kind() {
                 TypeKind::Void => LLVMVoidTypeInContext(context),
                 TypeKind::Label => LLVMLabelTypeInContext(context),
                 TypeKind::Int(bits) => LLVMIntTypeInContext(context, *bits),
@@ -120,15 +130,11 @@ impl Types {
                 TypeKind::Float(Float::Quad) => LLVMFP128TypeInContext(context),
                 TypeKind::Float(Float::DoubleDouble) => LLVMPPCFP128TypeInContext(context),
                 TypeKind::Ptr(space) => LLVMPointerTypeInContext(context, *space),
-                TypeKind::Vector { lanes, scalable: false, element } => {
-                    LLVMVectorType(self.export(element), *lanes)
-                }
-                TypeKind::Vector { lanes, element, .. } => {
-                    LLVMScalableVectorType(self.export(element), *lanes)
-                }
-                TypeKind::Array { len, element } => LLVMArrayType2(self.export(element), *len),
+                TypeKind::Vector { lanes, scalable: false, element } => LLVMVectorType(part(element), *lanes),
+                TypeKind::Vector { lanes, element, .. } => LLVMScalableVectorType(part(element), *lanes),
+                TypeKind::Array { len, element } => LLVMArrayType2(part(element), *len),
                 TypeKind::Struct { packed, fields, .. } => {
-                    let mut fields: Vec<_> = fields.iter().map(|field| self.export(field)).collect();
+                    let mut fields: Vec<_> = fields.iter().map(part).collect();
                     LLVMStructTypeInContext(
                         context,
                         fields.as_mut_ptr(),
@@ -142,23 +148,31 @@ impl Types {
                     "x86_amx" => LLVMX86AMXTypeInContext(context),
                     _ => LLVMTokenTypeInContext(context),
                 },
-            }
+            })
         };
         self.exported.borrow_mut().insert(ty.clone(), raw);
         raw
     }
 
-    pub(super) fn export_signature(&self, module: &Module, signature: &Signature) -> LLVMTypeRef {
-        let mut parameters: Vec<_> =
-            signature.parameters.iter().map(|&ty| self.export(&module[ty])).collect();
-        let result = self.export(&module[signature.result]);
+    pub(super) fn export_signature(&self, module: &Module, signature: &Signature) -> TypeHandle {
+        let parameters: Vec<_> = signature.parameters.iter().map(|&ty| self.export(&module[ty])).collect();
+        self.export(&module[signature.result]).function(&parameters, signature.variadic)
+    }
+
+    /// Metadata with these operands.
+    pub(super) fn node(&self, operands: &[MetadataOperand]) -> LLVMMetadataRef {
+        // SAFETY: all is of this context, and each text and list has the length given.
         unsafe {
-            LLVMFunctionType(
-                result,
-                parameters.as_mut_ptr(),
-                parameters.len() as u32,
-                signature.variadic.into(),
-            )
+            let mut made = Vec::from_iter(operands.iter().map(|operand| match operand {
+                MetadataOperand::Text(text) => {
+                    LLVMMDStringInContext2(self.context, text.as_ptr().cast(), text.len())
+                }
+                MetadataOperand::Constant(ty, bits) => {
+                    LLVMValueAsMetadata(self.export(ty).number(bits).raw())
+                }
+                MetadataOperand::Node(inner) => self.node(inner),
+            }));
+            LLVMMDNodeInContext2(self.context, made.as_mut_ptr(), made.len())
         }
     }
 }

@@ -1,8 +1,8 @@
 //! LLVM's verifier, with its complaints cut short and given a function's name.
 
-use super::import::{functions, name};
+use super::handle::Handle;
 use super::live::LiveModule;
-use super::shim::{self, Handle};
+use super::shim;
 use crate::Error;
 
 /// A complaint can quote a whole function.
@@ -10,21 +10,19 @@ const MAX_LINES: usize = 12;
 const MAX_COLUMNS: usize = 240;
 
 pub(super) fn function(function: Handle) -> Result<(), String> {
-    // SAFETY: the function is live.
-    let (is_valid, complaint) = shim::text(|sink| unsafe { shim::gpufix_verify_function(function, sink) });
-    let named = || format!("in @{}: {}", name(function), excerpt(&complaint));
+    let (is_valid, complaint) = shim::text(|sink| shim::gpufix_verify_function(function, sink));
+    let named = || format!("in @{}: {}", function.name(), excerpt(&complaint));
     if is_valid { Ok(()) } else { Err(named()) }
 }
 
 fn whole(module: LiveModule<'_>) -> Result<(), String> {
-    // SAFETY: the module is live.
-    let (is_valid, complaint) = shim::text(|sink| unsafe { shim::gpufix_verify_module(module.raw(), sink) });
+    let (is_valid, complaint) = shim::text(|sink| shim::gpufix_verify_module(module, sink));
     if is_valid { Ok(()) } else { Err(complaint) }
 }
 
 pub(super) fn module(module: LiveModule<'_>) -> Result<(), String> {
     whole(module).map_err(|complaint| {
-        let culprit = functions(module.raw(), true).map(function).find_map(Result::err);
+        let culprit = module.functions(true).map(function).find_map(Result::err);
         culprit.unwrap_or_else(|| excerpt(&complaint))
     })
 }
@@ -54,17 +52,15 @@ pub(super) fn give_up_invalid(module: LiveModule<'_>) -> Vec<String> {
         return losses;
     }
     for (is_defined, loss) in [(true, "now only traps"), (false, "has lost its attributes")] {
-        let invalid = functions(module.raw(), is_defined).filter(|&it| function(it).is_err());
+        let invalid = module.functions(is_defined).filter(|&it| function(it).is_err());
         for function in Vec::from_iter(invalid) {
-            // SAFETY: it is live, and stays so.
-            unsafe { shim::gpufix_give_up_function(function) };
-            losses.push(format!("`@{}` {loss}", name(function)));
+            shim::gpufix_give_up_function(function);
+            losses.push(format!("`@{}` {loss}", function.name()));
         }
     }
     // LLVM verifies no alias alone.
     if whole(module).is_err() {
-        // SAFETY: the module is live.
-        unsafe { shim::gpufix_give_up_aliases(module.raw()) };
+        shim::gpufix_give_up_aliases(module);
         losses.push("each alias is now a declaration".into());
     }
     losses

@@ -36,7 +36,7 @@ impl Planner<'_> {
         let (rule, ty) = (self.site.rule, self.site.type_of(id)?);
         let term = rule[id].operation().expect("a `param` or a `result` is an operation");
         let found = &self.site.builder.module()[ty];
-        if !dsl::Class::VALUE.admits(found) && !(found.is_void() && term.op == Some(Op::Result)) {
+        if !(dsl::Class::VALUE.admits(found) || found.is_void() && term.op == Some(Op::Result)) {
             return Err(Fault::new(
                 rule[id].span,
                 format!("mismatched types: nothing can be passed as `{found}`"),
