@@ -37,3 +37,8 @@ define i8 @mask(<2 x i1> %v) {
   %r = zext i2 %m to i8
   ret i8 %r
 }
+
+define i32 @constant() {
+  %r = sext i24 -2 to i32
+  ret i32 %r
+}
