@@ -28,6 +28,13 @@ inline bool admitsAnySize(llvm::Type *declared, llvm::Type *defined) {
   return declared->isArrayTy() && declared->getArrayNumElements() == 0 && !defined->isFunctionTy();
 }
 
+// The initialiser of `llvm.used` or `llvm.compiler.used`, which stay behind in their file.
+inline bool isUsedList(const llvm::User &user) {
+  return llvm::isa<llvm::ConstantArray>(user) && all_of(user.users(), [](const llvm::User *holder) {
+           return holder->getName() == "llvm.used" || holder->getName() == "llvm.compiler.used";
+         });
+}
+
 // Compares a file's symbol with the module's of that name. The reason is a pair of what each of the two has.
 // `user` is the one whose uses will reach the other.
 inline std::optional<std::pair<std::string, std::string>> mismatch(TypeMap &types, const llvm::GlobalValue &own,
@@ -50,7 +57,7 @@ inline std::optional<std::pair<std::string, std::string>> mismatch(TypeMap &type
   // A direct call is given the convention of its callee, and gains any `byval`.
   const auto isAddress = [](const Use &use) {
     auto *call = dyn_cast<CallBase>(use.getUser());
-    return !call || !call->isCallee(&use);
+    return call ? !call->isCallee(&use) : !isUsedList(*use.getUser());
   };
   if (caller->getCallingConv() != callee->getCallingConv() && any_of(caller->materialized_uses(), isAddress))
     return inOrder("the calling convention " + std::to_string(caller->getCallingConv()) + " and its address taken",

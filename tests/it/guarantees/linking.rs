@@ -663,3 +663,26 @@ fn a_function_does_not_come_to_call_a_copy_of_itself() {
     + }
     ");
 }
+
+#[test]
+fn later_code_follows_the_new_convention_of_a_function_that_its_file_lists_as_used() {
+    let used = "@llvm.used = appending global [1 x ptr] [ptr @shared], section \"llvm.metadata\"";
+    let file = twice(CALLS_SHARED, &format!("{SHARED}\n{used}"));
+    let rules = format!("fn[name = \"shared\"] => fn[cc = fastcc]{LATER}");
+    assert_snapshot!(linked(&rules, &[&file], &early_and_late()), @r"
+    - declare i32 @g(i32)
+    + define internal i32 @g(i32 %a) {
+    + %r = call fastcc i32 @shared(i32 %a)
+    + ret i32 %r
+    + }
+    - %q = udiv i32 %x, 3
+    + %q = call i32 @h(i32 %x)
+    + define internal fastcc i32 @shared(i32 %b) {
+    + ret i32 %b
+    + }
+    + define internal i32 @h(i32 %a) {
+    + %r = call fastcc i32 @shared(i32 %a)
+    + ret i32 %r
+    + }
+    ");
+}

@@ -57,7 +57,7 @@ impl Function {
         }
         let has_sret = choices.one_in(5) && result.is_some() && !returns_first;
         let is_variadic = choices.one_in(7);
-        let unusual = [Way::Kernel, Way::MustTail, Way::Alias, Way::Table, Way::Select];
+        let unusual = [Way::Kernel, Way::MustTail, Way::Alias, Way::Alias, Way::Table, Way::Select];
         let mut way = if choices.one_in(3) { choices.pick(&unusual) } else { Way::Direct };
         // x86 cannot make a tail call that passes or returns anything in memory.
         let is_large = result.is_some_and(|it| it.ty.starts_with('['));

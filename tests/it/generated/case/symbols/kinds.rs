@@ -57,6 +57,7 @@ pub(super) const VALUES: &[Kind] = &[
     kind("i32", "<?noundef ?>", "%X = xor i32 HASH, 9", AS_IT_IS),
     kind("i32", "<?19:range(i32 0, 256) ?>", "%X.low = trunc i32 HASH to i8\n%X = zext i8 %X.low to i32", AS_IT_IS),
     kind("i32", "", "%X = load i32, ptr %cell, align 4<?\nstore i32 HASH, ptr %cell, align 4?>", AS_IT_IS).passed("inreg "),
+    kind("i32", "", "%X.p = getelementptr i8, ptr %cell, i64 1\n%X = load i32, ptr %X.p, align 1", AS_IT_IS),
     kind("i1", "<?noundef ?>", "%X = icmp slt i32 HASH, 0", "%X.n = zext i1 %X to i32").passed("zeroext ").or("true"),
     kind("i8", "<?noundef ?><?19:range(i8 -64, 64) ?>", "%X.high = ashr i32 HASH, 25\n%X = trunc i32 %X.high to i8",
         "%X.n = sext i8 %X to i32").passed("signext ").or("-3"),

@@ -55,12 +55,12 @@ pub(crate) const SYMBOL_RULES: &[(&str, &str)] = &[
     ("renamed_variable", "once: global[name = N] => global[name = {replace(N, \"e\", \"E\")}]"),
     ("internal", "once: fn[name = \"*direct*\" | \"*other*\"] => fn[linkage = <?internal|private|external?>]"),
     ("convention", "once: fn[name = \"*direct*\"] => fn[cc = <?fastcc|ccc|preserve_mostcc?>]"),
-    ("inlined", ": @*direct4.*(..) in fn[name = \"case*\"] => inline"),
+    ("inlined", "once: @direct*(..) in fn[name = \"case*\" | \"first*\"] => inline"),
     ("unaliased", ": alias(%target) => %target"),
     ("exported", ": alias[name = N, linkage = L](fn[linkage = internal | private]) => fn[name = N, linkage = L]"),
     // These meet what the others build.
     ("commuted", "once: xor(%x, %y): i32 => xor(%y, %x)"),
-    ("remade", "once: @*direct*(..%arguments) => _(..%arguments)"),
+    ("remade", "once: @direct*(..%arguments) => _[nounwind](..%arguments)"),
 ];
 
 /// With `links_late`, one more rule turns the call of `@mark$` into one of the library.
