@@ -1,5 +1,6 @@
 //! The whole kind of each reported bug: its variants are generated, rewritten and given to the back end.
 
+use crate::execution::Program;
 use crate::sandbox::Sandbox;
 
 const NVPTX: &str = "nvptx64-nvidia-cuda";
@@ -150,6 +151,29 @@ fn ptx_orderings_below_sm_70() {
 }
 
 #[test]
+fn ptx_scopes_of_every_target() {
+    let scopes: Vec<_> = words("singlethread cluster wavefront workgroup agent-one-as unheard_of").collect();
+    let accesses = orderings(&scopes).into_iter().map(|(body, _)| body);
+    let bodies: Vec<_> = accesses.chain(fences(&scopes)).collect();
+    for sm in [60, 80, 120] {
+        mends(NVPTX, &bodies, &format!("--target sm_{sm}.yaml"), &format!("llc -mcpu=sm_{sm} $IR"));
+    }
+}
+
+#[test]
+fn ptx_atomics_that_may_hit_the_stack() {
+    let either =
+        "%own = alloca i64\n%far = addrspacecast PTR %p to ptr\n%either = select i1 %c, ptr %own, ptr %far";
+    let body = |(access, _): (String, _)| format!("{either}\n{}", access.replace("PTR %p", "ptr %either"));
+    let bodies: Vec<_> = orderings(&[""]).into_iter().map(body).collect();
+    for sm in [60, 90] {
+        let back_end = format!("llc -O0 -mcpu=sm_{sm} $IR -o - | grep -c isspacep.local");
+        let tests = mends(NVPTX, &bodies, &format!("--target sm_{sm}.yaml"), &back_end);
+        assert_eq!(tests.trim(), bodies.len().to_string());
+    }
+}
+
+#[test]
 #[ignore = "needs llc-15 and llc-19"]
 fn ptx_for_older_back_ends() {
     let scopes = ["", "device", "cluster", "block", "singlethread"];
@@ -270,7 +294,68 @@ fn spirv_overflow_needs_no_extended_multiply() {
     let bodies: Vec<_> = pairs(["umul", "smul"], types).map(body).collect();
     let back_end = format!("{VALIDATE}; spirv-dis out.spv -o out.txt; ! grep MulExtended out.txt");
     mends(SPIRV, &bodies, "--patterns spirv.pat --set has_mul_extended=false", &back_end);
-    leaves(SPIRV, &bodies, "--patterns spirv.pat");
+    let unsigned: Vec<_> = pairs(["umul"], types).map(body).collect();
+    leaves(SPIRV, &unsigned, "--patterns spirv.pat");
+}
+
+/// Bodies that compute on each type that SPIR-V lacks, from `%p` and `%q` to `%out`.
+fn on_lacked_types() -> Vec<String> {
+    let types = ["i1", "i7", "i24", "i40", "<4 x i1>", "<1 x i32>", "<5 x i8>", "<2 x i24>"];
+    let operations = [
+        "%r = mul T %a, %b",
+        "%less = icmp slt T %a, %b\n%r = select FLAGS %less, T %a, T %b",
+        "%r = call T @llvm.sadd.sat(T %a, T %b)",
+        "%r = call T @llvm.fshl(T %a, T %b, T %a)",
+        "%r = call T @llvm.bitreverse(T %a)",
+        "br i1 %c, label %more, label %join\nmore:\n%sum = add T %a, %b\nbr label %join
+        join:\n%r = phi T [%a, %entry], [%sum, %more]",
+        "%slot = alloca {i8, [2 x T]}\n%s = insertvalue {i8, [2 x T]} zeroinitializer, T %b, 1, 1
+        store {i8, [2 x T]} %s, ptr %slot\n%at = getelementptr {i8, [2 x T]}, ptr %slot, i32 0, i32 1, i32 1
+        %r = load T, ptr %at",
+    ];
+    let body = |(operation, t): (&str, &str)| {
+        let like = |lane: &str| match t.split_once(" x ") {
+            Some((lanes, _)) => format!("{lanes} x {lane}>"),
+            None => lane.to_owned(),
+        };
+        let (wide, operation) = (like("i64"), operation.replace("FLAGS", &like("i1")).replace('T', t));
+        format!(
+            "%x = load {wide}, PTR %p, align 8\n%a = trunc {wide} %x to {t}
+            %y = load {wide}, PTR %q, align 8\n%b = trunc {wide} %y to {t}
+            {operation}\n%z = sext {t} %r to {wide}\nstore {wide} %z, PTR %out, align 8"
+        )
+    };
+    pairs(operations, types).map(body).collect()
+}
+
+#[test]
+fn spirv_compiles_the_types_that_it_lacks() {
+    let back_end = format!("{VALIDATE}; ! grep -E 'i(7|24|40)\\b|<[15] x' $IR");
+    mends(SPIRV, &on_lacked_types(), "--patterns spirv.pat", &back_end);
+}
+
+#[test]
+fn lacked_types_compute_the_same_once_legalised() {
+    let bodies = on_lacked_types();
+    let call = |number| {
+        format!(
+            "define i32 @run{number}(i32 %a, i32 %b, i32 %k, ptr %out) {{
+            %x = insertelement <16 x i32> splat (i32 -1234567891), i32 %a, i32 0
+            %y = insertelement <16 x i32> splat (i32 987654321), i32 %b, i32 0
+            %p = getelementptr i8, ptr %out, i32 64\nstore <16 x i32> %x, ptr %p
+            %q = getelementptr i8, ptr %out, i32 128\nstore <16 x i32> %y, ptr %q
+            call void @k{number}(ptr %out, ptr %p, ptr %q, i32 %k, i64 0)\nret i32 0\n}}\n"
+        )
+    };
+    let callers: String = (0..bodies.len()).map(call).collect();
+    let entries: Vec<_> = (0..bodies.len()).map(|number| format!("run{number}")).collect();
+    let sandbox = settled(&module(SPIRV, &bodies), "--patterns spirv.pat");
+    let results = |file| {
+        let kernels =
+            sandbox.succeed(&format!("sed -E '/^target /d; s/spir_kernel | addrspace.1.//g' {file}"));
+        Program::link(&[&(kernels + &callers)], &entries).unwrap().run_optimised().unwrap()
+    };
+    assert_eq!(results("out.ll"), results("in.ll"));
 }
 
 /// The prover cannot finish these widths, so the host runs them against Rust's 128-bit product.
@@ -302,6 +387,57 @@ fn wide_overflow_on_edge_values() {
     let sandbox = settled(&module, "--patterns spirv.pat --set has_mul_extended=false");
     assert!(!sandbox.read("out.ll").contains("with.overflow"));
     assert_eq!(sandbox.succeed("lli -O0 out.ll"), wanted);
+}
+
+#[test]
+fn amdgpu_math_on_both_families() {
+    let mut bodies = Vec::new();
+    for t in ["half", "bfloat", "float", "double", "<3 x float>", "<2 x double>"] {
+        let mut add = |op: &str, result: &str, more: &str| {
+            bodies.push(math(t, result, &format!("{result} @llvm.{op}({t} %x{more})")));
+        };
+        words("sin acos tanh exp10 log").for_each(|op| add(op, t, ""));
+        words("pow atan2").for_each(|op| add(op, t, &format!(", {t} %y")));
+        words("sincos sincospi modf").for_each(|op| add(op, &format!("{{{t}, {t}}}"), ""));
+        ["i32 %k", "i64 %l", "i32 14", "i32 15"].iter().for_each(|n| add("powi", t, &format!(", {n}")));
+    }
+    for cpu in ["gfx90a", "gfx1100"] {
+        mends("amdgcn-amd-amdhsa", &bodies, &format!("--target {cpu}.yaml"), &format!("llc -mcpu={cpu} $IR"));
+    }
+}
+
+#[test]
+fn amdgpu_odd_types_and_scopes() {
+    let narrowed = |wide: &str, narrow: &str, last: &str| {
+        format!(
+            "%a = load {wide}, PTR %p\n%x = trunc {wide} %a to {narrow}\n%y = mul {narrow} %x, %x\n{last}"
+        )
+    };
+    let mut bodies = vec![
+        narrowed("<4 x i32>", "<4 x i1>", "store <4 x i1> %y, PTR %out"),
+        math("i96", "i96", "i96 @llvm.fshr(i96 %x, i96 %y, i96 %y)"),
+        math("double", "i200", "i200 @llvm.fptoui.sat(double %x)"),
+        math("float", "i128", "i128 @llvm.lround(float %x)"),
+        "%v = load atomic <2 x half>, PTR %p acquire, align 4\nstore <2 x half> %v, PTR %out".into(),
+        "fence syncscope(\"device\") acquire".into(),
+    ];
+    for (op, (wide, narrow)) in
+        pairs(["zext", "sext"], [("<3 x i32>", "<3 x i24>"), ("<3 x i64>", "<3 x i48>")])
+    {
+        bodies.push(narrowed(
+            wide,
+            narrow,
+            &format!("%r = {op} {narrow} %y to {wide}\nstore {wide} %r, PTR %out"),
+        ));
+    }
+    for body in bodies {
+        mends(
+            "amdgcn-amd-amdhsa",
+            &[body],
+            "--target gfx90a.yaml",
+            "llc --disable-symbolication -mcpu=gfx90a $IR",
+        );
+    }
 }
 
 #[test]
