@@ -26,6 +26,10 @@ impl Intrinsic {
             "ssub.sat" | "usub.sat" | "sshl.sat" | "ushl.sat" => (Same(2, ints), false),
             "ctpop" | "bitreverse" | "bswap" => (Same(1, ints), false),
             "fshl" | "fshr" => (Same(3, ints), false),
+            "scmp" | "ucmp" => (ThreeWay, false),
+            "smul.fix" | "umul.fix" | "smul.fix.sat" | "umul.fix.sat" => (FixedPoint, false),
+            "ptrmask" => (Masked, false),
+            "is.fpclass" => (Classify, false),
             "abs" | "ctlz" | "cttz" => (Flagged(ints), false),
             "sadd.with.overflow" | "uadd.with.overflow" | "smul.with.overflow" | "umul.with.overflow" => {
                 (Overflow, true)
@@ -67,13 +71,22 @@ impl Intrinsic {
         name
     }
 
+    /// Whether each suffix of its `name` is right for a call with these types: the operands', then the result's.
+    pub fn has_suffixes_for(self, name: &str, types: &[&Type]) -> bool {
+        let Some(CallTypes { positions }) = self.suffix_types(name) else { return true };
+        positions
+            .iter()
+            .zip(types)
+            .all(|((_, wanted), &ty)| wanted.as_ref().is_none_or(|wanted| wanted == ty))
+    }
+
     /// The types that the suffixes of its `name` give to a call.
     pub(crate) fn suffix_types(self, name: &str) -> Option<CallTypes> {
         let suffixes = name[Self::base_name(name).len()..].strip_prefix('.')?;
         let result = self.signature.arity().0;
         let overloaded: &[usize] = match self.signature {
-            Signature::Scaled => &[0, 1],
-            Signature::Cast(..) => &[result, 0],
+            Signature::Scaled | Signature::Masked => &[0, 1],
+            Signature::Cast(..) | Signature::ThreeWay => &[result, 0],
             Signature::Reduce(..) => &[result - 1],
             _ => &[0],
         };

@@ -15,7 +15,15 @@ pub enum Signature {
     Flagged(Class),
     /// An operand of the result's type, then an integer of any width.
     Scaled,
+    /// Pointers of the result's type, then an integer for each.
+    Masked,
+    /// Two integers of the result's type, then an `i32`.
+    FixedPoint,
     Compare(Class),
+    /// Two integers of one type to an integer of any width, lane for lane.
+    ThreeWay,
+    /// Floats and an `i32` to a boolean for each.
+    Classify,
     /// From the first class to the second, lane for lane.
     Cast(Class, Class, Width),
     Bitcast,
@@ -67,8 +75,8 @@ impl Signature {
             Same(count, _) => count,
             Cast(..) | Bitcast | Splat | Reduce(_, false) | Pair | ExtractValue | Alloca | Load | Switch => 1,
             Flagged(_) | Scaled | Compare(_) | Reduce(_, true) | Overflow => 2,
-            ExtractElement | Shuffle | InsertValue | Store | Rmw => 2,
-            Select | InsertElement | CmpXchg => 3,
+            Masked | ThreeWay | Classify | ExtractElement | Shuffle | InsertValue | Store | Rmw => 2,
+            FixedPoint | Select | InsertElement | CmpXchg => 3,
             Br | Passed => return (0, 1),
             Void(most) | Address(most) => return (0, most),
             Gep => return (1, usize::MAX),

@@ -235,8 +235,7 @@ mod tests {
     /// solution is the value that z3 computes for a random expression, bit by bit.
     #[test]
     fn keeps_every_solution() {
-        let (mut runner, mut solver) =
-            (TestRunner::deterministic(), Solver::start(crate::DEFAULT_LIMIT).unwrap());
+        let (mut runner, mut solver) = (TestRunner::deterministic(), Solver::new(crate::DEFAULT_LIMIT));
         let edge = prop_oneof![any::<i16>(), -2..3i16, Just(i16::MIN), Just(i16::MAX)];
         let samples = ([edge.clone(), edge.clone(), edge], any::<[[u8; 3]; 5]>());
         for _ in 0..100 {

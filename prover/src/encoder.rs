@@ -90,10 +90,10 @@ impl<'e, 't> Encoder<'e, 't> {
                 }
                 self.machine.input(ty)
             }
-            NodeKind::Special(special) => self.machine.fill(ty, |machine, width| Lane {
+            NodeKind::Special(special) => self.machine.fill(ty, |machine, scalar| Lane {
                 bits: match special {
-                    Special::Undef => machine.choose("undef", Sort::Bits(width)),
-                    _ => terms.bits(0, width),
+                    Special::Undef => machine.choose("undef", Sort::Bits(machine.layout.lane_width(scalar))),
+                    _ => machine.zero(scalar),
                 },
                 poison: terms.bool(*special == Special::Poison),
             }),
@@ -124,13 +124,12 @@ impl<'e, 't> Encoder<'e, 't> {
             return unmodelled(format!("{} depends on a fact or a value", case.form.name(node)));
         };
         let ty = case.type_of(node)?.clone();
-        if Intrinsic::named(&name).is_some() {
-            let mut types = operands.iter().map(|it| &it.ty).chain([&ty]);
-            let suffix = name.split_off(Intrinsic::base_name(&name).len());
-            let wanted = suffix.split('.').nth(1);
-            if wanted.is_some_and(|wanted| !types.any(|ty| mangled(ty) == wanted)) {
+        if let Some(intrinsic) = Intrinsic::named(&name) {
+            let types: Vec<_> = operands.iter().map(|it| &it.ty).chain([&ty]).collect();
+            if !intrinsic.has_suffixes_for(&name, &types) {
                 return Err(Stop::Impossible);
             }
+            name.truncate(Intrinsic::base_name(&name).len());
         }
         Ok(Instruction { name, flags: self.flags_of(node, operation)?, property, operands, ty })
     }
@@ -260,6 +259,7 @@ impl<'e, 't> Encoder<'e, 't> {
         let lanes = match (form.replacement, operation.signature()) {
             (Replacement::Fieldwise, Some(Select | Same(..) | ExtractValue)) => self.fieldwise(&whole)?,
             (Replacement::Lanewise, Some(Same(..) | Flagged(_) | Scaled | Compare(_) | Cast(..)))
+            | (Replacement::Lanewise, Some(Masked | FixedPoint | ThreeWay | Classify))
             | (Replacement::Lanewise, Some(Select | Gep | Overflow | Pair)) => self.lanewise(&whole)?,
             _ => {
                 return unmodelled(format!(
@@ -304,10 +304,4 @@ impl<'e, 't> Encoder<'e, 't> {
         }
         Ok(lanes)
     }
-}
-
-fn mangled(ty: &Type) -> String {
-    let mut text = String::new();
-    ty.mangle(&mut text);
-    text
 }

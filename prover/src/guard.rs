@@ -156,6 +156,8 @@ impl<'t> Encoder<'_, 't> {
         if let Expr::Var(variable) = number {
             if matched && !self.context.numbers.contains_key(variable) {
                 self.context.numbers.insert(*variable, (free, ty.scalar().clone()));
+                // A NaN is no number, so a variable does not match it.
+                self.context.conditions.extend(self.machine.is_nan(free, ty).map(|is_nan| !is_nan));
                 let lanes = vec![crate::value::Lane { bits: free, poison: terms.bool(false) }];
                 self.inputs.push((
                     form.name(node).replace('`', ""),

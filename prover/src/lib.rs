@@ -14,30 +14,31 @@ mod coverage;
 mod encoder;
 mod form;
 mod guard;
+mod item;
 mod refinement;
 mod semantics;
 mod solver;
 mod term;
+mod trial;
 mod usual;
 mod value;
 mod verdict;
 
-use std::io;
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{self, Sender};
+use std::{io, thread};
 
-use dsl::{Rule, RuleKind, RuleSet};
-
-use case::Case;
-use refinement::Outcome;
+pub use item::{Item, items};
 use solver::Solver;
-use term::Terms;
-use verdict::Stop;
 pub use verdict::{Counterexample, Gap, Proof, Verdict};
 
 /// The work that z3 may spend on one question, in its own units, which do not depend on the machine.
 pub const DEFAULT_LIMIT: u32 = 30_000_000;
 
-/// A case that z3 cannot finish is seldom alone, so after this many the others of a rule are not tried.
-const MAX_UNFINISHED: usize = 2;
+/// Values are encoded by recursion, for which a thread's usual stack is too small.
+const STACK: usize = 64 << 20;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -48,126 +49,83 @@ pub enum Error {
     Missing,
     #[error("z3 failed: {0}")]
     Solver(#[from] io::Error),
-}
-
-/// A rule as it was written: all the instances of its `for`, and both directions of an equality.
-#[derive(Clone, Copy)]
-pub struct Item<'r> {
-    set: &'r RuleSet,
-    instances: &'r [Rule],
-}
-
-/// The directed rules and equalities of a set, in file order.
-pub fn items(set: &RuleSet) -> impl Iterator<Item = Item<'_>> {
-    set.items().filter(|instances| instances[0].rewrites()).map(move |instances| Item { set, instances })
-}
-
-impl<'r> Item<'r> {
-    pub fn name(&self) -> &'r str {
-        self.instances[0].name()
-    }
-
-    /// `file:line`.
-    pub fn place(&self) -> String {
-        self.set.place(self.instances[0].header.span)
-    }
-
-    /// Whether `rule` is an equality whose other direction cannot be matched, and so is no instance.
-    fn lacks_converse(&self, rule: &Rule) -> bool {
-        let direction = |rule: &Rule| match rule.kind {
-            RuleKind::Equality { reversed, .. } => Some(reversed),
-            _ => None,
-        };
-        let is_converse =
-            |other: &Rule| other.instance == rule.instance && direction(other) != direction(rule);
-        direction(rule).is_some() && !self.instances.iter().any(is_converse)
-    }
+    #[error("no thread is left to work on it")]
+    NoThread,
 }
 
 pub struct Prover {
-    solver: Solver,
-}
-
-/// What the cases of an item have shown so far.
-#[derive(Default)]
-struct Progress {
-    proof: Proof,
-    gap: Option<Gap>,
-    unfinished: usize,
+    limit: u32,
+    /// How many rules are tried at once. At first it is the number of cores.
+    pub jobs: NonZeroUsize,
+    /// Whether a rule with an `assume` is tried all the same.
+    pub tries_assumed: bool,
 }
 
 impl Prover {
-    /// Starts z3, which may spend `limit` on each question.
-    pub fn start(limit: u32) -> Result<Self, Error> {
-        Ok(Prover { solver: Solver::start(limit)? })
+    /// Checks that z3 can be started. It may spend `limit` on each question.
+    pub fn new(limit: u32) -> Result<Self, Error> {
+        solver::start().map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => Error::Missing,
+            _ => Error::Solver(error),
+        })?;
+        let jobs = thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
+        Ok(Prover { limit, jobs, tries_assumed: false })
     }
 
-    pub fn prove(&mut self, item: Item<'_>) -> Result<Verdict, Error> {
-        if let Some(reason) = &item.instances[0].header.assume {
-            return Ok(Verdict::Assumed(reason.clone()));
-        }
-        let mut progress = Progress::default();
-        for rule in item.instances {
-            if let Some(example) = self.instance(item, rule, &mut progress)? {
-                return Ok(Verdict::Refuted(example));
-            }
-        }
-        progress.proof.types.sort_by_key(usual::order);
-        progress.proof.types.dedup();
-        progress.proof.reread.sort();
-        progress.proof.reread.dedup();
-        Ok(progress.gap.map_or(Verdict::Proved(progress.proof), Verdict::Unknown))
-    }
-
-    fn instance(
-        &mut self,
-        item: Item<'_>,
-        rule: &Rule,
-        progress: &mut Progress,
-    ) -> io::Result<Option<Counterexample>> {
-        let directions: &[bool] = if item.lacks_converse(rule) { &[false, true] } else { &[false] };
-        for form in form::forms(item.set, rule) {
-            let cases = form.as_ref().map_err(Gap::clone).and_then(case::cases);
-            let cases = cases.unwrap_or_else(|gap| {
-                progress.gap.get_or_insert(gap);
-                Vec::new()
-            });
-            let mut possible = false;
-            for case in &cases {
-                for &converse in directions {
-                    if progress.unfinished == MAX_UNFINISHED {
-                        return Ok(None);
+    /// Calls `report` for each item in order, until it fails.
+    pub fn prove<'r, E>(
+        &self,
+        items: &[Item<'r>],
+        mut report: impl FnMut(Item<'r>, Result<Verdict, Error>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (tasks, next) = (tasks(items), AtomicUsize::new(0));
+        let work = |results: Sender<_>| {
+            while let Some(task) = tasks.get(next.fetch_add(1, Ordering::Relaxed)) {
+                // A solver of its own keeps a verdict from depending on what this thread did before.
+                let mut solver = Solver::new(self.limit);
+                for &index in task {
+                    if results.send((index, self.verdict(items[index], &mut solver))).is_err() {
+                        return;
                     }
-                    match self.case(case, converse)? {
-                        Outcome::Impossible => break,
-                        Outcome::Holds => {
-                            progress.proof.types.extend(case.chosen.iter().cloned());
-                            progress.proof.reread.extend(case.form.reread(converse));
-                        }
-                        Outcome::Fails(example) => return Ok(Some(example)),
-                        Outcome::Open(gap) => _ = progress.gap.get_or_insert(gap),
-                        Outcome::Unfinished => {
-                            progress.unfinished += 1;
-                            let reason = format!("z3 could not finish it{}", case.place());
-                            progress.gap.get_or_insert(Gap::Value(reason));
-                        }
-                    }
-                    possible = true;
                 }
             }
-            if !possible {
-                progress.gap.get_or_insert(Gap::Value("none of the usual types fits it".into()));
+        };
+        thread::scope(|scope| {
+            let (sender, results) = mpsc::channel();
+            for sender in vec![sender; self.jobs.get().min(tasks.len())] {
+                // If a thread cannot start, the others do its share.
+                let _ = thread::Builder::new().stack_size(STACK).spawn_scoped(scope, || work(sender));
             }
-        }
-        Ok(None)
+            let mut finished = BTreeMap::new();
+            for (index, &item) in items.iter().enumerate() {
+                while !finished.contains_key(&index)
+                    && let Ok((other, verdict)) = results.recv()
+                {
+                    finished.insert(other, verdict);
+                }
+                report(item, finished.remove(&index).unwrap_or(Err(Error::NoThread)))?;
+            }
+            Ok(())
+        })
     }
 
-    fn case(&mut self, case: &Case<'_>, converse: bool) -> io::Result<Outcome> {
-        let terms = Terms::default();
-        match claim::claim(&terms, case, converse) {
-            Ok(claim) => refinement::check(&claim, &mut self.solver),
-            Err(Stop::Impossible) => Ok(Outcome::Impossible),
-            Err(Stop::Gap(gap)) => Ok(Outcome::Open(gap)),
-        }
+    fn verdict(&self, item: Item<'_>, solver: &mut Solver) -> Result<Verdict, Error> {
+        let Some(reason) = item.instances[0].header.assume.clone() else {
+            return Ok(trial::run(item, solver)?);
+        };
+        let tried = if self.tries_assumed { Some(Box::new(trial::run(item, solver)?)) } else { None };
+        Ok(Verdict::Assumed { reason, tried })
     }
+}
+
+/// The items' indices by task. A rule that several files import is one task, whose solver then
+/// remembers the answers.
+fn tasks(items: &[Item<'_>]) -> Vec<Vec<usize>> {
+    let mut by_place: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (index, item) in items.iter().enumerate() {
+        by_place.entry(item.place()).or_default().push(index);
+    }
+    let mut tasks: Vec<_> = by_place.into_values().collect();
+    tasks.sort();
+    tasks
 }

@@ -7,10 +7,10 @@ use dashu_int::{IBig, UBig};
 use easy_smt::{Context, ContextBuilder, Response};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Error;
+use crate::DEFAULT_LIMIT;
 use crate::term::{Head, Sort, Term, parts};
 
-/// A quick try gets this fraction of the limit.
+/// A quick try gets this fraction of the limit, or of the default limit if that is more.
 const QUICK_SHARE: u32 = 60;
 const SEEDS: u32 = 4;
 
@@ -30,19 +30,27 @@ pub(crate) enum Answer<'t> {
 }
 
 pub(crate) struct Solver {
-    z3: Context,
+    /// Started by the first question. Many rules have none.
+    z3: Option<Context>,
     limit: u32,
     /// The questions answered with `Never`. Lanes and table rows often ask the same one.
     impossible: FxHashSet<String>,
+    /// The questions that z3 gave up on, and the limit that it had.
+    too_hard: FxHashSet<(String, u32)>,
+}
+
+pub(crate) fn start() -> io::Result<Context> {
+    ContextBuilder::new().with_z3_defaults().build()
 }
 
 impl Solver {
-    pub(crate) fn start(limit: u32) -> Result<Self, Error> {
-        match ContextBuilder::new().with_z3_defaults().build() {
-            Ok(z3) => Ok(Solver { z3, limit, impossible: FxHashSet::default() }),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Err(Error::Missing),
-            Err(error) => Err(error.into()),
-        }
+    pub(crate) fn new(limit: u32) -> Self {
+        Solver { z3: None, limit, impossible: FxHashSet::default(), too_hard: FxHashSet::default() }
+    }
+
+    fn z3(&mut self) -> io::Result<&mut Context> {
+        let z3 = self.z3.take().map_or_else(start, Ok)?;
+        Ok(self.z3.insert(z3))
     }
 
     /// Looks for values that make `formula` true, and reads the `watched` terms there.
@@ -61,19 +69,28 @@ impl Solver {
         if self.impossible.contains(&question) {
             return Ok(Answer::Never);
         }
-        let quick = self.limit.div_ceil(QUICK_SHARE);
-        if self.is_never_in_arithmetic(formula, effort, quick)? {
+        if self.is_never_in_arithmetic(formula, effort, self.limit.div_ceil(QUICK_SHARE))? {
             self.impossible.insert(question);
             return Ok(Answer::Never);
         }
+        let limit = match effort {
+            Effort::Quick => self.limit.min(self.limit.max(DEFAULT_LIMIT) / QUICK_SHARE),
+            Effort::Full => self.limit,
+        };
+        if self.too_hard.contains(&(question.clone(), limit)) {
+            return Ok(Answer::GaveUp);
+        }
         let bits = watched.iter().map(|&term| if term.sort() == Sort::Bool { term.to_bit() } else { term });
         let joined = bits.reduce(|low, high| high.above(low)).map(|joined| script.print(joined));
-        match self.check(&script, &assertion, if effort == Effort::Quick { quick } else { self.limit }, 0)? {
+        match self.check(&script, &assertion, limit, 0)? {
             Response::Unsat => {
                 self.impossible.insert(question);
                 Ok(Answer::Never)
             }
-            Response::Unknown => Ok(Answer::GaveUp),
+            Response::Unknown => {
+                self.too_hard.insert((question, limit));
+                Ok(Answer::GaveUp)
+            }
             Response::Sat => {
                 let mut rest = IBig::from(joined.map_or(Ok(UBig::ZERO), |joined| self.evaluate(&joined))?);
                 let take = |&term: &Term<'t>| {
@@ -111,15 +128,16 @@ impl Solver {
         script.declarations.iter().try_for_each(|declaration| self.command(declaration))?;
         self.command(assertion)?;
         self.command(&format!("(set-option :rlimit {limit})"))?;
-        let response = self.z3.check()?;
+        let response = self.z3()?.check()?;
         self.command("(set-option :rlimit 0)")?;
         Ok(response)
     }
 
     fn ask(&mut self, text: &str) -> io::Result<String> {
-        self.z3.raw_send(self.z3.atom(text))?;
-        let reply = self.z3.raw_recv()?;
-        Ok(self.z3.display(reply).to_string())
+        let z3 = self.z3()?;
+        z3.raw_send(z3.atom(text))?;
+        let reply = z3.raw_recv()?;
+        Ok(z3.display(reply).to_string())
     }
 
     fn command(&mut self, text: &str) -> io::Result<()> {

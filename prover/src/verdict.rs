@@ -8,8 +8,12 @@ use dsl::Type;
 pub enum Verdict {
     Proved(Proof),
     Refuted(Counterexample),
-    /// The reason that the rule's `assume` gives.
-    Assumed(String),
+    Assumed {
+        /// What the rule's `assume` says.
+        reason: String,
+        /// The verdict that the rule would get without it, if that was asked for.
+        tried: Option<Box<Verdict>>,
+    },
     Unknown(Gap),
 }
 
@@ -51,7 +55,10 @@ impl fmt::Display for Verdict {
         match self {
             Verdict::Proved(proof) => write!(f, "proved{proof}"),
             Verdict::Refuted(example) => write!(f, "refuted{example}"),
-            Verdict::Assumed(reason) => write!(f, "assumed: {reason}"),
+            Verdict::Assumed { reason, tried: None } => write!(f, "assumed: {reason}"),
+            Verdict::Assumed { reason, tried: Some(tried) } => {
+                write!(f, "assumed: {reason}; when tried, {tried}")
+            }
             Verdict::Unknown(Gap::Effect(reason) | Gap::Value(reason)) => write!(f, "unknown: {reason}"),
         }
     }

@@ -20,7 +20,8 @@ const INTS: &[&str] = &["i1", "i5", "i8", "i16", "i32", "i64"];
 const FLOATS: &[&str] = &["half", "bfloat", "float", "double"];
 
 /// The operations, by the types of their operands and result: `i` and `f` are an integer and a
-/// float of any width, `o` is a result with its overflow bit, and the other letters are fixed types.
+/// float of any width, `o` is a result with its overflow bit, `m` a mask of classes, `k` a scale, and the
+/// other letters are fixed types.
 const OPERATIONS: &[(&str, &str)] = &[
     ("ii>i", "add sub mul udiv sdiv urem srem shl lshr ashr and or xor"),
     (
@@ -51,6 +52,9 @@ const OPERATIONS: &[(&str, &str)] = &[
     ("d>h", "fptrunc"),
     ("d>s", "fptrunc"),
     ("h>s", "fpext"),
+    ("ii>n", "llvm.scmp llvm.ucmp"),
+    ("fm>b", "llvm.is.fpclass llvm.is.fpclass llvm.is.fpclass llvm.is.fpclass"),
+    ("nnk>n", "llvm.smul.fix llvm.smul.fix llvm.smul.fix.sat llvm.smul.fix.sat"),
 ];
 
 struct Sample {
@@ -103,7 +107,12 @@ impl Random {
             _ => operation.into(),
         };
         let result = if result == "o" { Type::tuple(vec![ty("i"), ty("b")]) } else { ty(result) };
-        let operands = operands.chars().map(|letter| self.operand(&ty(&letter.to_string()))).collect();
+        let operand = |letter| match letter {
+            'm' => (Type::int(32), self.draw(0..1024u64)),
+            'k' => (Type::int(32), self.draw(0..8u64)),
+            _ => self.operand(&ty(&letter.to_string())),
+        };
+        let operands = operands.chars().map(operand).collect();
         Sample { operation, operands, result }
     }
 }
@@ -167,8 +176,8 @@ impl Sample {
             self.result.float().is_some() && literal::decode(&bits, &self.result) == Datum::Absent
         });
         // Where LLVM leaves a choice, its folder makes one, and that must be among ours.
-        let is_open =
-            is_nan || folded == "poison" || ["llvm.minnum", "llvm.maxnum"].contains(&&*self.operation);
+        let chooses = ["llvm.minnum", "llvm.maxnum", "llvm.smul.fix", "llvm.smul.fix.sat"];
+        let is_open = is_nan || folded == "poison" || chooses.contains(&&*self.operation);
         format!("{term} {guard} {} {folded}", if is_open { "=>" } else { "<=>" })
     }
 }
@@ -211,8 +220,9 @@ fn every_operation_agrees_with_llvm() {
 
     let set = dsl::compile(vec![Source::new("samples.pat", rules.join("\n"))], &mut NoImports);
     let set = set.unwrap_or_else(|errors| panic!("{}", errors.render(false)));
-    let mut prover = Prover::start(DEFAULT_LIMIT).unwrap();
-    let verdicts = items(&set).map(|item| prover.prove(item).unwrap());
+    let (items, mut verdicts): (Vec<_>, _) = (items(&set).collect(), Vec::new());
+    let prover = Prover::new(DEFAULT_LIMIT).unwrap();
+    prover.prove(&items, |_, verdict| verdict.map(|it| verdicts.push(it))).unwrap();
     let wrong = rules.iter().zip(verdicts).filter(|(_, verdict)| !matches!(verdict, Verdict::Proved(_)));
     let wrong: Vec<_> = wrong.map(|(rule, verdict)| format!("{rule}\n  {verdict}")).collect();
     assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));

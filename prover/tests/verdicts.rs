@@ -11,8 +11,9 @@ fn verdicts(text: &str, limit: u32) -> Vec<Verdict> {
     ];
     let set =
         dsl::compile(sources, &mut NoImports).unwrap_or_else(|errors| panic!("{}", errors.render(false)));
-    let mut prover = Prover::start(limit).unwrap();
-    items(&set).map(|item| prover.prove(item).unwrap()).collect()
+    let (items, mut found): (Vec<_>, _) = (items(&set).collect(), Vec::new());
+    Prover::new(limit).unwrap().prove(&items, |_, verdict| verdict.map(|it| found.push(it))).unwrap();
+    found
 }
 
 /// A line is a verdict and a rule, or a declaration.
@@ -253,6 +254,98 @@ fn pointers() {
 }
 
 #[test]
+fn null_is_special_only_in_address_space_0() {
+    check(
+        "def step(%p, %i) = getelementptr[inbounds, type = i8](%p, %i)
+         proved  step(null: ptr, 4: i64) => poison
+         refuted step(null: ptr addrspace(1), 4: i64) => poison
+         refuted step(nothing: <2 x ptr addrspace(3)>, 4: i64) => poison
+         proved  step(null: ptr addrspace(1), -4: i64) => poison
+         proved  icmp[eq](step(%p: ptr, 4: i64), null) => false
+         proved  icmp[eq](step(%p: ptr, -4: i64), null) => false
+         refuted icmp[eq](step(%p: ptr addrspace(1), -4: i64), null) => false
+         refuted icmp[eq](getelementptr[type = i8](%p: ptr, -4: i64), null) => false
+         proved  ptrtoint(null: ptr addrspace(3)): i32 => 0
+         proved  select(%c: i1, null: ptr addrspace(3), null) => null",
+    );
+}
+
+#[test]
+fn pointer_masks() {
+    check(
+        "proved  ptrtoint(@llvm.ptrmask(%p: ptr, %m)): i64 <=> and(ptrtoint(%p): i64, %m)
+         proved  @llvm.ptrmask(@llvm.ptrmask(%p, %m: T), %n: T) => @llvm.ptrmask(%p, and(%m, %n))
+         proved  @llvm.ptrmask(%p: ptr, %m: i64) => getelementptr[type = i8](%p, sub(and(ptrtoint(%p), %m), ptrtoint(%p)))
+         proved  @llvm.ptrmask: <2 x ptr> => lanewise
+         refuted @llvm.ptrmask(%p: ptr, -2: i64) => %p
+         refuted @llvm.ptrmask(%p: ptr, 0: i64) => null
+         unknown @llvm.ptrmask(%p: ptr, 0: i32) => %p",
+    );
+}
+
+#[test]
+fn a_constant_is_no_nan_and_an_immediate_no_poison() {
+    check(
+        "proved  fcmp[uno](%x: half, C) => fcmp[uno](%x, %x)
+         refuted fcmp[uno](%x: half, %c) where constant(%c) => fcmp[uno](%x, %x)
+         refuted fcmp[oeq](C: half, inf) => false
+         proved  @llvm.abs(%x: i8, %z) => select(%z, @llvm.abs(%x, true), @llvm.abs(%x, false))
+         refuted @llvm.abs(%x: i8, %z) => @llvm.abs(%x, true)
+         refuted select(%z, @llvm.abs(%x: i8, true), @llvm.abs(%x, false)) => @llvm.abs(%x, %z)",
+    );
+}
+
+#[test]
+fn every_suffix_counts() {
+    assert_snapshot!(said(
+        "@llvm.scmp.i8.i1(%a, %b) => sub(zext(%b), zext(%a))
+@llvm.ucmp(%a: T, %b): i8 => @llvm.ucmp.i8.{like(T, i16)}(%a, %b)
+@llvm.ucmp(%a: i8, %b: T): R where R == i16 => @llvm.ucmp.{T}.{R}(%a, %b)"
+    ), @r"
+    proved
+    proved at i16
+    unknown: none of the usual types fits it
+    ");
+}
+
+#[test]
+fn three_way_comparisons_and_classes() {
+    check(
+        "proved  @llvm.scmp(%a: i8, %b): i2 <=> sub(0, @llvm.scmp(%b, %a))
+         refuted @llvm.scmp(%a: i8, %b): i2 => @llvm.ucmp(%a, %b)
+         proved  @llvm.ucmp(_: <2 x i8>, _): <2 x i32> => lanewise
+         unknown @llvm.ucmp(%a: i8, %b): i1 => false
+         proved  @llvm.is.fpclass(%x: half, 516) <=> fcmp[oeq](@llvm.fabs(%x), inf)
+         proved  @llvm.is.fpclass(%x: float, 28) <=> fcmp[olt](%x, 0.0)
+         refuted @llvm.is.fpclass(%x: float, 60) => fcmp[olt](%x, 0.0)
+         refuted @llvm.is.fpclass(%x: float, 2) => fcmp[uno](%x, %x)
+         proved  @llvm.is.fpclass(%x: bfloat, M) <=> xor(@llvm.is.fpclass(%x, {1023 - M}), true)
+         refuted fcmp[uno](%x: float, %x) => @llvm.is.fpclass(%x, 1027)",
+    );
+}
+
+#[test]
+fn fixed_point() {
+    check(
+        "def signed(%a, %b) = mul(sext(%a): i16, sext(%b))
+         def unsigned_product(%a, %b) = mul(zext(%a): i16, zext(%b))
+         proved  @llvm.smul.fix(%a: i8, %b, 3) => trunc(ashr(signed(%a, %b), 3))
+         proved  @llvm.smul.fix.sat(%a: i8, 3, 3) => trunc(ashr(add(signed(%a, 3: i8), 7), 3))
+         refuted @llvm.smul.fix(%a: i8, %b, 3) => trunc(ashr(add(signed(%a, %b), 8), 3))
+         refuted @llvm.smul.fix.sat(%a: i8, %b, 3) => trunc(ashr(signed(%a, %b), 3))
+         proved  @llvm.umul.fix(%a: i8, %b, 8) => trunc(lshr(unsigned_product(%a, %b), 8))
+         refuted trunc(lshr(unsigned_product(%a: i8, %b: i8), 8)): i8 => @llvm.umul.fix(%a, %b, 8)
+         proved  @llvm.umul.fix.sat(%a: i8, %b, 0) <=> trunc(@llvm.umin(unsigned_product(%a, %b), 255)): i8
+         proved  @llvm.smul.fix.sat(%a: i8, 2, 0) <=> @llvm.sadd.sat(%a, %a)
+         proved  @llvm.umul.fix(%a: i8, %b, 0) => mul[nuw](%a, %b)
+         refuted mul[nuw](%a: i8, %b) => @llvm.umul.fix(%a, %b, 0)
+         proved  @llvm.smul.fix(%a: i5, %b, S) => @llvm.smul.fix(%b, %a, S)
+         refuted @llvm.umul.fix(%a: i8, 0, S) => @llvm.smul.fix(%a, 0, S)
+         proved  @llvm.smul.fix: <2 x i8> => lanewise",
+    );
+}
+
+#[test]
 fn guards_and_computed_constants() {
     check(
         r#"fact wave = 32
@@ -333,6 +426,21 @@ add(%x: i8, %y) where is(%y, 0) => %x
 fn a_question_past_the_limit_is_unknown() {
     let found = verdicts("fptrunc(@llvm.sqrt(fpext(%x: float): double)): float => @llvm.sqrt(%x)", 100_000);
     assert_snapshot!(found[0], @"unknown: z3 could not finish it");
+}
+
+/// Only the root of a 16-bit float is within this limit. The last rule is wrong after two cases that are not.
+#[test]
+fn narrower_types_that_hold_are_named() {
+    let rules = "def same(%x) = fcmp[oge](@llvm.sqrt(%x), 0.0)
+same(%x: T) where !vector(T) => fcmp[oge](%x, 0.0)
+rule rows for T in (half, double): same(%x: T) => fcmp[oge](%x, 0.0)
+rule later for least in (0.0, 1.0): same(%x) => fcmp[oge](%x, least)";
+    let found: Vec<_> = verdicts(rules, 100_000).iter().map(Verdict::to_string).collect();
+    assert_snapshot!(found.join("\n"), @r"
+    unknown: z3 could not finish it at float; it holds at half, bfloat
+    unknown: z3 could not finish it for T = double; it holds for T = half
+    refuted for least = 1.0: with %x = half -0.0, the left side gives i1 true but the right side i1 false
+    ");
 }
 
 /// Each rule here would be proved or refuted if its new part were ignored.

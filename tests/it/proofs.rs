@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use dsl::{LoadError, Loader, Source};
-use prover::{Prover, Verdict};
+use dsl::{LoadError, Loader, RuleSet, Source};
+use prover::{Item, Prover, Verdict};
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/patterns");
 
@@ -20,24 +20,32 @@ impl Loader for Shipped {
     }
 }
 
+fn compile(name: &str) -> RuleSet {
+    let set = dsl::compile(vec![read("prelude.pat"), read(name)], &mut Shipped);
+    set.unwrap_or_else(|errors| panic!("{}", errors.render(false)))
+}
+
 /// Tries each rule once, in whichever library it is first met, and returns how many are proved.
 fn prove_all(limit: u32) -> usize {
-    let mut prover = Prover::start(limit).unwrap_or_else(|error| panic!("{error}"));
+    let names: BTreeSet<_> = std::fs::read_dir(FOLDER)
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+        .collect();
+    let sets: Vec<_> = names.iter().filter(|name| name.ends_with(".pat")).map(|name| compile(name)).collect();
     let (mut proved, mut wrong, mut seen) = (0, Vec::new(), BTreeSet::new());
-    let names =
-        std::fs::read_dir(FOLDER).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
-    for name in names.filter(|name| name.ends_with(".pat")) {
-        let set = dsl::compile(vec![read("prelude.pat"), read(&name)], &mut Shipped);
-        let set = set.unwrap_or_else(|errors| panic!("{}", errors.render(false)));
-        for item in prover::items(&set).filter(|item| seen.insert(item.place())) {
-            match prover.prove(item).unwrap() {
-                Verdict::Proved(_) => proved += 1,
-                Verdict::Assumed(reason) if !reason.trim().is_empty() => {}
-                Verdict::Unknown(_) => {}
-                verdict => wrong.push(format!("{} ({}): {verdict}", item.name(), item.place())),
-            }
+    let items: Vec<_> =
+        sets.iter().flat_map(prover::items).filter(|item| seen.insert(item.place())).collect();
+    let prover = Prover::new(limit).unwrap_or_else(|error| panic!("{error}"));
+    let tally = |item: Item<'_>, verdict: Result<Verdict, prover::Error>| {
+        match verdict? {
+            Verdict::Proved(_) => proved += 1,
+            Verdict::Assumed { reason, .. } if !reason.trim().is_empty() => {}
+            Verdict::Unknown(_) => {}
+            verdict => wrong.push(format!("{} ({}): {verdict}", item.name(), item.place())),
         }
-    }
+        Ok::<_, prover::Error>(())
+    };
+    prover.prove(&items, tally).unwrap();
     assert!(wrong.is_empty(), "mend these rules, or say with `assume` why they stay:\n{}", wrong.join("\n"));
     proved
 }

@@ -48,6 +48,40 @@ fn a_low_limit_proves_nothing_false() {
 }
 
 #[test]
+fn assumed_rules_are_tried_on_request_and_never_fail() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "mine.pat",
+        r#"rule halve: udiv(%x: i32, 2) => lshr(%x, 1) assume "it looks right"
+rule bump: add(%x: i8, 1) => add[nsw](%x, 1) assume "no sum overflows"
+rule guess: @f() => @g() assume "they are the same"
+"#,
+    );
+    assert_snapshot!(sandbox.shell("gpufix-rewrite prove --try-assumed mine.pat"), @r"
+    halve: assumed: it looks right; when tried, proved
+    bump: assumed: no sum overflows; when tried, refuted: with %x = i8 127, the left side gives i8 -128 but the right side i8 poison
+    guess: assumed: they are the same; when tried, unknown: `@f` has no `model`
+    ");
+}
+
+/// The first rule takes longest, and each of the others has many counterexamples.
+#[test]
+fn the_output_does_not_depend_on_the_jobs() {
+    let sandbox = Sandbox::new();
+    let wrong = (3..9).map(|n| format!("rule r{n}: mul(%x: i32, add(%y, {n})) => mul(%x, %y)\n"));
+    sandbox.write(
+        "mine.pat",
+        format!("rule r2: add(%x, %y) => sub(%x, sub(0, %y))\n{}", wrong.collect::<String>()),
+    );
+    let [one, many] =
+        [1, 7].map(|jobs| sandbox.shell(&format!("gpufix-rewrite prove -j{jobs} mine.pat")).stdout);
+    assert_eq!(one, many);
+    let names: Vec<_> = one.lines().map(|line| &line[..2]).collect();
+    assert_eq!(names, ["r2", "r3", "r4", "r5", "r6", "r7", "r8"]);
+    assert!(one.ends_with(&sandbox.shell("gpufix-rewrite prove mine.pat --rule r8").stdout));
+}
+
+#[test]
 fn without_z3() {
     assert_snapshot!(Sandbox::new().shell(&format!("PATH=. '{BINARY}' prove spirv.pat")), @r"
     error: `prove` needs the z3 solver, which is not on the PATH

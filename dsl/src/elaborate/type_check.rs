@@ -241,6 +241,9 @@ impl Elaborator<'_, '_> {
         // A suffix gives types even where the operands are left to the root, or the suffix to the match.
         let known_callee = matches!(&operation.callee, Callee::Named(callee)
             if callee.intrinsic.is_some() && callee.types.is_none() && matches!(callee.name, Name::Exact(_)));
+        // These have a second type, which a root that makes the same call can give.
+        let known_callee =
+            known_callee && !matches!(operation.signature(), Some(Signature::ThreeWay | Signature::Masked));
         let signature = operation.op.map_or(Signature::Call, |op| op.info().signature);
         let is_call = signature == Signature::Call && !known_callee;
         let inherits = root.kinds.contains(&RootKind::Instruction(operation.op)) && !known_callee;

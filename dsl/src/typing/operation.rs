@@ -64,12 +64,12 @@ impl Typing<'_> {
         let class = match signature {
             Same(_, class) | Flagged(class) | Cast(_, class, _) => class,
             Scaled => Class::FLOATS,
-            Compare(_) => Class::INTS,
+            Compare(_) | ThreeWay | Classify | FixedPoint => Class::INTS,
             Reduce(..) | ExtractElement => Class::SCALAR,
             Bitcast | Splat => Class::SCALAR | Class::VECTOR,
             InsertElement | Shuffle => Class::VECTOR,
             Overflow | Pair | InsertValue | CmpXchg => Class::AGGREGATE,
-            Gep => Class::PTRS,
+            Gep | Masked => Class::PTRS,
             Alloca | Address(_) => Class::PTR,
             Select | ExtractValue | Load | Rmw | Phi => Class::VALUE,
             Store | Br | Switch | Void(_) if self.type_of(id).is_none() => {
@@ -89,6 +89,26 @@ impl Typing<'_> {
             (Same(..) | Passed, _) => operands.iter().try_for_each(|&operand| self.same(id, operand)),
             (Flagged(_), &[value, flag]) => self.same(id, value).and(self.assign(flag, &Type::int(1))),
             (Scaled, &[value, exponent]) => self.same(id, value).and(self.restrict(exponent, Class::INTS)),
+            (Masked, &[pointer, mask]) => {
+                self.same(id, pointer)?;
+                self.restrict(mask, Class::INTS)?;
+                self.same_lanes(mask, id)
+            }
+            (FixedPoint, &[left, right, scale]) => {
+                self.same(id, left)?;
+                self.same(id, right)?;
+                self.assign(scale, &Type::int(32))
+            }
+            (ThreeWay, &[left, right]) => {
+                self.restrict(left, Class::INTS)?;
+                self.same(left, right)?;
+                self.same_lanes(id, left)
+            }
+            (Classify, &[value, classes]) => {
+                self.restrict(value, Class::FLOATS)?;
+                self.assign(classes, &Type::int(32))?;
+                self.derive(id, value, bools)
+            }
             (Compare(class), &[left, right]) => {
                 self.restrict(left, class)?;
                 self.same(left, right)?;
@@ -159,6 +179,13 @@ impl Typing<'_> {
             (Br, &[condition]) => self.assign(condition, &Type::int(1)),
             _ => Ok(()),
         }
+    }
+
+    /// Checks that `node` has as many lanes as `model`, once both have types.
+    fn same_lanes(&mut self, node: NodeId, model: NodeId) -> Solved {
+        let (Some(own), Some(shape)) = (self.type_of(node), self.type_of(model)) else { return Ok(()) };
+        let wanted = shape.with_scalar(own.scalar().clone());
+        self.assign(node, &wanted)
     }
 
     /// `width` is `None` for a `bitcast`.

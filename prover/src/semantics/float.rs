@@ -5,34 +5,10 @@
 use dashu_int::IBig;
 use dsl::{Class, Flags, Float, Type};
 
-use super::{Machine, Promises, Step};
-use crate::term::{Sort, Term, Terms};
+use super::{Machine, Promises, Quirk, Step};
+use crate::term::{Sort, Term};
 use crate::value::Lane;
 use crate::verdict::{Stop, unmodelled};
-
-/// A way in which targets differ. A proof must hold with it and without it.
-#[derive(Clone, Copy)]
-pub(crate) enum Quirk {
-    /// Arithmetic can give any quiet NaN.
-    OtherNans,
-    /// LLVM 22 puts -0 below +0 in `minnum` and `maxnum`; earlier versions and many targets give either.
-    EitherZero,
-}
-
-impl Quirk {
-    pub(crate) const ALL: [Quirk; 2] = [Quirk::OtherNans, Quirk::EitherZero];
-
-    pub(crate) fn describe(self) -> &'static str {
-        match self {
-            Quirk::OtherNans => "a target that makes its own NaN payloads",
-            Quirk::EitherZero => "a target whose minnum and maxnum give either zero",
-        }
-    }
-
-    pub(crate) fn term(self, terms: &Terms) -> Term<'_> {
-        terms.uninterpreted(self.describe(), Sort::Bool, &[])
-    }
-}
 
 #[derive(Clone, Copy)]
 struct Format {
@@ -128,6 +104,28 @@ impl<'t> Machine<'t> {
         let bits = self.compute(name, &operands, floats, step)?;
         let poison = poison | self.breaks_fast_math(bits, step.to, step.flags)?;
         Ok(Lane { bits: self.either_zero(bits, step.to, step.flags, name)?, poison })
+    }
+
+    /// `llvm.is.fpclass`, which reads the bits: SMT cannot tell a signalling NaN from a quiet one.
+    pub(super) fn classify(&mut self, step: &Step<'_, 't>) -> Result<Lane<'t>, Stop> {
+        let (format, bits, wanted) = (Format::of(step.from)?, step.operands[0].bits, step.operands[1].bits);
+        let (exponent, fraction) =
+            (bits.slice(format.fraction, format.exponent), bits.slice(0, format.fraction));
+        let (nan, quiet) = (exponent.is(-1) & !fraction.is(0), fraction.is_negative());
+        let (zero, subnormal) = (exponent.is(0) & fraction.is(0), exponent.is(0) & !fraction.is(0));
+        let (normal, infinite) = (!exponent.is(0) & !exponent.is(-1), exponent.is(-1) & fraction.is(0));
+        let negative = [infinite, normal, subnormal, zero].map(|class| class & bits.is_negative());
+        let positive = [zero, subnormal, normal, infinite].map(|class| class & !bits.is_negative());
+        // In the order of their bits in the mask.
+        let classes = [&[nan & !quiet, nan & quiet][..], &negative, &positive].concat();
+        self.invalid_if(!wanted.fits(classes.len() as u32, false));
+        let holds = self.terms.any((0..).zip(classes).map(|(bit, class)| wanted.bit(bit) & class));
+        Ok(Lane { bits: holds.to_bit(), poison: self.terms.bool(false) })
+    }
+
+    /// `None` unless the type is a float that is modelled.
+    pub(crate) fn is_nan(&self, bits: Term<'t>, ty: &Type) -> Option<Term<'t>> {
+        Some(self.read(bits, Format::of(ty).ok()?).test("fp.isNaN"))
     }
 
     /// The first `floats` of the operands are floats.

@@ -79,6 +79,12 @@ impl<'t> Machine<'t> {
 
             "smin" | "umin" => (a.compare(if signed { "bvslt" } else { "bvult" }, b).select(a, b), never),
             "smax" | "umax" => (a.compare(if signed { "bvslt" } else { "bvult" }, b).select(b, a), never),
+            "scmp" | "ucmp" if to < 2 => return Err(Stop::Impossible),
+            "scmp" | "ucmp" => {
+                let less = a.compare(if signed { "bvslt" } else { "bvult" }, b);
+                let [below, equal, above] = [-1, 0, 1].map(|result| self.terms.bits(result, to));
+                (less.select(below, a.equals(b).select(equal, above)), never)
+            }
             "abs" => (a.is_negative().select(a.unary("bvneg"), a), b.is(1) & a.equals(a.top())),
             "sadd.sat" | "uadd.sat" | "ssub.sat" | "usub.sat" => {
                 let exact = exact(&name[1..4], a, b, signed);

@@ -1,16 +1,18 @@
 //! What each instruction computes, by LLVM's Language Reference.
 
+mod fixed_point;
 mod float;
 mod integer;
 mod pointer;
 mod promises;
+mod quirk;
 mod structure;
 
-use dsl::{Class, Datum, Flags, Op, Type};
+use dsl::{Class, Datum, Flags, Intrinsic, Op, Signature, Type};
 use rustc_hash::FxHashMap;
 
-pub(crate) use float::Quirk;
 pub(crate) use promises::Promises;
+pub(crate) use quirk::Quirk;
 
 use crate::term::{Sort, Term, Terms};
 use crate::value::{Lane, Layout, Value, scalars};
@@ -109,15 +111,28 @@ impl<'t> Machine<'t> {
         *undefined = *undefined | condition;
     }
 
-    /// A value whose lanes come from their widths.
+    /// LLVM's verifier rejects the instruction under this condition on an `immarg`. So a match never
+    /// finds it and new code must avoid it, just as with undefined behaviour.
+    fn invalid_if(&mut self, condition: Term<'t>) {
+        self.undefined_if(condition);
+    }
+
+    /// A value whose lanes come from their types.
     pub(crate) fn fill(
         &mut self,
         ty: &Type,
-        mut lane: impl FnMut(&mut Self, u32) -> Lane<'t>,
+        mut lane: impl FnMut(&mut Self, &Type) -> Lane<'t>,
     ) -> Result<Value<'t>, Stop> {
-        let layout = self.layout;
-        let lanes = scalars(ty)?.iter().map(|scalar| lane(self, layout.lane_width(scalar))).collect();
+        let lanes = scalars(ty)?.iter().map(|scalar| lane(self, scalar)).collect();
         Ok(Value { ty: ty.clone(), lanes })
+    }
+
+    /// The bits of a scalar's null value.
+    pub(crate) fn zero(&self, scalar: &Type) -> Term<'t> {
+        match scalar.address_space() {
+            Some(space) => self.null(space),
+            None => self.terms.bits(0, self.layout.lane_width(scalar)),
+        }
     }
 
     /// Any value of a type, or poison.
@@ -165,14 +180,22 @@ impl<'t> Machine<'t> {
 
     fn step(&mut self, step: &Step<'_, 't>) -> Result<Lane<'t>, Stop> {
         let involves = |class: Class| class.admits(step.from) || class.admits(step.to);
+        let signature = Intrinsic::named(step.name).map(|intrinsic| intrinsic.signature);
         let lane = match () {
+            _ if signature == Some(Signature::Classify) => self.classify(step)?,
             _ if involves(Class::FLOAT) => self.float(step)?,
             _ if involves(Class::PTR) => self.pointer(step)?,
+            _ if signature == Some(Signature::FixedPoint) => self.fixed_point(step),
             _ => self.integer(step)?,
         };
-        // The second operand of these is part of the instruction, and never poison.
-        let read = if matches!(step.name, "llvm.abs" | "llvm.ctlz" | "llvm.cttz") { 1 } else { usize::MAX };
-        let inherited = self.terms.any(step.operands.iter().take(read).map(|operand| operand.poison));
+        let mut operands = &step.operands[..];
+        if let [values @ .., immediate] = operands
+            && matches!(signature, Some(Signature::Flagged(_) | Signature::Classify | Signature::FixedPoint))
+        {
+            self.invalid_if(immediate.poison);
+            operands = values;
+        }
+        let inherited = self.terms.any(operands.iter().map(|operand| operand.poison));
         Ok(Lane { bits: lane.bits, poison: inherited | lane.poison })
     }
 

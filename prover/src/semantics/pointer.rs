@@ -7,7 +7,7 @@ use dsl::{Flags, Type, TypeKind};
 
 use super::integer::{compare, overflows};
 use super::{Instruction, Machine, Step, lane_at, unknown_step};
-use crate::term::Term;
+use crate::term::{Sort, Term};
 use crate::value::Lane;
 use crate::verdict::{Stop, unmodelled};
 
@@ -15,10 +15,17 @@ fn address(pointer: Term<'_>) -> Term<'_> {
     pointer.slice(0, pointer.width() / 3)
 }
 
-/// No object wraps around or is larger than half of the address space.
-fn in_bounds<'t>(pointer: Term<'t>, at: Term<'t>) -> Term<'t> {
+/// A pointer to `at` that is based on the same object.
+fn moved<'t>(pointer: Term<'t>, at: Term<'t>) -> Term<'t> {
+    pointer.slice(at.width(), 2 * at.width()).above(at)
+}
+
+/// No object wraps around or is larger than half of the address space. In address space 0 none holds
+/// the address 0, so only `null` is in bounds of `null`.
+fn in_bounds<'t>(pointer: Term<'t>, at: Term<'t>, space: u32) -> Term<'t> {
     let [start, end] = [1, 2].map(|part| pointer.slice(part * at.width(), at.width()));
-    start.compare("bvule", at) & at.compare("bvule", end) & !(end - start).is_negative()
+    let inside = start.compare("bvule", at) & at.compare("bvule", end) & !(end - start).is_negative();
+    if space == 0 { inside & (!start.is(0) | end.is(0)) } else { inside }
 }
 
 /// The allocation size of a type, where every data layout in use agrees.
@@ -34,6 +41,16 @@ fn size(ty: &Type) -> Option<u64> {
 }
 
 impl<'t> Machine<'t> {
+    /// Outside address space 0, `null` is an address like any other, and an object can lie there.
+    pub(super) fn null(&self, space: u32) -> Term<'t> {
+        let width = self.layout.width(space);
+        let end = match space {
+            0 => self.terms.bits(0, width),
+            _ => self.terms.uninterpreted(&format!("the object at null in {space}"), Sort::Bits(width), &[]),
+        };
+        end.above(end.like(0)).above(end.like(0))
+    }
+
     pub(super) fn pointer(&mut self, step: &Step<'_, 't>) -> Result<Lane<'t>, Stop> {
         let (a, width) = (step.operands[0].bits, self.layout.lane_width(step.to));
         let bits = match step.name {
@@ -42,8 +59,10 @@ impl<'t> Machine<'t> {
             "ptrtoint" | "ptrtoaddr" => address(a).resize(width, false),
             "inttoptr" => {
                 let at = a.resize(width / 3, false);
-                self.unspecified("inttoptr", width / 3 * 2, &[at]).above(at)
+                self.unspecified(&format!("inttoptr to {}", step.to), width / 3 * 2, &[at]).above(at)
             }
+            "llvm.ptrmask" if step.operands[1].bits.width() != width / 3 => return Err(Stop::Impossible),
+            "llvm.ptrmask" => moved(a, address(a) & step.operands[1].bits),
             "addrspacecast" => {
                 self.unspecified(&format!("addrspacecast of {} to {}", step.from, step.to), width, &[a])
             }
@@ -68,7 +87,8 @@ impl<'t> Machine<'t> {
         let mut ty = it.property.as_type().ok_or(Stop::Impossible)?;
         let (mut at, mut poison) = (address(base.bits), base.poison);
         let (width, mut total, never) = (at.width(), at.like(0), self.terms.bool(false));
-        let (mut moves, mut inside) = (never, in_bounds(base.bits, at));
+        let space = it.ty.address_space().ok_or(Stop::Impossible)?;
+        let (mut moves, mut inside) = (never, in_bounds(base.bits, at, space));
         for (position, operand) in it.operands[1..].iter().enumerate() {
             let index = lane_at(operand, lane)?;
             let (count, stride) = match ty.kind() {
@@ -99,11 +119,11 @@ impl<'t> Machine<'t> {
             };
             let broken = it.flags.has(Flags::NUSW) & wraps(true) | it.flags.has(Flags::NUW) & wraps(false);
             (at, total) = (at + offset, if position == 0 { offset } else { total + offset });
-            (moves, inside) = (moves | !index.bits.is(0), inside & in_bounds(base.bits, at));
+            (moves, inside) = (moves | !index.bits.is(0), inside & in_bounds(base.bits, at, space));
             poison = poison | index.poison | broken;
         }
         let poison = poison | it.flags.has(Flags::INBOUNDS) & moves & !inside;
-        Ok(Lane { bits: base.bits.slice(width, 2 * width).above(at), poison })
+        Ok(Lane { bits: moved(base.bits, at), poison })
     }
 
     fn stride(&mut self, ty: &Type, width: u32) -> Term<'t> {
@@ -116,6 +136,6 @@ impl<'t> Machine<'t> {
     /// A size or an offset that the module's data layout decides.
     fn layout_number(&mut self, name: &str, width: u32) -> Term<'t> {
         self.doubt(self.terms.bool(true), format!("it depends on {name}, which the data layout decides"));
-        self.terms.uninterpreted(name, crate::term::Sort::Bits(width), &[])
+        self.terms.uninterpreted(name, Sort::Bits(width), &[])
     }
 }
