@@ -140,6 +140,19 @@ impl<'f> Case<'f> {
         (fits && case.callee(model.root())? == name).then_some(case)
     }
 
+    /// The same choices in the [`Form::unfolded`] of this case's form, unless its terms cannot be typed.
+    pub(crate) fn carried_to<'u>(&self, form: &'u Form<'u>) -> Option<Case<'u>> {
+        // The inputs that stand for a `..` are numbered after all the nodes of the rule.
+        let (before, after) = (self.form.rule.nodes.len(), form.rule.nodes.len());
+        let renumber =
+            |node: NodeId| node.index().checked_sub(before).map_or(node, |input| NodeId::new(after + input));
+        let mut case = Case::new(form, self.known.layout);
+        case.chosen = self.chosen.clone();
+        case.properties = self.properties.clone();
+        case.assigned = self.assigned.iter().map(|(node, ty)| (renumber(*node), ty.clone())).collect();
+        case.finish()
+    }
+
     /// Where in the rule a case is, for messages.
     pub(crate) fn place(&self) -> String {
         let types: Vec<_> = self.chosen.iter().map(Type::to_string).collect();

@@ -25,19 +25,15 @@ pub(crate) fn check(set: &RuleSet, rule: &Rule) -> Result<(), Gap> {
 
 fn check_node(node: &Node) -> Result<(), Gap> {
     Err(match &node.kind {
-        NodeKind::If(_) | NodeKind::Loop(_) | NodeKind::Exit(_) => {
-            Gap::Effect("it changes control flow".into())
-        }
+        NodeKind::Loop(_) => Gap::Effect("it builds a loop".into()),
+        NodeKind::Exit(_) => Gap::Effect("it changes control flow".into()),
         _ if let Some(op) = node.symbol() => {
             Gap::Effect(format!("`{}` is about more than one instruction", op.name()))
         }
         NodeKind::Entries(_) => Gap::Effect("`phi` is control flow".into()),
-        NodeKind::Sequence(_) => Gap::Value("it builds a sequence".into()),
-        NodeKind::StaticIf(_) => Gap::Value("the match decides what it builds".into()),
         NodeKind::Operation(operation) if let Some(annotation) = operation.annotations.first() => {
             Gap::Value(format!("`{}` is not modelled", annotation.title()))
         }
-        _ if node.is_compound() => Gap::Value("it builds a list".into()),
         _ => return Ok(()),
     })
 }

@@ -1,7 +1,7 @@
 //! The nodes of a case as values.
 
 use dsl::{
-    Class, Datum, Expr, Flags, Fold, Intrinsic, NodeId, NodeKind, Op, Operation, RuleKind, Signature,
+    Class, Datum, Expr, Flags, Fold, If, Intrinsic, NodeId, NodeKind, Op, Operation, RuleKind, Signature,
     Special, Type, VarId,
 };
 use rustc_hash::FxHashMap;
@@ -10,8 +10,8 @@ use crate::case::Case;
 use crate::form::{Form, Replacement};
 use crate::guard::Context;
 use crate::semantics::{Instruction, Machine, Promises, Side};
-use crate::term::Sort;
-use crate::value::{Lane, Value, field, scalars};
+use crate::term::{Sort, Term};
+use crate::value::{Lane, Value, either, field, scalars};
 use crate::verdict::{Stop, unmodelled};
 
 /// A value made from `undef` is encoded again at each use, which can double the terms at each level.
@@ -109,14 +109,54 @@ impl<'e, 't> Encoder<'e, 't> {
                 self.builtin(&instruction, form.matched[node.index()])
             }
             NodeKind::Fold(fold) => self.fold(fold),
+            NodeKind::Sequence(steps) => {
+                let last = self.in_order(steps)?.pop();
+                Ok(Value { ty: ty.clone(), lanes: last.map_or(Vec::new(), |last| last.lanes) })
+            }
+            NodeKind::Assemble(parts) => {
+                let lanes = self.in_order(parts)?.into_iter().flat_map(|part| part.lanes).collect();
+                Ok(Value { ty: ty.clone(), lanes })
+            }
+            NodeKind::If(branch) => Ok(Value { ty: ty.clone(), lanes: self.branch(branch)? }),
             _ => unmodelled(format!("{} is not modelled", form.name(node))),
         }
     }
 
+    fn in_order(&mut self, nodes: &[NodeId]) -> Result<Vec<Value<'t>>, Stop> {
+        nodes.iter().map(|&node| self.value(node)).collect()
+    }
+
+    /// A branch on `poison` is undefined behaviour, and an arm has its own only if it runs.
+    fn branch(&mut self, branch: &If<NodeId>) -> Result<Vec<Lane<'t>>, Stop> {
+        if self.unsteady[branch.condition.index()] {
+            return unmodelled("it branches on a value that is made from `undef`");
+        }
+        let condition = self.value(branch.condition)?.lanes[0];
+        self.machine.undefined_if(condition.poison);
+        let holds = condition.bits.is(1);
+        let yes = self.arm(branch.then, holds)?;
+        let Some(otherwise) = branch.otherwise else { return Ok(Vec::new()) };
+        let no = self.arm(otherwise, !holds)?;
+        Ok(yes.lanes.into_iter().zip(no.lanes).map(|(yes, no)| either(holds, yes, no)).collect())
+    }
+
+    /// What an arm builds is forgotten after it, because other paths have not run it.
+    fn arm(&mut self, arm: NodeId, taken: Term<'t>) -> Result<Value<'t>, Stop> {
+        let (reached, values) = (self.machine.reached, self.values.clone());
+        self.machine.reached = reached & taken;
+        let value = self.value(arm);
+        self.machine.reached = reached;
+        for (index, earlier) in values.into_iter().enumerate() {
+            if !self.case.form.matched[index] {
+                self.values[index] = earlier;
+            }
+        }
+        value
+    }
+
     fn instruction(&mut self, node: NodeId, operation: &Operation) -> Result<Instruction<'t>, Stop> {
         let (case, op) = (self.case, operation.op.unwrap_or(Op::Call));
-        let operands: Vec<_> =
-            operation.operands.iter().map(|&it| self.value(it)).collect::<Result<_, _>>()?;
+        let operands = self.in_order(&operation.operands)?;
         let name = if op == Op::Call { case.callee(node) } else { Some(op.name().into()) };
         let property =
             if op.info().properties.is_empty() { Some(Datum::Absent) } else { case.property(node) };

@@ -1,7 +1,8 @@
 //! A rule with one choice made for each alternative, and with nothing left to the root.
 //!
 //! Nodes keep their ids, because expressions name them. Afterwards a node is an input (`Any`), a
-//! constant, an operation that the prover models, a fold, or an `All` whose value is its last part.
+//! constant, an operation that the prover models, a fold, a sequence, a branch, an `assemble`, or an
+//! `All` whose value is its last part.
 
 use dsl::{
     ActionKind, Callee, Level, Node, NodeId, NodeKind, Op, Operation, Rule, RuleKind, RuleSet, Span, Special,
@@ -20,6 +21,8 @@ pub(crate) enum Replacement {
     Term(NodeId),
     Lanewise,
     Fieldwise,
+    /// The terms must be unfolded for each case, so the form is only a match.
+    Pending,
 }
 
 #[derive(Clone)]
@@ -34,6 +37,8 @@ pub(crate) struct Form<'r> {
     pub(crate) matched: Vec<bool>,
     /// The parts of the match that stand as inputs because they are not modelled.
     pub(crate) opaque: Vec<NodeId>,
+    /// Each `Either` of the match, and the alternative that is taken.
+    taken: Vec<(NodeId, NodeId)>,
 }
 
 pub(crate) fn forms<'r>(set: &'r RuleSet, rule: &'r Rule) -> Vec<Result<Form<'r>, Gap>> {
@@ -62,6 +67,21 @@ impl<'r> Form<'r> {
     /// The form of a `model`, which has no alternatives.
     pub(crate) fn of_model(set: &'r RuleSet, model: &'r Rule) -> Result<Self, Gap> {
         Form::new(set, model)?.settle()
+    }
+
+    /// The same alternatives of `rule`, which is this form's rule once it is unfolded.
+    pub(crate) fn unfolded<'u>(&self, rule: &'u Rule) -> Result<Form<'u>, Gap>
+    where
+        'r: 'u,
+    {
+        let mut form = Form::new(self.set, rule)?;
+        self.taken.iter().for_each(|&(either, choice)| form.take(either, choice));
+        form.settle()
+    }
+
+    fn take(&mut self, either: NodeId, choice: NodeId) {
+        self.nodes[either.index()].kind = NodeKind::All(vec![choice]);
+        self.taken.push((either, choice));
     }
 
     fn new(set: &'r RuleSet, rule: &'r Rule) -> Result<Self, Gap> {
@@ -94,7 +114,10 @@ impl<'r> Form<'r> {
         }
         let mut matched = vec![false; rule.nodes.len()];
         reachable(&rule.nodes, &[rule.root.node]).iter().for_each(|node| matched[node.index()] = true);
-        Ok(Form { set, rule, nodes: rule.nodes.clone(), replacement, built, matched, opaque: Vec::new() })
+        let (replacement, built) =
+            if rule.needs_unfolding() { (Replacement::Pending, Vec::new()) } else { (replacement, built) };
+        let (opaque, taken) = Default::default();
+        Ok(Form { set, rule, nodes: rule.nodes.clone(), replacement, built, matched, opaque, taken })
     }
 
     pub(crate) fn kind(&self, node: NodeId) -> &NodeKind {
@@ -137,21 +160,31 @@ impl<'r> Form<'r> {
         }
     }
 
-    /// The inputs that the replacement, or with `converse` the match, reads along two paths.
+    /// The inputs that the replacement, or with `converse` the match, reads along two paths, or
+    /// branches on.
     pub(crate) fn reread(&self, converse: bool) -> Vec<String> {
         let Replacement::Term(term) = self.replacement else { return Vec::new() };
         let top = if converse { self.rule.root.node } else { term };
         let mut reads = vec![0u8; self.nodes.len()];
         reads[top.index()] = 1;
         let mut found = Vec::new();
-        for node in reachable(&self.nodes, &[top]).into_iter().rev() {
+        let tops = if converse { &[top] } else { &self.built[..] };
+        for node in reachable(&self.nodes, tops).into_iter().rev() {
             let (count, children) = match self.kind(node) {
                 NodeKind::Any if reads[node.index()] > 1 && self.matched[node.index()] => {
                     found.push(self.name(node));
                     continue;
                 }
-                NodeKind::All(parts) => (reads[node.index()], vec![parts[parts.len() - 1]]),
-                NodeKind::Operation(it) if it.op == Some(Op::Freeze) => (1, it.operands.clone()),
+                NodeKind::All(parts) | NodeKind::Sequence(parts) => {
+                    (reads[node.index()], Vec::from_iter(parts.last().copied()))
+                }
+                NodeKind::If(branch) => {
+                    reads[branch.condition.index()] = u8::MAX;
+                    (reads[node.index()], self.nodes[node.index()].children())
+                }
+                NodeKind::Operation(it) if it.op == Some(Op::Freeze) => {
+                    (reads[node.index()].min(1), it.operands.clone())
+                }
                 _ => (reads[node.index()], self.nodes[node.index()].children()),
             };
             children
@@ -186,7 +219,7 @@ impl<'r> Form<'r> {
                 None => done.push(form),
                 Some((node, choices)) => open.extend(choices.into_iter().rev().map(|choice| {
                     let mut chosen = form.clone();
-                    chosen.nodes[node.index()].kind = NodeKind::All(vec![choice]);
+                    chosen.take(node, choice);
                     chosen
                 })),
             }

@@ -20,6 +20,7 @@ mod semantics;
 mod solver;
 mod term;
 mod trial;
+mod unfolding;
 mod usual;
 mod value;
 mod verdict;

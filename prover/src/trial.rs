@@ -5,12 +5,13 @@ use std::io;
 use dsl::{Rule, Type};
 
 use crate::case::{self, Case};
+use crate::form::Replacement;
 use crate::item::Item;
 use crate::refinement::{self, Outcome};
 use crate::solver::Solver;
 use crate::term::Terms;
 use crate::verdict::{Counterexample, Gap, Proof, Stop, Verdict};
-use crate::{claim, form, usual};
+use crate::{claim, form, unfolding, usual};
 
 /// A case that z3 cannot finish is seldom alone, so after this many only narrower ones are tried.
 const MAX_UNFINISHED: usize = 2;
@@ -47,15 +48,6 @@ pub(crate) fn run(item: Item<'_>, solver: &mut Solver) -> io::Result<Verdict> {
         }
     }
     Ok(trial.verdict())
-}
-
-fn decide(case: &Case<'_>, converse: bool, solver: &mut Solver) -> io::Result<Outcome> {
-    let terms = Terms::default();
-    match claim::claim(&terms, case, converse) {
-        Ok(claim) => refinement::check(&claim, solver),
-        Err(Stop::Impossible) => Ok(Outcome::Impossible),
-        Err(Stop::Gap(gap)) => Ok(Outcome::Open(gap)),
-    }
 }
 
 impl Coordinates {
@@ -99,12 +91,9 @@ impl Trial {
                         self.undecided.push(at);
                         break;
                     }
-                    match decide(case, converse, solver)? {
+                    match self.case(case, converse, solver)? {
                         Outcome::Impossible => break,
-                        Outcome::Holds => {
-                            self.held.push(at);
-                            self.reread.extend(case.form.reread(converse));
-                        }
+                        Outcome::Holds => self.held.push(at),
                         Outcome::Fails(example) => return Ok(Some(example)),
                         Outcome::Open(gap) => self.leave_open(at, gap),
                         Outcome::Unfinished => {
@@ -126,6 +115,33 @@ impl Trial {
             }
         }
         Ok(None)
+    }
+
+    fn case(&mut self, case: &Case<'_>, converse: bool, solver: &mut Solver) -> io::Result<Outcome> {
+        if case.form.replacement == Replacement::Pending {
+            return self.pending_case(case, solver);
+        }
+        let terms = Terms::default();
+        let outcome = match claim::claim(&terms, case, converse) {
+            Ok(claim) => refinement::check(&claim, solver)?,
+            Err(Stop::Impossible) => Outcome::Impossible,
+            Err(Stop::Gap(gap)) => Outcome::Open(gap),
+        };
+        if matches!(outcome, Outcome::Holds) {
+            self.reread.extend(case.form.reread(converse));
+        }
+        Ok(outcome)
+    }
+
+    fn pending_case(&mut self, case: &Case<'_>, solver: &mut Solver) -> io::Result<Outcome> {
+        let rule = unfolding::unfold(case);
+        match rule.as_ref().map_err(Gap::clone).and_then(|rule| case.form.unfolded(rule)) {
+            Ok(form) => match case.carried_to(&form) {
+                Some(case) => self.case(&case, false, solver),
+                None => Ok(Outcome::Impossible),
+            },
+            Err(gap) => Ok(Outcome::Open(gap)),
+        }
     }
 
     fn is_hopeless(&self, case: &Coordinates) -> bool {

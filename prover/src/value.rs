@@ -41,6 +41,10 @@ pub(crate) struct Lane<'t> {
     pub(crate) poison: Term<'t>,
 }
 
+pub(crate) fn either<'t>(condition: Term<'t>, yes: Lane<'t>, no: Lane<'t>) -> Lane<'t> {
+    Lane { bits: condition.select(yes.bits, no.bits), poison: condition.select(yes.poison, no.poison) }
+}
+
 #[derive(Clone)]
 pub(crate) struct Value<'t> {
     pub(crate) ty: Type,

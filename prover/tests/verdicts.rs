@@ -443,18 +443,68 @@ rule later for least in (0.0, 1.0): same(%x) => fcmp[oge](%x, least)";
     ");
 }
 
+#[test]
+fn sequences_and_branches() {
+    check(
+        "proved  mul(%a: i8, 4) => (%x = freeze(%a); %twice = add(%x, %x); add(%twice, %twice))
+         refuted add(%a: i8, 0) => (udiv(%a, 0); %a)
+         refuted select(%c: i1, %a: i8, %b) => if(%c, %a, %b)
+         proved  select(%c: i1, %a: i8, %b) => if(freeze(%c), %a, %b)
+         refuted select(%c: i1, %a: i8, %b) => if(freeze(%c), %b, %a)
+         proved  select(%c: i1, %a: <2 x i8>, %b) => if(freeze(%c), %a, %b)
+         proved  and(%a: i8, 0) => %x = freeze(%a); if(icmp[eq](%x, 0), 0, urem(0, %x))
+         refuted and(%a: i8, 0) => %x = freeze(%a); if(icmp[eq](%x, 1), 0, urem(0, %x))
+         refuted and(%a: i8, 0) => %x = freeze(%a); %r = urem(0, %x); if(icmp[eq](%x, 0), 0, %r)
+         proved  and(%a: i8, 0) => %x = freeze(%a); if(icmp[ne](%x, 0), if(icmp[ult](%x, 9), urem(0, %x), 0), 0)
+         proved  and(%a: i8, 0) => %x = freeze(%a); if(icmp[ne](%x, 0), urem(%x, %x)); 0
+         refuted and(%a: i8, 0) => %x = freeze(%a); if(icmp[ne](%x, 0), urem(%x, %x)); urem(0, %x)
+         refuted add(%a: i8, 0) => if(icmp[eq](%a, 0), add(%a, 1)); %a
+         refuted add(%a: i8, %b) => if(false, @llvm.abs(%a, trunc(%b)), add(%a, %b))
+         unknown add(%a: i8, 0) => if(trunc(undef: i8), %a, %a)
+         unknown add(%a: i8, 0) => if(freeze(icmp[eq](%a, 0)), unreachable, %a)
+         unknown add(%a: i8, 0) => if(freeze(icmp[eq](%a, 0)), store(%a, null: ptr)); %a",
+    );
+    assert_snapshot!(said(
+        "udiv(%a: i8, %b) => if(icmp[eq](%b, 1), freeze(%a), udiv(%a, 1)); udiv(%a, freeze(%b))
+add(%a: i8, 2) => (%next = add(%a, 1); add(%next, 1))"
+    ), @r"
+    proved; not for an undef %b
+    proved
+    ");
+}
+
+#[test]
+fn lists_and_static_conditions_are_written_out_for_each_type() {
+    check(
+        "fact is_odd = false
+         def lane(%v, K) = extractelement(%v, {K})
+         proved  add(%a: T, %a) => if({bits(T) == 1}, 0, shl(%a, 1))
+         refuted add(%a: T, %a) => if({bits(T) == 5}, 0, shl(%a, 1))
+         refuted add(%a: T, 0) => if({bits(T) < 128}, %a, 0)
+         proved  add(%a: T, 0) | sub(%a: T, 0) => %b = freeze(%a); if({vector(%b)}, %b, xor(%a, 0))
+         refuted add(%a: T, 0) | mul(%a: T, 0) => if({vector(T)}, %a, xor(%a, 0))
+         proved  sub(..): T => if({vector(T)}, sub(..), _(..))
+         proved  add(%a: <N x _>, %b) => assemble(add(lane(%a, k), lane(%b, k)) for k in range(0, N))
+         refuted add(%a: <N x _>, %b) => assemble(add(lane(%a, k), extractelement(%b, {k & 1})) for k in range(0, N))
+         proved  @llvm.vector.reduce.or(%v: <N x _>) => fold(or, (lane(%v, k) for k in range(0, N)))
+         refuted @llvm.vector.reduce.or(%v: <N x _>) => fold(or, (lane(%v, k) for k in range(0, 2)))
+         refuted add(%a: i8, %b) => fold(sub, (%a, %b))
+         proved  insertvalue[indices = 1](%s: { i8, i16 }, %x) => assemble(extractvalue[indices = 0](%s), %x)
+         unknown add(%a: i8, 0) => if({is_odd}, 0, %a)
+         unknown add(%a: i8, 0) => if({!is_odd}, %a, 0)
+         unknown add(%a: i8, C) => if({C == 0}, 0, add(%a, C))
+         unknown add(%a: i8, %b) => if({constant(%b)}, 0, add(%a, %b))
+         unknown add(%a: T, 0) => if({size(T) == 1}, 0, %a)
+         unknown add(..%rest): i8 => fold(add, ..%rest)",
+    );
+}
+
 /// Each rule here would be proved or refuted if its new part were ignored.
 #[test]
 fn what_is_not_modelled_is_unknown() {
     check(
         r#"fact word: type = i32
-         unknown select(%c: i1, %a: i8, %b) => if(%c, %a, %b)
-         unknown select(%c: i1, %a: i8, %b) => if(%c, %b, %a)
          unknown freeze(%a: i8) => loop(%x = %a, if(icmp[eq](%x, 0), %a, again(%x)))
-         unknown add(%a: i8, 0) => (udiv(%a, 0); %a)
-         unknown add(%a: T, 0) => if({bits(T) == 8}, %a, 0)
-         unknown add(%a: <2 x i8>, 0) => assemble(extractelement(%a, 0) for _ in range(0, 2))
-         unknown add(%a: i8, %b) => fold(sub, (%a, %b))
          unknown add(phi(0), %a: i8) => %a
          unknown @llvm.smax(%a: i8, %b) => @llvm.smax[result[noundef]](%a, %b)
          unknown @llvm.smax[!range](%a: i8, %b) => %a

@@ -70,6 +70,8 @@ pub(crate) struct Machine<'t> {
     pub(crate) doubts: Vec<Doubt<'t>>,
     /// When the old code has undefined behaviour, and when the new code does.
     pub(crate) undefined: [Term<'t>; 2],
+    /// When control reaches the code at hand.
+    pub(crate) reached: Term<'t>,
     /// The float that some bits are known to hold, which spares the solver a round trip.
     floats: FxHashMap<Term<'t>, Term<'t>>,
 }
@@ -84,6 +86,7 @@ impl<'t> Machine<'t> {
             choices,
             doubts,
             undefined: [terms.bool(false); 2],
+            reached: terms.bool(true),
             floats,
         }
     }
@@ -106,15 +109,15 @@ impl<'t> Machine<'t> {
         self.terms.uninterpreted(name, Sort::Bits(width), arguments)
     }
 
-    fn undefined_if(&mut self, condition: Term<'t>) {
-        let undefined = &mut self.undefined[usize::from(self.side == Side::After)];
-        *undefined = *undefined | condition;
+    pub(crate) fn undefined_if(&mut self, condition: Term<'t>) {
+        self.invalid_if(self.reached & condition);
     }
 
     /// LLVM's verifier rejects the instruction under this condition on an `immarg`. So a match never
-    /// finds it and new code must avoid it, just as with undefined behaviour.
+    /// finds it and new code must avoid it, as with undefined behaviour, but even where it is not reached.
     fn invalid_if(&mut self, condition: Term<'t>) {
-        self.undefined_if(condition);
+        let undefined = &mut self.undefined[usize::from(self.side == Side::After)];
+        *undefined = *undefined | condition;
     }
 
     /// A value whose lanes come from their types.

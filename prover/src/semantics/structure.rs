@@ -4,12 +4,8 @@ use dsl::Datum;
 
 use super::{Instruction, Machine, lane_at};
 use crate::term::Term;
-use crate::value::{Lane, Value, field, scalars};
+use crate::value::{Lane, Value, either, field, scalars};
 use crate::verdict::Stop;
-
-fn either<'t>(condition: Term<'t>, yes: Lane<'t>, no: Lane<'t>) -> Lane<'t> {
-    Lane { bits: condition.select(yes.bits, no.bits), poison: condition.select(yes.poison, no.poison) }
-}
 
 /// Whether an index of any width, read as unsigned, is `lane`.
 fn points_at(index: Term<'_>, lane: usize) -> Term<'_> {

@@ -1,0 +1,52 @@
+//! Writes out a rule's lists and static `if`s for one case of its match, as the engine does for one match.
+
+use dsl::{Datum, Expr, NodeId, Query, Rule, VarId, World};
+
+use crate::case::{Case, Known};
+use crate::verdict::{Gap, unmodelled};
+
+/// The types of a case as a match. Whatever else it is asked would come out absent, and pick an arm that
+/// a real match need not pick, so it takes note.
+struct TypesAlone {
+    known: Known,
+    /// The nodes whose types the terms ask for. Unfolding itself asks about every node of the match.
+    read: Vec<NodeId>,
+    has_guessed: bool,
+}
+
+impl World for TypesAlone {
+    fn variable(&self, variable: VarId) -> Option<&Datum> {
+        self.known.variable(variable)
+    }
+
+    fn bind(&mut self, variable: VarId, value: Datum) {
+        self.known.bind(variable, value);
+    }
+
+    fn ask(&mut self, question: &Expr) -> Datum {
+        let answer = self.known.ask(question);
+        let is_idle =
+            matches!(question, Expr::Query(Query::Type, Some(node), _) if !self.read.contains(node));
+        self.has_guessed |= answer == Datum::Absent && !is_idle;
+        answer
+    }
+}
+
+pub(crate) fn unfold(case: &Case<'_>) -> Result<Rule, Gap> {
+    let rule = case.form.rule;
+    let mut read = Vec::new();
+    for term in rule.terms() {
+        term.for_each_expression(|expr| {
+            expr.walk(&mut |part| {
+                if let Expr::Query(Query::Type, Some(node), _) = part {
+                    read.push(*node);
+                }
+            })
+        });
+    }
+    let mut world = TypesAlone { known: case.known.clone(), read, has_guessed: false };
+    match rule.unfold(&mut world) {
+        Ok(unfolded) if !world.has_guessed => Ok(unfolded.rule),
+        _ => unmodelled(format!("the types of its match do not settle what it builds{}", case.place())),
+    }
+}
