@@ -150,8 +150,7 @@ fn decide<'t>(
             },
         }
     }
-    let certain = doubts.iter().find(|doubt| doubt.applies.truth() == Some(true));
-    let reason = certain.map_or("it leaves too many choices open", |doubt| &doubt.reason);
+    let reason = claim.machine.certain_doubt().unwrap_or("it leaves too many choices open");
     Ok(so_far.or(Outcome::Open(Gap::Value(reason.into()))))
 }
 

@@ -123,7 +123,11 @@ impl Trial {
         }
         let terms = Terms::default();
         let outcome = match claim::claim(&terms, case, converse) {
-            Ok(claim) => refinement::check(&claim, solver)?,
+            Ok(claim) => match claim.machine.certain_doubt() {
+                // The rule is past proving, and this case cannot refute it.
+                Some(reason) if self.gap.is_some() => Outcome::Open(Gap::Value(reason.into())),
+                _ => refinement::check(&claim, solver)?,
+            },
             Err(Stop::Impossible) => Outcome::Impossible,
             Err(Stop::Gap(gap)) => Outcome::Open(gap),
         };

@@ -103,6 +103,11 @@ impl<'t> Machine<'t> {
         }
     }
 
+    /// The reason of a doubt that applies to every counterexample.
+    pub(crate) fn certain_doubt(&self) -> Option<&str> {
+        self.doubts.iter().find(|doubt| doubt.applies.truth() == Some(true)).map(|doubt| &*doubt.reason)
+    }
+
     /// A function that is only known to give equal results for equal arguments.
     fn unspecified(&mut self, name: &str, width: u32, arguments: &[Term<'t>]) -> Term<'t> {
         self.doubt(self.terms.bool(true), format!("it depends on the exact result of `{name}`"));
