@@ -4,12 +4,12 @@ use std::ffi::c_void;
 
 use engine::Linker;
 use engine::ir::{Linkage, Module, Value};
-use inkwell::context::Context;
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::LLVMModuleRef;
 use rustc_hash::FxHashMap;
 
 use super::import::name;
+use super::live::LiveModule;
 use super::shim::{self, Handle, Sink, Text};
 use super::{Llvm, process, reader, verifier};
 use crate::{Error, IsNamed, LinkFile};
@@ -37,7 +37,9 @@ unsafe extern "C" {
     fn gpufix_links_await(links: *mut c_void, name: Text<'_>) -> bool;
     fn gpufix_links_offer(links: *mut c_void, name: Text<'_>) -> isize;
     fn gpufix_links_may_supply(links: *mut c_void, is_built: NameTest<'_>) -> bool;
-    fn gpufix_links_declare(links: *mut c_void, name: Text<'_>) -> Handle;
+    fn gpufix_links_declare(links: *mut c_void, name: Text<'_>, anew: bool) -> Handle;
+    fn gpufix_links_set_tailored(links: *mut c_void, functions: *const Handle, count: usize);
+    fn gpufix_links_source(links: *mut c_void, symbol: Handle) -> Handle;
     fn gpufix_links_gather(links: *mut c_void);
     fn gpufix_links_next(links: *mut c_void) -> isize;
     fn gpufix_links_define(links: *mut c_void, is_built: NameTest<'_>, complaint: Sink) -> Handle;
@@ -52,26 +54,28 @@ pub(super) struct Links<'c> {
     files: &'c [LinkFile],
     /// The name of the file that each symbol was defined or declared from.
     sources: FxHashMap<Value, &'c str>,
+    /// By a file's definition.
+    first_copies: FxHashMap<Handle, Value>,
 }
 
 impl<'c> Links<'c> {
     /// Reads what the files define, but of bitcode no body. `None` if they can have nothing for this module.
     pub(super) fn open(
-        context: &'c Context,
-        module: LLVMModuleRef,
+        module: LiveModule<'c>,
         files: &'c [LinkFile],
         is_named: Option<IsNamed<'_>>,
     ) -> Result<Option<Self>, Error> {
         if files.is_empty() {
             return Ok(None);
         }
+        let (sources, first_copies) = Default::default();
         // SAFETY: the module is live.
-        let links = Links { raw: unsafe { gpufix_links(module) }, files, sources: FxHashMap::default() };
+        let links = Links { raw: unsafe { gpufix_links(module.raw()) }, files, sources, first_copies };
         for file in files {
-            let read = process::while_linking(&file.name, || reader::read_linked(context, file));
+            let read = process::while_linking(&file.name, || reader::read_linked(module, file));
             let read = read.map_err(|why| Error::Link { file: file.name.clone(), why: why.into() })?;
             // SAFETY: nothing else owns what was read, and its bytes outlive `links`.
-            unsafe { gpufix_links_add(links.raw, read) };
+            unsafe { gpufix_links_add(links.raw, read.raw()) };
         }
         // SAFETY: the shim asks during the call only.
         let may_supply = |is_named| unsafe { gpufix_links_may_supply(links.raw, NameTest::new(&is_named)) };
@@ -87,6 +91,12 @@ impl<'c> Links<'c> {
         // SAFETY: it only looks the name up.
         let number = usize::try_from(unsafe { gpufix_links_offer(self.raw, name.into()) }).ok()?;
         Some(&self.files[number].name)
+    }
+
+    /// Lists the debug information of what has been defined, and returns the symbols that it uses.
+    pub(super) fn settle(&self) -> Vec<Handle> {
+        // SAFETY: the module and the files are live.
+        handles(|sink| unsafe { gpufix_links_settle(self.raw, sink) })
     }
 
     pub(super) fn awaits(&self, name: &str) -> bool {
@@ -118,10 +128,30 @@ impl<'c> Llvm<'c> {
         self.links.as_ref().expect("only a host with files to link is a linker")
     }
 
-    fn note_source(&mut self, symbol: Value, file: &'c str) {
-        if let Some(links) = &mut self.links {
-            links.sources.insert(symbol, file);
+    fn note_source(&mut self, module: &mut Module, symbol: Value, file: &'c str) {
+        let handle = self.handle(symbol);
+        let Some(links) = &mut self.links else { return };
+        links.sources.insert(symbol, file);
+        // SAFETY: it only looks the address up.
+        let source = unsafe { gpufix_links_source(links.raw, handle) };
+        if !source.is_null() {
+            module.set_first_copy(symbol, *links.first_copies.entry(source).or_insert(symbol));
         }
+    }
+
+    /// Unless `anew`, this gives the last declaration or copy that there is.
+    fn declare_linked(&mut self, module: &mut Module, name: &str, anew: bool) -> Option<Value> {
+        // SAFETY: it adds a declaration at most.
+        let symbol = unsafe { gpufix_links_declare(self.links().raw, name.into(), anew) };
+        (!symbol.is_null()).then(|| self.import_global(module, symbol, 0))
+    }
+
+    /// The shim must be told anew after each export, which may put other functions in their places.
+    fn tell_tailored(&self, module: &Module) {
+        let functions =
+            Vec::from_iter(module.tailored().map(|it| self.handle(it)).filter(|it| !it.is_null()));
+        // SAFETY: it only compares the addresses.
+        unsafe { gpufix_links_set_tailored(self.links().raw, functions.as_ptr(), functions.len()) };
     }
 
     /// Defines the next symbol that is needed, if there is one. Returns it and the name of its file.
@@ -139,15 +169,10 @@ impl<'c> Llvm<'c> {
             }
             // As in the input, a target's own rule may be broken until a workaround has mended it.
             if is_function(symbol) && verifier::function(symbol).is_err() {
-                self.parsed.is_valid = false;
-                verifier::without_triple(&self.parsed.module, || verifier::function(symbol)).map_err(
-                    |why| {
-                        format!(
-                            "cannot link `@{}` from `{file}`: it fails LLVM's verifier\n{why}",
-                            name(symbol)
-                        )
-                    },
-                )?;
+                self.is_valid = false;
+                verifier::without_triple(self.live, || verifier::function(symbol)).map_err(|why| {
+                    format!("cannot link `@{}` from `{file}`: it fails LLVM's verifier\n{why}", name(symbol))
+                })?;
             }
             Ok(Some((symbol, file)))
         })
@@ -163,39 +188,37 @@ impl Linker for Llvm<'_> {
         }
     }
 
-    fn offers(&self, name: &str) -> bool {
-        self.links().offering(name).is_some()
+    fn offers(&self, symbol: Value, name: &str) -> bool {
+        self.links().source(symbol).is_some() || self.links().offering(name).is_some()
     }
 
     fn declare(&mut self, module: &mut Module, name: &str) -> Option<Value> {
         let file = self.links().offering(name)?;
-        // SAFETY: it adds a declaration at most.
-        let symbol = unsafe { gpufix_links_declare(self.links().raw, name.into()) };
-        if symbol.is_null() {
-            return None;
+        let mut symbol = self.declare_linked(module, name, false)?;
+        if module.is_tailored(symbol) {
+            symbol = self.declare_linked(module, name, true)?;
         }
-        let symbol = self.import_global(module, symbol, 0);
         if module.is_removed(symbol) {
             return None;
         }
-        self.note_source(symbol, file);
+        self.note_source(module, symbol, file);
         Some(symbol)
     }
 
     fn link(&mut self, module: &mut Module, is_built: IsNamed<'_>) -> Result<Vec<Value>, String> {
         let (raw, mut defined) = (self.links().raw, Vec::new());
+        self.tell_tailored(module);
         // SAFETY: it only fills the queue.
         unsafe { gpufix_links_gather(raw) };
         while let Some((symbol, file)) = self.define_next(is_built)? {
             defined.push(symbol);
             let value = self.import_global(module, symbol, 0);
-            self.note_source(value, file);
+            self.note_source(module, value, file);
         }
         if defined.is_empty() {
             return Ok(Vec::new());
         }
-        // SAFETY: the queue is empty.
-        let used = handles(|sink| unsafe { gpufix_links_settle(raw, sink) });
+        let used = self.links().settle();
         self.printer.forget();
         self.verdict = None;
         // A linked variable can hold the address of a function that was there.
@@ -237,6 +260,7 @@ impl Linker for Llvm<'_> {
 
     fn finish(&mut self, module: &mut Module) -> Result<(), String> {
         self.prune(module);
+        self.tell_tailored(module);
         // SAFETY: it changes nothing.
         let ((), complaint) = shim::text(|sink| unsafe { gpufix_links_left_over(self.links().raw, sink) });
         if complaint.is_empty() { Ok(()) } else { Err(complaint) }
