@@ -74,7 +74,7 @@ def swap_groups(%x, T, N) = or(shl(and(%x, {every_other(T, N)}), N), and(lshr(%x
 
 # The device cannot reverse bits. Neighbouring bits, pairs and nibbles change places, and then the bytes.
 # Error: Unable to meet SPIR-V requirements for this target.
-rule reverse_bits: @llvm.bitreverse(%x: T) where expands(has_bitreverse, T) && !odd(T) =>
+rule reverse_bits: @llvm.bitreverse(%x: T) where !has_bitreverse && one_of(bits(T), (8, 16, 32, 64)) =>
   %bytes = swap_groups(swap_groups(swap_groups(freeze(%x), T, 1), T, 2), T, 4); if({bits(T) > 8}, @llvm.bswap(%bytes), %bytes)
 
 def checked(%result, %overflow, P) = insertvalue[indices = (1)](insertvalue[indices = (0)](poison: P, %result), %overflow)
