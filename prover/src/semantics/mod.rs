@@ -1,16 +1,18 @@
 //! What each instruction computes, by LLVM's Language Reference.
 
+mod fixed_point;
 mod float;
 mod integer;
 mod pointer;
 mod promises;
+mod quirk;
 mod structure;
 
-use dsl::{Class, Datum, Flags, Op, Type};
+use dsl::{Class, Datum, Flags, Intrinsic, Op, Signature, Type};
 use rustc_hash::FxHashMap;
 
-pub(crate) use float::Quirk;
 pub(crate) use promises::Promises;
+pub(crate) use quirk::Quirk;
 
 use crate::term::{Sort, Term, Terms};
 use crate::value::{Lane, Layout, Value, scalars};
@@ -68,6 +70,8 @@ pub(crate) struct Machine<'t> {
     pub(crate) doubts: Vec<Doubt<'t>>,
     /// When the old code has undefined behaviour, and when the new code does.
     pub(crate) undefined: [Term<'t>; 2],
+    /// When control reaches the code at hand.
+    pub(crate) reached: Term<'t>,
     /// The float that some bits are known to hold, which spares the solver a round trip.
     floats: FxHashMap<Term<'t>, Term<'t>>,
 }
@@ -82,6 +86,7 @@ impl<'t> Machine<'t> {
             choices,
             doubts,
             undefined: [terms.bool(false); 2],
+            reached: terms.bool(true),
             floats,
         }
     }
@@ -98,26 +103,44 @@ impl<'t> Machine<'t> {
         }
     }
 
+    /// The reason of a doubt that applies to every counterexample.
+    pub(crate) fn certain_doubt(&self) -> Option<&str> {
+        self.doubts.iter().find(|doubt| doubt.applies.truth() == Some(true)).map(|doubt| &*doubt.reason)
+    }
+
     /// A function that is only known to give equal results for equal arguments.
     fn unspecified(&mut self, name: &str, width: u32, arguments: &[Term<'t>]) -> Term<'t> {
         self.doubt(self.terms.bool(true), format!("it depends on the exact result of `{name}`"));
         self.terms.uninterpreted(name, Sort::Bits(width), arguments)
     }
 
-    fn undefined_if(&mut self, condition: Term<'t>) {
+    pub(crate) fn undefined_if(&mut self, condition: Term<'t>) {
+        self.invalid_if(self.reached & condition);
+    }
+
+    /// LLVM's verifier rejects the instruction under this condition on an `immarg`. So a match never
+    /// finds it and new code must avoid it, as with undefined behaviour, but even where it is not reached.
+    fn invalid_if(&mut self, condition: Term<'t>) {
         let undefined = &mut self.undefined[usize::from(self.side == Side::After)];
         *undefined = *undefined | condition;
     }
 
-    /// A value whose lanes come from their widths.
+    /// A value whose lanes come from their types.
     pub(crate) fn fill(
         &mut self,
         ty: &Type,
-        mut lane: impl FnMut(&mut Self, u32) -> Lane<'t>,
+        mut lane: impl FnMut(&mut Self, &Type) -> Lane<'t>,
     ) -> Result<Value<'t>, Stop> {
-        let layout = self.layout;
-        let lanes = scalars(ty)?.iter().map(|scalar| lane(self, layout.lane_width(scalar))).collect();
+        let lanes = scalars(ty)?.iter().map(|scalar| lane(self, scalar)).collect();
         Ok(Value { ty: ty.clone(), lanes })
+    }
+
+    /// The bits of a scalar's null value.
+    pub(crate) fn zero(&self, scalar: &Type) -> Term<'t> {
+        match scalar.address_space() {
+            Some(space) => self.null(space),
+            None => self.terms.bits(0, self.layout.lane_width(scalar)),
+        }
     }
 
     /// Any value of a type, or poison.
@@ -165,14 +188,22 @@ impl<'t> Machine<'t> {
 
     fn step(&mut self, step: &Step<'_, 't>) -> Result<Lane<'t>, Stop> {
         let involves = |class: Class| class.admits(step.from) || class.admits(step.to);
+        let signature = Intrinsic::named(step.name).map(|intrinsic| intrinsic.signature);
         let lane = match () {
+            _ if signature == Some(Signature::Classify) => self.classify(step)?,
             _ if involves(Class::FLOAT) => self.float(step)?,
             _ if involves(Class::PTR) => self.pointer(step)?,
+            _ if signature == Some(Signature::FixedPoint) => self.fixed_point(step),
             _ => self.integer(step)?,
         };
-        // The second operand of these is part of the instruction, and never poison.
-        let read = if matches!(step.name, "llvm.abs" | "llvm.ctlz" | "llvm.cttz") { 1 } else { usize::MAX };
-        let inherited = self.terms.any(step.operands.iter().take(read).map(|operand| operand.poison));
+        let mut operands = &step.operands[..];
+        if let [values @ .., immediate] = operands
+            && matches!(signature, Some(Signature::Flagged(_) | Signature::Classify | Signature::FixedPoint))
+        {
+            self.invalid_if(immediate.poison);
+            operands = values;
+        }
+        let inherited = self.terms.any(operands.iter().map(|operand| operand.poison));
         Ok(Lane { bits: lane.bits, poison: inherited | lane.poison })
     }
 
