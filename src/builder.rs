@@ -128,7 +128,7 @@ impl Builder {
             });
         }
         files.extend(target.costs(target_name)?);
-        let rules = library::precompiled(&files).map_or_else(|| dsl::compile(files, &mut library), Ok)?;
+        let rules = library.compile(files)?;
 
         let mut facts: Vec<_> = rules.facts.iter().map(|fact| fact.default.clone()).collect();
         for (name, value) in &target.facts {

@@ -23,10 +23,8 @@ pub(crate) fn built_in(name: &str) -> Option<Source> {
     Some(Source { name: name.into(), identity: format!("{BUILT_IN_PREFIX}{name}"), text: text.into() })
 }
 
-/// The prelude and one built-in library, as they were compiled when the tool was built. That is the
-/// usual run, and compiling would be a good part of its time.
-pub(crate) fn precompiled(files: &[Source]) -> Option<RuleSet> {
-    let [_prelude, library] = files else { return None };
+/// The prelude and a built-in library, as they were compiled when the tool was built.
+fn precompiled(library: &Source) -> Option<RuleSet> {
     let name = library.identity.strip_prefix(BUILT_IN_PREFIX)?;
     let rules = RuleSet::from_bytes(COMPILED.iter().find(|file| file.0 == name)?.1)?;
     rules
@@ -44,6 +42,16 @@ pub(crate) struct Library {
 }
 
 impl Library {
+    /// `files` start with the prelude. A built-in library usually comes next, and compiling it would take longer than
+    /// all the rest of the run.
+    pub(crate) fn compile(&mut self, files: Vec<Source>) -> Result<RuleSet, dsl::Errors> {
+        let rules = files.get(1).and_then(precompiled).and_then(|rules| match &files[2..] {
+            [] => Some(rules),
+            others => dsl::extend(rules, others.to_vec(), self),
+        });
+        rules.map_or_else(|| dsl::compile(files, self), Ok)
+    }
+
     /// Looks for `path` beside the file that names it, or else from the working folder. Among the
     /// built-in files, it is looked for in `folder`.
     pub(crate) fn find(
@@ -163,13 +171,52 @@ mod tests {
     fn a_precompiled_library_is_what_its_text_compiles_to() {
         for name in built_in_names(".pat") {
             let files: Vec<_> = ["prelude.pat", name].into_iter().filter_map(built_in).collect();
-            let stored = precompiled(&files).expect(name);
+            let stored = precompiled(&files[1]).expect(name);
             let compiled = dsl::compile(files, &mut Library::default()).expect(name);
             assert_eq!(format!("{stored:?}"), format!("{compiled:?}"));
             let items = |set: &RuleSet| {
                 set.rules.chunk_by(|a, b| std::sync::Arc::ptr_eq(&a.header, &b.header)).count()
             };
             assert_eq!(items(&stored), items(&compiled));
+        }
+    }
+
+    fn extended(library: &str, own: &str) -> Option<RuleSet> {
+        let library = precompiled(&built_in(library).unwrap()).unwrap();
+        dsl::extend(library, vec![Source::new("mine.pat", own)], &mut Library::default())
+    }
+
+    #[test]
+    fn a_file_after_a_precompiled_library_compiles_as_it_does_after_the_text() {
+        let files = [
+            "freeze(%x) => %x",
+            "throw(_) where macos < 13 => throw(nothing)",
+            "fact macos: version = 15\nfact mine = 2\nstage shapes\nmul(%x, 0) where mine > 1 => 0\nstage last\nfreeze(%x) => %x",
+            "@air.fma.f32(%a, 1.0, %c) => fadd(%a, %c)",
+            "import \"metal.pat\"\ndef low(%x) = %x\nfneg(%x: T) where air_float(T) && usable_float(T) => low(%x)",
+            "import \"types.pat\" where !has_hints\nfact has_odd_widths = false",
+        ];
+        for own in files {
+            let [prelude, metal] = ["prelude.pat", "metal.pat"].map(|name| built_in(name).unwrap());
+            let whole =
+                dsl::compile(vec![prelude, metal, Source::new("mine.pat", own)], &mut Library::default());
+            assert!(
+                extended("metal.pat", own).expect(own).to_bytes() == whole.expect(own).to_bytes(),
+                "{own}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_file_that_bears_on_the_library_or_is_wrong_is_left_to_a_whole_compilation() {
+        let files = [
+            "model @f(%x: i8) = add(%x, 1)",
+            "op throw(%x) = @raise(%x)",
+            "fact sqrt = 1",
+            "fneg(%x: T) where air_float(T) => %x",
+        ];
+        for own in files {
+            assert!(extended("metal.pat", own).is_none(), "{own}");
         }
     }
 }

@@ -133,3 +133,16 @@ pub fn compile(files: Vec<Source>, loader: &mut dyn Loader) -> Result<RuleSet, E
     diagnostics.dedup();
     Err(Errors { sources: rules.sources, diagnostics })
 }
+
+/// What [`compile`] gives for the files of `rules` followed by `files`, for the cost of the latter alone.
+/// `None` if they have a mistake, or could change what the earlier files mean.
+pub fn extend(mut rules: RuleSet, files: Vec<Source>, loader: &mut dyn Loader) -> Option<RuleSet> {
+    let (texts, mut diagnostics) = (typed_arena::Arena::new(), Vec::new());
+    let earlier = rules.sources.len();
+    let program = load::load(files, loader, &texts, &mut rules, &mut diagnostics);
+    if program.reaches_back(&rules.sources[..earlier], &rules.facts) {
+        return None;
+    }
+    elaborate::elaborate(&program, &mut rules, &mut diagnostics);
+    diagnostics.is_empty().then_some(rules)
+}

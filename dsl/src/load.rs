@@ -5,7 +5,7 @@ use typed_arena::Arena;
 
 use crate::diagnostic::Diagnostic;
 use crate::parse::{self, MAX_NESTING, Tree};
-use crate::rule::{Level, RuleSet, Stage, StageId};
+use crate::rule::{Fact, Level, RuleSet, Stage, StageId};
 use crate::source::{FileId, Source, Span};
 use crate::syntax::{Item, ItemKind, Word};
 
@@ -36,8 +36,24 @@ impl Loader for NoImports {
 #[derive(Default)]
 pub(crate) struct Program<'s> {
     pub(crate) items: Vec<Placed<'s>>,
+    /// The `def`s, `op`s and imports of those files that are compiled already and that the others see.
+    pub(crate) earlier: Vec<Placed<'s>>,
     /// The files that were asked for directly.
     pub(crate) roots: Vec<FileId>,
+}
+
+impl Program<'_> {
+    /// Whether an item bears on files that were compiled without it. Models, `op`s and facts hold for all files.
+    pub(crate) fn reaches_back(&self, sources: &[Source], facts: &[Fact]) -> bool {
+        self.items.iter().any(|Placed { item, .. }| match (&item.kind, item.name) {
+            (ItemKind::Model { .. } | ItemKind::Def { source: true, .. }, _) => true,
+            (ItemKind::Fact { .. }, Some(name)) => {
+                facts.iter().all(|fact| fact.name != name.text)
+                    && sources.iter().any(|source| source.text.contains(name.text))
+            }
+            _ => false,
+        })
+    }
 }
 
 pub(crate) struct Placed<'s> {
@@ -48,6 +64,7 @@ pub(crate) struct Placed<'s> {
     pub(crate) imported: Option<FileId>,
 }
 
+/// `rules` may hold files that are compiled already.
 pub(crate) fn load<'s>(
     files: Vec<Source>,
     loader: &mut dyn Loader,
@@ -55,15 +72,13 @@ pub(crate) fn load<'s>(
     rules: &mut RuleSet,
     errors: &mut Vec<Diagnostic>,
 ) -> Program<'s> {
-    let mut load = Load {
-        loader,
-        texts,
-        rules,
-        errors,
-        program: Program::default(),
-        named: FxHashMap::default(),
-        depth: 0,
-    };
+    let stages = rules.stages.iter().enumerate();
+    let named =
+        stages.map(|(at, stage)| (texts.alloc(stage.name.clone()).as_str(), StageId::new(at))).collect();
+    let (unread, seen_by_all) = (vec![true; rules.sources.len()], rules.sequel.with_ops.clone());
+    let mut load =
+        Load { loader, texts, rules, errors, program: Program::default(), named, unread, depth: 0 };
+    [FileId::new(0)].into_iter().chain(seen_by_all).for_each(|file| load.recall(file));
     for source in files {
         let file = load.file(source, &mut None);
         load.program.roots.push(file);
@@ -78,6 +93,8 @@ struct Load<'a, 's> {
     errors: &'a mut Vec<Diagnostic>,
     program: Program<'s>,
     named: FxHashMap<&'s str, StageId>,
+    /// For each file that is compiled already, whether its `def`s are still unknown.
+    unread: Vec<bool>,
     depth: usize,
 }
 
@@ -86,6 +103,7 @@ impl<'s> Load<'_, 's> {
     /// stage of the place that imports it, which is made when its first rule needs it.
     fn file(&mut self, mut source: Source, outer: &mut Option<StageId>) -> FileId {
         if let Some(known) = self.rules.sources.iter().position(|known| known.identity == source.identity) {
+            self.recall(FileId::new(known));
             return FileId::new(known);
         }
         let file = FileId::new(self.rules.sources.len());
@@ -114,11 +132,28 @@ impl<'s> Load<'_, 's> {
                     let name = self.rules.sources[file.index()].name.clone();
                     placed_in = Some(*stage.get_or_insert_with(|| self.new_stage(name)));
                 }
+                (ItemKind::Def { source: true, .. }, _) => self.rules.sequel.with_ops.push(file),
                 _ => {}
             }
             self.program.items.push(Placed { item, level, stage: placed_in, imported });
         }
         file
+    }
+
+    /// Parses a file that is compiled already, for what other files see of it.
+    fn recall(&mut self, file: FileId) {
+        if !self.unread.get_mut(file.index()).is_some_and(std::mem::take) {
+            return;
+        }
+        let text = self.texts.alloc(self.rules.sources[file.index()].text.clone());
+        for item in parse::items(&Tree::parse(file, text), self.errors) {
+            let imported = match &item.kind {
+                ItemKind::Import { path, span } => self.import(path, *span, &mut None),
+                ItemKind::Def { .. } => None,
+                _ => continue,
+            };
+            self.program.earlier.push(Placed { item, level: Level::Llvm, stage: None, imported });
+        }
     }
 
     fn import(&mut self, path: &str, span: Span, stage: &mut Option<StageId>) -> Option<FileId> {

@@ -29,7 +29,7 @@ const FACT_SORTS: [(&str, Sort); 6] = [
 
 pub(super) struct Declarations<'a, 's> {
     facts: Vec<(Fact, Cell<bool>)>,
-    fact_ids: FxHashMap<&'s str, FactId>,
+    fact_ids: FxHashMap<String, FactId>,
     /// Each file can have a `def` of a name.
     defs: FxHashMap<&'s str, Vec<&'a Item<'s>>>,
     /// Each `op` item of a name adds spellings.
@@ -41,15 +41,17 @@ pub(super) struct Declarations<'a, 's> {
 
 impl<'a, 's> Declarations<'a, 's> {
     pub(super) fn collect(program: &'a Program<'s>, rules: &RuleSet, errors: &mut Vec<Diagnostic>) -> Self {
+        let known = rules.facts.iter();
         let mut declarations = Declarations {
-            facts: Vec::new(),
-            fact_ids: FxHashMap::default(),
+            facts: known.clone().map(|fact| (fact.clone(), Cell::new(fact.used))).collect(),
+            fact_ids: known.enumerate().map(|(at, fact)| (fact.name.clone(), FactId::new(at))).collect(),
             defs: FxHashMap::default(),
             source_ops: FxHashMap::default(),
             visible: visible_files(program, rules.sources.len()),
             models: Models::default(),
         };
-        for item in program.items.iter().map(|placed| &placed.item) {
+        declarations.models.extend(&rules.sequel.models);
+        for item in program.earlier.iter().chain(&program.items).map(|placed| &placed.item) {
             let declared = match (&item.kind, item.name) {
                 (ItemKind::Fact { sort, default }, Some(name)) => {
                     declarations.add_fact(item, name, *sort, default, rules.text(default.span))
@@ -100,7 +102,7 @@ impl<'a, 's> Declarations<'a, 's> {
             used: false,
         };
         // A fact with a bad default is still declared, so that its uses are not errors too.
-        let id = *self.fact_ids.entry(name.text).or_insert(FactId::new(self.facts.len()));
+        let id = *self.fact_ids.entry(name.text.into()).or_insert(FactId::new(self.facts.len()));
         match self.facts.get_mut(id.index()).map(|entry| &mut entry.0) {
             None => self.facts.push((fact, Cell::new(false))),
             Some(known) if known.span.file == name.span.file => return Err(declared_twice(name, known.span)),
@@ -202,7 +204,7 @@ pub(super) fn declared_twice(name: Word<'_>, earlier: crate::Span) -> Diagnostic
 
 fn visible_files(program: &Program<'_>, count: usize) -> Vec<Vec<FileId>> {
     let mut imports = vec![Vec::new(); count];
-    for placed in &program.items {
+    for placed in program.earlier.iter().chain(&program.items) {
         imports[placed.item.span.file.index()].extend(placed.imported);
     }
     let visible_from = |file: usize| {

@@ -86,7 +86,8 @@ pub(super) fn elaborate<'a, 's>(
     if set.rules.len() == known_rules && item.guard.is_some() && !item.loops.is_empty() {
         set.without_instances.push(header);
     }
-    models.into_iter().for_each(|(callee, types)| declarations.models.add(callee, types));
+    declarations.models.extend(&models);
+    set.sequel.models.extend(models);
     Ok(())
 }
 

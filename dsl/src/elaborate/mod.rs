@@ -57,18 +57,22 @@ type Elaborated<T> = Result<T, Diagnostic>;
 
 pub(crate) fn elaborate(program: &Program<'_>, rules: &mut RuleSet, errors: &mut Vec<Diagnostic>) {
     let mut declarations = Declarations::collect(program, rules, errors);
-    rules.imports.extend(program.roots.iter().map(|&file| Import { file, by: None, guard: None }));
+    let roots = rules.imports.partition_point(|import| import.by.is_none());
+    rules
+        .imports
+        .splice(roots..roots, program.roots.iter().map(|&file| Import { file, by: None, guard: None }));
 
     // Models come first, because they give calls their types wherever those are written.
     let (models, others): (Vec<_>, Vec<_>) =
         program.items.iter().partition(|placed| matches!(placed.item.kind, ItemKind::Model { .. }));
     let mut names = FxHashMap::default();
-    for (index, placed) in models.into_iter().chain(others).enumerate() {
+    for (index, placed) in (rules.sequel.item_count..).zip(models.into_iter().chain(others)) {
         errors.extend(item::duplicate_name(&placed.item, &mut names));
         if let Err(found) = item::elaborate(ItemId::new(index), placed, &mut declarations, rules) {
             errors.extend(found);
         }
     }
+    rules.sequel.item_count += program.items.len();
     rules.facts = declarations.into_facts();
 }
 

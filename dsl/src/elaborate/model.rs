@@ -23,10 +23,12 @@ pub(super) struct Models {
 }
 
 impl Models {
-    pub(super) fn add(&mut self, callee: Name, types: Arc<CallTypes>) {
-        let start = fixed_start(&callee.outline()).to_owned();
-        self.start_lengths.insert(start.len());
-        self.by_start.entry(start).or_default().push((callee, types));
+    pub(super) fn extend(&mut self, models: &[(Name, Arc<CallTypes>)]) {
+        for model in models {
+            let start = fixed_start(&model.0.outline()).to_owned();
+            self.start_lengths.insert(start.len());
+            self.by_start.entry(start).or_default().push(model.clone());
+        }
     }
 
     /// The types on which the models that spell a name agree. `name` has `*` for each computed part.

@@ -29,6 +29,16 @@ pub struct RuleSet {
     pub conventions: Vec<UsualConvention>,
     /// The items whose guard is false for every row of their `for`.
     pub without_instances: Vec<Arc<Header>>,
+    pub(crate) sequel: Sequel,
+}
+
+/// What else it takes to compile more files onto a set.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Sequel {
+    pub(crate) item_count: usize,
+    pub(crate) models: Vec<(crate::Name, Arc<crate::CallTypes>)>,
+    /// The files with an `op`, which every other file sees.
+    pub(crate) with_ops: Vec<FileId>,
 }
 
 /// A file's items hold if one of its imports does.
