@@ -111,10 +111,9 @@ fn a_term_that_does_not_fit_the_module() {
        | %y = freeze i32 %x
     [exit 1]
     ");
-    assert_snapshot!(rule("freeze(%x) => @llvm.ptrmask(%x, %x)", FROZEN), @r"
+    assert_snapshot!(rule("freeze(%x) => @llvm.sdiv.fix(%x, %x, 40)", FROZEN), @r"
     error: the rule at rules.pat:1 made invalid IR
-       | in @f: llvm.ptrmask intrinsic first argument must be pointer or vector of pointers
-       |   %y = call i32 @llvm.ptrmask.i32.i32(i32 %x, i32 %x)
+       | in @f: the scale of s[mul|div]_fix[_sat] must be less than the width of the operands
      --> in.ll: @f, block %entry
        | %y = freeze i32 %x
     [exit 1]
