@@ -212,6 +212,11 @@ rule odd_path: getelementptr[..f, type = T](%p, %i, %j, ..%rest) where unnameabl
   %base = getelementptr[..f](%p, %i); if({element(T) != T}, getelementptr[..f, type = {element(T)}](%base, %j, ..%rest),
     getelementptr[..f, type = {field(T, unsigned(%j))}](getelementptr[..f, type = i8](%base, {offset(T, unsigned(%j))}), 0, ..%rest))
 
+# The device cannot name this type in a constant address either. The `freeze` makes an instruction of that address.
+rule odd_address for op in (load[volatile = _, ordering = _], store[volatile = _, ordering = _], atomicrmw, cmpxchg, getelementptr, select, call):
+  op(..%before, %at = getelementptr[..f, type = T](%p, ..%path): P, ..%after) where constant(%at) && unnameable(T)
+  => _(..%before, getelementptr[..f, type = T](freeze(%p), ..%path): P, ..%after)
+
 illegal no_odd_vector: %v: T where odd_vector(T) || aggregate(T) && any_of(odd_vector(L) for L in leaves(T))
   "this device has no such vector; it can be split only within a function, and only if its length is fixed"
 illegal no_bfloat: %v: T where !has_bfloat && contains(T, bfloat) "this device has no bfloat; pass its bits as an i16"
