@@ -103,6 +103,14 @@ fn describe(row: &[Binding<'_, '_>], set: &RuleSet) -> String {
     parts.concat()
 }
 
+fn named_symbol(node: &Node) -> Option<&Name> {
+    match &node.kind {
+        NodeKind::Operation(operation) if let Callee::Named(callee) = &operation.callee => Some(&callee.name),
+        NodeKind::Global(name) => Some(name),
+        _ => None,
+    }
+}
+
 pub(super) struct Output<'o> {
     header: &'o Arc<Header>,
     instance: &'o str,
@@ -322,6 +330,9 @@ impl<'a, 's> Elaborator<'a, 's> {
         };
         if rule.has_symbols && !needs_unfolding {
             Sides::of(&rule)?;
+        }
+        if rule.rewrites() {
+            out.set.built_names.extend(rule.terms().iter().filter_map(named_symbol).map(Name::outline));
         }
         out.set.rules.push(rule);
         Ok(())

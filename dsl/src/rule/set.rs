@@ -1,5 +1,6 @@
 //! All that some pattern files declare: their rules, and the items beside those.
 
+use std::collections::BTreeSet;
 use std::ops::Index;
 use std::sync::Arc;
 
@@ -29,6 +30,8 @@ pub struct RuleSet {
     pub conventions: Vec<UsualConvention>,
     /// The items whose guard is false for every row of their `for`.
     pub without_instances: Vec<Arc<Header>>,
+    /// The functions and variables that terms name, with `*` for what is computed.
+    pub built_names: BTreeSet<String>,
     pub(crate) sequel: Sequel,
 }
 
