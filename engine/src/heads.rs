@@ -28,6 +28,8 @@ pub(crate) struct Heads {
     pub(crate) rules: Vec<RuleId>,
     pub(crate) groups: ByHead<Arc<Group>>,
     pub(crate) wildcards: Vec<Rank>,
+    /// For each of those, whether it has no operation in it, and so goes by the type alone.
+    pub(crate) by_type: Vec<bool>,
     /// The rules whose root is a block or an edge.
     pub(crate) places: Vec<RuleId>,
     /// Those whose root is a symbol.
@@ -99,6 +101,12 @@ impl Heads {
                 }
             }
         }
+        let by_type = |rule: &Rule| {
+            rule.specificity.operations == 0
+                && !rule.nodes.iter().any(|node| matches!(node.kind, NodeKind::Either(_)))
+        };
+        heads.by_type =
+            heads.wildcards.iter().map(|&rank| by_type(&set[heads.rules[rank as usize]])).collect();
         heads.places.dedup();
         heads.symbols.dedup();
         let group = |ranks: Vec<Rank>| Arc::new(Group::new(ranks, |rank| &set[heads.rules[rank as usize]]));

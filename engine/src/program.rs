@@ -66,13 +66,13 @@ impl<'a> Program<'a> {
         module: &Module,
         host: &dyn Host,
     ) -> Self {
-        let (files, active, models, names_symbols, names_variables, answers, marks) = Default::default();
+        let (files, models, names_symbols, names_variables, answers, marks) = Default::default();
         let mut program = Program {
             rules,
             facts,
             cache,
             files,
-            active,
+            active: Vec::with_capacity(rules.rules.len()),
             directed: vec![Vec::new(); rules.stages.len()],
             equalities: vec![Vec::new(); rules.stages.len()],
             models,
@@ -260,16 +260,12 @@ pub(crate) struct Closed<'a> {
 impl Closed<'_> {
     /// Whether an expression has the value here that it would have in any match.
     pub(crate) fn decides(&self, expr: &Expr) -> bool {
-        let mut decided = true;
-        expr.walk(&mut |part| match part {
-            Expr::Var(variable) => decided &= self.variable(*variable).is_some(),
-            Expr::Number(_) | Expr::Identical(..) | Expr::Search(..) | Expr::Query(_, Some(_), _) => {
-                decided = false;
-            }
-            Expr::Query(dsl::Query::Selected | dsl::Query::Frames, ..) => decided = false,
-            _ => {}
-        });
-        decided
+        match expr {
+            Expr::Var(variable) => self.variable(*variable).is_some(),
+            Expr::Number(_) | Expr::Identical(..) | Expr::Search(..) | Expr::Query(_, Some(_), _) => false,
+            Expr::Query(dsl::Query::Selected | dsl::Query::Frames, ..) => false,
+            _ => expr.operands().iter().all(|operand| self.decides(operand)),
+        }
     }
 }
 
@@ -279,6 +275,7 @@ impl World for Closed<'_> {
     }
 
     fn bind(&mut self, variable: VarId, value: Datum) {
+        self.variables.resize(self.variables.len().max(variable.index() + 1), None);
         self.variables[variable.index()] = Some(value);
     }
 

@@ -8,7 +8,7 @@ mod sieve;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use dsl::{NodeKind, RootKind, RuleId};
+use dsl::{RootKind, RuleId};
 use smallvec::SmallVec;
 
 use self::sieve::could_match;
@@ -154,10 +154,7 @@ impl Index {
             bucket.always.extend(group.always.iter().filter(fits).copied());
             bucket.keyed.extend((!group.keyed.is_empty()).then(|| group.clone()));
         }
-        for rank in &heads.wildcards {
-            // A rule with no operation in it goes by the type alone, and that answer is kept.
-            let by_type = rule(*rank).specificity.operations == 0
-                && !rule(*rank).nodes.iter().any(|node| matches!(node.kind, NodeKind::Either(_)));
+        for (rank, &by_type) in heads.wildcards.iter().zip(&heads.by_type) {
             let may_match = if by_type {
                 self.for_type(context, operation.ty).contains(&heads.rules[*rank as usize])
             } else {

@@ -1,6 +1,6 @@
 //! Rules out a rule by a root's operation and type alone.
 
-use dsl::{Callee, Datum, Expr, Fit, NodeId, NodeKind, Rule};
+use dsl::{Callee, Datum, Expr, Fit, NodeId, NodeKind, Rule, Span};
 
 use crate::ir::{Module, Operation, TypeId};
 use crate::program::{Closed, Context};
@@ -12,32 +12,44 @@ pub(super) fn could_match(
     ty: TypeId,
     operation: Option<&Operation>,
 ) -> bool {
-    // Most fail here, before anything is allocated.
-    if rule[rule.root.node]
-        .operation()
-        .zip(operation)
-        .is_some_and(|(it, found)| !same_head(context.module, it, found))
+    let clauses = rule.guard.as_ref().map_or(&[][..], |guard| &guard.clauses);
+    let may_hold = |clauses: &[(Expr, Span)], world: &mut Closed<'_>| {
+        clauses.iter().all(|(clause, _)| !world.decides(clause) || clause.holds(world))
+    };
+    // Most fail before anything is allocated: on the fact that their guard starts with, or on their head.
+    let mut world = Closed { context, variables: Vec::new() };
+    if !may_hold(clauses.get(..1).unwrap_or_default(), &mut world)
+        || !has_head(context.module, rule, rule.root.node, operation)
     {
         return false;
     }
-    let mut world = Closed { context, variables: vec![None; rule.variables.len()] };
-    let mut clauses = rule.guard.iter().flat_map(|guard| &guard.clauses);
+    world.variables.resize(rule.variables.len(), None);
     admits(rule, rule.root.node, &context.module[ty].clone().into(), operation, &mut world)
-        && clauses.all(|(clause, _)| !world.decides(clause) || clause.holds(&mut world))
+        && may_hold(clauses, &mut world)
 }
 
-fn admits(rule: &Rule, node: NodeId, ty: &Datum, found: Option<&Operation>, world: &mut Closed<'_>) -> bool {
-    let module = world.context.module;
-    let shape = match (&rule[node].kind, found) {
+/// Whether some alternative of a node takes the opcode, the callee and the flags.
+fn has_head(module: &Module, rule: &Rule, node: NodeId, found: Option<&Operation>) -> bool {
+    match (&rule[node].kind, found) {
         (NodeKind::Any, _) => true,
-        (NodeKind::All(parts), _) => parts.iter().all(|&part| admits(rule, part, ty, found, world)),
-        (NodeKind::Either(choices), _) => {
-            choices.iter().any(|&choice| admits(rule, choice, ty, found, &mut world.clone()))
-        }
+        (NodeKind::All(parts), _) => parts.iter().all(|&part| has_head(module, rule, part, found)),
+        (NodeKind::Either(choices), _) => choices.iter().any(|&choice| has_head(module, rule, choice, found)),
         (NodeKind::Operation(pattern), Some(found)) => {
-            same_head(module, pattern, found) && found.flags.contains(pattern.flags)
+            found.flags.contains(pattern.flags) && same_head(module, pattern, found)
         }
         _ => false,
+    }
+}
+
+/// Whether a node that [`has_head`] takes the type too.
+fn admits(rule: &Rule, node: NodeId, ty: &Datum, found: Option<&Operation>, world: &mut Closed<'_>) -> bool {
+    let module = world.context.module;
+    let shape = match &rule[node].kind {
+        NodeKind::All(parts) => parts.iter().all(|&part| admits(rule, part, ty, found, world)),
+        NodeKind::Either(choices) => choices.iter().any(|&choice| {
+            has_head(module, rule, choice, found) && admits(rule, choice, ty, found, &mut world.clone())
+        }),
+        _ => true,
     };
     let mut types =
         rule[node].ascriptions.iter().map(|(written, _)| written).filter(|written| is_plain(written, true));

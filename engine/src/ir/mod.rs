@@ -173,12 +173,15 @@ impl Module {
     pub const VOID: TypeId = TypeId::new(0);
     pub const LABEL: TypeId = TypeId::new(1);
 
+    /// Room for so many values spares a small kernel the growth of its tables.
+    pub const USUAL_VALUES: usize = 256;
+
     pub fn new(level: Level, arch: &str) -> Self {
         let mut module = Module {
             level,
             arch: arch.into(),
-            slots: Vec::new(),
-            uses: Vec::new(),
+            slots: Vec::with_capacity(Self::USUAL_VALUES),
+            uses: Vec::with_capacity(Self::USUAL_VALUES),
             types: Interner::default(),
             operations: Interner::default(),
             constants: Interner::default(),

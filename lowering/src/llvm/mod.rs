@@ -145,7 +145,7 @@ impl<'c> Llvm<'c> {
         // Any two functions may come to share a linked one.
         let is_named = is_named.filter(|_| links.is_none());
         let start = Instant::now();
-        let (orphans, timings, handles, globals, locals, operations, changed, inlinable) = Default::default();
+        let (orphans, timings, globals, operations, changed, inlinable) = Default::default();
         let mut llvm = Llvm {
             live,
             is_valid,
@@ -160,9 +160,9 @@ impl<'c> Llvm<'c> {
             printer: printer::Printer::new(live),
             links,
             timings,
-            handles,
+            handles: Vec::with_capacity(Module::USUAL_VALUES),
             globals,
-            locals,
+            locals: FxHashMap::with_capacity_and_hasher(Module::USUAL_VALUES, Default::default()),
             types: types::Types::new(live),
             operations,
             changed,
