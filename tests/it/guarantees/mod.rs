@@ -9,6 +9,7 @@ mod functions;
 mod inlining;
 mod kept;
 mod kernels;
+mod later_linking;
 mod linking;
 mod motion;
 mod operands;
