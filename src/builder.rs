@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use dsl::{Datum, Glob, RuleId, RuleSet, Source, StageId};
+use dsl::{Glob, RuleId, RuleSet, Source, StageId};
 
+use crate::facts::set_fact;
 use crate::library::{self, Library};
 use crate::target::Target;
 use crate::{Error, Rewriter};
@@ -111,29 +112,22 @@ impl Builder {
     pub fn build(&self) -> Result<Rewriter, Error> {
         let mut library = Library { includes: self.includes.clone(), ..Library::default() };
         let mut files: Vec<_> = library::built_in("prelude.pat").into_iter().collect();
-        let source = self.target.as_ref().map(|path| library.find(path, None, "targets/")).transpose()?;
-        let target = source.as_ref().map(Target::parse).transpose()?.unwrap_or_default();
-        let target_name = source.as_ref().map_or("", |source| &source.name);
-        for file in &target.patterns {
-            files.push(
-                library
-                    .find(file.as_ref(), source.as_ref(), "")
-                    .map_err(|error| within(error.into(), target_name))?,
-            );
-        }
+        let target = match &self.target {
+            Some(path) => Target::parse(library.find(path, None, "targets/")?)?,
+            None => Target::none(),
+        };
+        files.extend(target.patterns(&mut library)?);
         for patterns in &self.patterns {
             files.push(match patterns {
                 Patterns::File(file) => library.find(file, None, "")?,
                 Patterns::Text(source) => source.clone(),
             });
         }
-        files.extend(target.costs(target_name)?);
-        let rules = library.compile(files)?;
+        files.extend(target.costs()?);
+        let rules = library.compile(files).map_err(|errors| target.with_costs_in_place(errors))?;
 
         let mut facts: Vec<_> = rules.facts.iter().map(|fact| fact.default.clone()).collect();
-        for (name, value) in &target.facts {
-            set_fact(&rules, &mut facts, name, value).map_err(|error| within(error, target_name))?;
-        }
+        target.set_facts(&rules, &mut facts)?;
         self.facts.iter().try_for_each(|(name, value)| set_fact(&rules, &mut facts, name, value))?;
         let mut options = engine::Options {
             disabled: rules_named(&rules, &self.disabled)?,
@@ -143,10 +137,10 @@ impl Builder {
             verify_from: self.verify_each.then_some(1),
             ..Default::default()
         };
-        let tables = library.tables(target.opcodes.as_deref(), source.as_ref())?;
-        let mut links = library.modules(&self.links, None)?;
-        let of_target = library.modules(&target.link, source.as_ref());
-        links.extend(of_target.map_err(|error| within(error, target_name))?);
+        let mut tables = library.tables()?;
+        tables.chosen = target.table(&mut library, &tables)?;
+        let mut links = library.modules(&self.links)?;
+        links.extend(target.links(&mut library)?);
         links.extend(library.modules_of_items(&rules, &mut options.missing_links)?);
         Ok(Rewriter {
             cache: Default::default(),
@@ -159,23 +153,6 @@ impl Builder {
             files: library.read,
         })
     }
-}
-
-fn within(error: Error, target: &str) -> Error {
-    Error(error.0.into_iter().map(|message| message.note(format_args!("in the target `{target}`"))).collect())
-}
-
-pub(crate) fn set_fact(rules: &RuleSet, facts: &mut [Datum], name: &str, value: &str) -> Result<(), Error> {
-    let unknown = || Error::unknown("fact", name, rules.facts.iter().map(|fact| &fact.name));
-    let index = rules.facts.iter().position(|fact| fact.name == name).ok_or_else(unknown)?;
-    let fact = &rules.facts[index];
-    facts[index] = fact.sort.parse(value).ok_or_else(|| {
-        let (wanted, default) = (fact.sort.describe(), &fact.default);
-        let help = dsl::did_you_mean(value, ["true", "false"]).filter(|_| fact.sort == dsl::Sort::Bool);
-        let help = help.unwrap_or(format!("its default is {default}, at {}", rules.place(fact.span)));
-        Error::new(format_args!("the fact `{name}` is {wanted}, not `{value}`\nhelp: {help}"))
-    })?;
-    Ok(())
 }
 
 /// Every instance of the rules that have these names. `file:line` names a rule too.

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use dsl::Datum;
 use lowering::{Input, LiveModule};
 
+use crate::facts::set_fact;
 pub use crate::message::{Kind, Level, Message};
 use crate::rewriter::Job;
-use crate::{Error, Format, Rewriter, arguments, builder};
+use crate::{Error, Format, Rewriter, arguments};
 
 /// Compiled patterns, which may be shared, and facts.
 pub struct Rules {
@@ -48,7 +49,7 @@ impl Rules {
         for setting in settings {
             let malformed = |_| Error::new(format_args!("a fact is set as in `macos=15`, not `{setting}`"));
             let (name, value) = arguments::fact(setting).map_err(malformed)?;
-            builder::set_fact(&self.rewriter.rules, &mut facts, &name, &value)?;
+            set_fact(&self.rewriter.rules, &mut facts, &name, &value)?;
         }
         Ok(Rules { rewriter: self.rewriter.clone(), facts })
     }

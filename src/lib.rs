@@ -35,6 +35,7 @@ pub mod cli;
 mod drawing;
 #[doc(hidden)]
 pub mod embedded;
+mod facts;
 mod library;
 mod links;
 #[allow(missing_docs)]

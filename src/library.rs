@@ -98,16 +98,8 @@ impl Library {
         }
     }
 
-    /// The opcode tables under each include folder, then those built in, and the one that a target names.
-    pub(crate) fn tables(
-        &mut self,
-        chosen: Option<&str>,
-        target: Option<&Source>,
-    ) -> Result<Tables, LoadError> {
-        let table = |path: &str, text| {
-            let architecture = Path::new(path).file_stem().unwrap_or_default().to_string_lossy().into();
-            TableFile { path: path.into(), architecture, text }
-        };
+    /// The opcode tables under each include folder, then those built in.
+    pub(crate) fn tables(&mut self) -> Result<Tables, LoadError> {
         let mut tables = Tables::default();
         for folder in self.includes.iter().filter_map(|folder| folder.join(OPCODES).read_dir().ok()) {
             let mut paths: Vec<_> = folder.flatten().map(|entry| entry.path()).collect();
@@ -115,23 +107,27 @@ impl Library {
             paths.sort();
             for path in paths {
                 let source = read(&path)?;
-                tables.files.push(table(&source.name, String::from(&*source.text).into()));
+                tables.files.push(TableFile::new(&source.name, String::from(&*source.text)));
                 self.read.push(path);
             }
         }
         let built_in = BUILT_IN.iter().filter(|file| file.0.starts_with(OPCODES));
-        tables.files.extend(built_in.map(|&(name, text)| table(name, text.into())));
-        tables.chosen = match chosen {
-            Some(name) if let Some(known) = tables.files.iter().find(|it| it.architecture == name) => {
-                Some(known.clone())
-            }
-            Some(path) => {
-                let source = self.find(Path::new(path), target, OPCODES)?;
-                Some(table(&source.name, String::from(&*source.text).into()))
-            }
-            None => None,
-        };
+        tables.files.extend(built_in.map(|&(name, text)| TableFile::new(name, text)));
         Ok(tables)
+    }
+
+    /// The opcode table that `target` names, by its architecture or as a file.
+    pub(crate) fn table(
+        &mut self,
+        name: &str,
+        target: &Source,
+        known: &Tables,
+    ) -> Result<TableFile, LoadError> {
+        if let Some(table) = known.files.iter().find(|table| table.architecture == name) {
+            return Ok(table.clone());
+        }
+        let source = self.find(Path::new(name), Some(target), OPCODES)?;
+        Ok(TableFile::new(&source.name, String::from(&*source.text)))
     }
 }
 

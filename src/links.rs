@@ -26,12 +26,9 @@ impl Library {
         Ok(LinkFile { name, bytes, item: None })
     }
 
-    pub(crate) fn modules(
-        &mut self,
-        paths: &[PathBuf],
-        from: Option<&Source>,
-    ) -> Result<Vec<LinkFile>, Error> {
-        paths.iter().map(|path| Ok(self.module(path, from)?)).collect()
+    /// Those of `--link`.
+    pub(crate) fn modules(&mut self, paths: &[PathBuf]) -> Result<Vec<LinkFile>, LoadError> {
+        paths.iter().map(|path| self.module(path, None)).collect()
     }
 
     /// Those of the `link` items. Whether a guard holds may depend on the module, so a file that is missing behind

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use dsl::{Diagnostic, Severity, Source, Span};
 use engine::{Frame, Place};
+use lowering::yaml::Mistake;
 
 /// How serious a message is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,7 +37,7 @@ pub struct Message {
     pub headline: String,
     /// The name of the rule that it is about.
     pub rule: Option<String>,
-    /// The place in a pattern file that it is about.
+    /// The place in a pattern file or a YAML file that it is about.
     pub pattern: Option<Frame>,
     pub(crate) parts: Vec<Part>,
 }
@@ -74,6 +75,11 @@ impl Message {
             Some(help) => message.help(help),
             None => message.line("|", line),
         })
+    }
+
+    pub(crate) fn of_diagnostic(marks: Diagnostic, sources: Arc<[Source]>) -> Self {
+        let level = if marks.severity == Severity::Error { Level::Error } else { Level::Warning };
+        Message::new(level, marks.message.lines().next().unwrap_or_default()).excerpt(marks, sources)
     }
 
     pub fn of(self, kind: Kind) -> Self {
@@ -166,6 +172,22 @@ impl Error {
         });
         Message::new(Level::Error, format_args!("unknown {what} `{name}`")).help(help).into()
     }
+
+    /// Its first headline and help, as said of a place in a file.
+    pub(crate) fn diagnostic_at(&self, span: Span) -> Diagnostic {
+        let message = &self.0[0];
+        let help = message.parts.iter().find_map(|part| match part {
+            Part::Help(help) => Some(help.clone()),
+            _ => None,
+        });
+        Diagnostic { help, ..Diagnostic::error(span, &message.headline) }
+    }
+}
+
+impl From<Box<Mistake>> for Error {
+    fn from(mistake: Box<Mistake>) -> Self {
+        Message::of_diagnostic(mistake.diagnostic, [mistake.shown].into()).into()
+    }
 }
 
 impl From<Message> for Error {
@@ -177,11 +199,7 @@ impl From<Message> for Error {
 impl From<dsl::Errors> for Error {
     fn from(errors: dsl::Errors) -> Self {
         let sources = Arc::<[Source]>::from(errors.sources);
-        let message = |marks: Diagnostic| {
-            let level = if marks.severity == Severity::Error { Level::Error } else { Level::Warning };
-            Message::new(level, marks.message.lines().next().unwrap_or_default())
-                .excerpt(marks, sources.clone())
-        };
+        let message = |marks| Message::of_diagnostic(marks, sources.clone());
         Error(errors.diagnostics.into_iter().map(message).collect())
     }
 }

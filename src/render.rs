@@ -47,6 +47,9 @@ impl Render<'_> {
     }
 
     pub(crate) fn bad_input(&self, error: &lowering::Error) -> Message {
+        if let lowering::Error::Table(mistake) = error {
+            return Message::of_diagnostic(mistake.diagnostic.clone(), [mistake.shown.clone()].into());
+        }
         Message::new(Level::Error, format_args!("{}: {error}", self.input)).of(Kind::Input)
     }
 

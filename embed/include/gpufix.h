@@ -71,7 +71,7 @@ typedef struct gpufix_message {
   const char *detail;
   // The name of the rule that it is about.
   const char *rule;
-  // The place in a pattern file that it is about, or NULL.
+  // The place in a pattern file, a target or an opcode table that it is about, or NULL.
   const struct gpufix_frame *pattern;
   // The function, variable or alias that it is about, as the IR spells it: "@kernel".
   const char *function;

@@ -61,7 +61,7 @@ pub struct gpufix_message {
     pub detail: *const c_char,
     /// The name of the rule that it is about.
     pub rule: *const c_char,
-    /// The place in a pattern file that it is about, or NULL.
+    /// The place in a pattern file, a target or an opcode table that it is about, or NULL.
     pub pattern: *const gpufix_frame,
     /// The function, variable or alias that it is about, as the IR spells it: "@kernel".
     pub function: *const c_char,

@@ -3,6 +3,7 @@
 
 mod llvm;
 mod mir;
+pub mod yaml;
 
 use std::time::Duration;
 
@@ -56,8 +57,8 @@ pub enum Error {
          help: name one under `opcodes:` in a target file; there are tables for `{known}`"
     )]
     NoTriple { known: String },
-    #[error("the opcode table `{path}` is not valid: {why}")]
-    Table { path: String, why: String },
+    #[error("{0}")]
+    Table(Box<yaml::Mistake>),
 }
 
 /// The real module behind the engine's.

@@ -44,8 +44,8 @@ fn built_in() -> Result<Vec<Section>, Error> {
         )
     });
     let targets = files(".yaml").filter_map(|file| {
-        let name = file.name.strip_prefix("targets/")?;
-        Some(Target::parse(&file).map(|target| row(name, &target.description)))
+        let name = file.name.strip_prefix("targets/")?.to_owned();
+        Some(Target::parse(file).map(|target| row(&name, target.description())))
     });
     Ok(vec![
         ("Libraries, for --patterns".into(), libraries.collect()),

@@ -106,8 +106,12 @@ fn a_missing_file() {
     ");
     assert_snapshot!(failure(&sandbox, "--target board.yaml"), @r"
     error: cannot find `absent.bc` to link
-       = help: `-I DIR` adds a folder to look in
-       = note: in the target `board.yaml`
+     --> board.yaml:1:8
+      |
+    1 | link: [absent.bc]
+      |        ^^^^^^^^^
+      |
+      = help: `-I DIR` adds a folder to look in
     [exit 1]
     ");
     assert_snapshot!(failure(&sandbox, "--patterns rules.pat"), @r#"

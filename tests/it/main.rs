@@ -32,3 +32,4 @@ mod signals;
 mod test;
 mod tutorial;
 mod usage;
+mod yaml;

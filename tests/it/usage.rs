@@ -1,16 +1,9 @@
-//! Every message about a target, a file or the command line.
+//! Every message about a file or the command line.
 
 use insta::assert_snapshot;
 
 use crate::errors::{MODULE, THAW};
 use crate::sandbox::Sandbox;
-
-#[track_caller]
-fn target(yaml: &str) -> String {
-    let sandbox = Sandbox::new();
-    sandbox.write("gpu.yaml", yaml).write("in.ll", MODULE);
-    sandbox.shell("gpufix-rewrite --target gpu.yaml in.ll").to_string()
-}
 
 #[track_caller]
 fn command(line: &str) -> String {
@@ -19,52 +12,6 @@ fn command(line: &str) -> String {
         .filter(|line| !line.contains("gpufix-rewrite [") && !line.contains("<COMMAND>"))
         .collect::<Vec<_>>()
         .join("\n")
-}
-
-#[test]
-fn bad_targets() {
-    assert_snapshot!(target(""), @r"
-    error: gpu.yaml: the file is empty
-    [exit 1]
-    ");
-    assert_snapshot!(target("- metal.pat"), @r"
-    error: gpu.yaml: invalid type: sequence, expected a map with `patterns`, `link`, `facts`, `costs` or `opcodes`
-    [exit 1]
-    ");
-    assert_snapshot!(target("pattern: [metal.pat]"), @r"
-    error: gpu.yaml: unknown field `pattern`, expected one of `description`, `patterns`, `link`, `facts`, `opcodes`, `costs`
-    [exit 1]
-    ");
-    assert_snapshot!(target("patterns: [metl.pat]"), @r"
-    error: cannot find `metl.pat`
-       = help: did you mean `metal.pat`?
-       = note: in the target `gpu.yaml`
-    [exit 1]
-    ");
-    assert_snapshot!(target("patterns: [metal.pat]\nfacts:\n  macos: 14\n  macos: 15"), @r#"
-    error: gpu.yaml: facts: duplicate entry with key "macos" at line 3 column 3
-    [exit 1]
-    "#);
-    assert_snapshot!(target("patterns: [metal.pat]\nfacts: {macOS: 15}"), @r"
-    error: unknown fact `macOS`
-       = help: did you mean `macos`?
-       = note: in the target `gpu.yaml`
-    [exit 1]
-    ");
-    assert_snapshot!(target("costs: {mul: -1}"), @r"
-    error: gpu.yaml: costs.mul: invalid type: integer `-1`, expected u32 at line 1 column 14
-    [exit 1]
-    ");
-    assert_snapshot!(target("costs: {mull: 1}"), @r"
-    error: unknown operation `mull`
-     --> gpu.yaml (costs):1:6
-      |
-    1 | cost mull = 1
-      |      ^^^^
-      |
-      = help: did you mean `mul`?
-    [exit 1]
-    ");
 }
 
 #[test]

@@ -2,16 +2,19 @@
 
 use std::borrow::Cow;
 use std::cell::RefCell;
+use std::path::Path;
 use std::rc::Rc;
+use std::str::FromStr;
 
-use dsl::{Glob, Symbol, Traits};
+use dsl::{Diagnostic, Glob, Symbol, Traits};
 use engine::machine::Typing;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 use super::instruction::{Operand, Roles};
 use crate::Error;
+use crate::yaml::{self, Map, Part};
 
 /// The table of the opcodes that every architecture has.
 const GENERIC: &str = "generic";
@@ -39,34 +42,95 @@ pub struct Tables {
 #[serde(default, deny_unknown_fields, expecting = "a map with keys such as `branch` and `terminators`")]
 struct Written {
     extends: Option<String>,
-    branch: Option<String>,
-    undefined: Option<String>,
-    copy: Option<String>,
+    branch: Option<Pattern>,
+    undefined: Option<Pattern>,
+    copy: Option<Pattern>,
     unselected: Option<Unselected>,
-    terminators: Vec<String>,
-    barriers: Vec<String>,
-    indirect_branches: Vec<String>,
-    pure: Vec<String>,
-    floating_point: Vec<String>,
-    memory: Vec<String>,
-    commutative: Vec<String>,
-    phis: Vec<String>,
-    labels: Vec<String>,
-    debug: Vec<String>,
-    typed_like_operand: Vec<String>,
-    integer_constants: Vec<String>,
-    float_constants: Vec<String>,
-    results: IndexMap<usize, Vec<String>>,
-    implicit: IndexMap<String, Vec<String>>,
+    terminators: Vec<Pattern>,
+    barriers: Vec<Pattern>,
+    indirect_branches: Vec<Pattern>,
+    pure: Vec<Pattern>,
+    floating_point: Vec<Pattern>,
+    memory: Vec<Pattern>,
+    commutative: Vec<Pattern>,
+    phis: Vec<Pattern>,
+    labels: Vec<Pattern>,
+    debug: Vec<Pattern>,
+    typed_like_operand: Vec<Pattern>,
+    integer_constants: Vec<Pattern>,
+    float_constants: Vec<Pattern>,
+    results: Map<ResultCount, Vec<Pattern>>,
+    implicit: Map<Implicit, Vec<Pattern>>,
 }
 
 /// How code differs before instruction selection.
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, expecting = "a map with `opcodes`, `branch` and `undefined`")]
 struct Unselected {
-    opcodes: String,
-    branch: String,
-    undefined: String,
+    opcodes: Pattern,
+    branch: Pattern,
+    undefined: Pattern,
+}
+
+/// The name of an opcode, with `*` for any text.
+struct Pattern(String);
+
+impl Pattern {
+    fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    fn matches(&self, name: &str) -> bool {
+        let prefix = self.0.split('*').next().unwrap_or_default();
+        name.starts_with(prefix) && Glob::new(&self.0).matches(name)
+    }
+}
+
+impl<'de> Deserialize<'de> for Pattern {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        // Such a name would match nothing, in silence.
+        yaml::scalar(deserializer, |text| match text.contains(char::is_whitespace) {
+            true => Err(format!("`{text}` is no opcode; a list has commas between its names")),
+            false => Ok(Pattern(text.into())),
+        })
+    }
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct ResultCount(usize);
+
+impl FromStr for ResultCount {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        text.parse().map(ResultCount).map_err(|_| format!("`{text}` is no number of results"))
+    }
+}
+
+/// The text of an implicit operand.
+#[derive(PartialEq, Eq, Hash)]
+struct Implicit(String);
+
+impl Implicit {
+    fn operand(&self) -> Option<Operand<'static>> {
+        let operand = Operand::parse(&self.0).ok()?;
+        if !operand.roles.contains(Roles::IMPLICIT) || !operand.is_physical() {
+            return None;
+        }
+        Some(Operand { roles: operand.roles, ..Operand::new(operand.name.into_owned()) })
+    }
+}
+
+impl FromStr for Implicit {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let implicit = Implicit(text.into());
+        match implicit.operand() {
+            Some(_) => Ok(implicit),
+            None => Err(format!("`{text}` is neither `implicit $NAME` nor `implicit-def $NAME`")),
+        }
+    }
 }
 
 /// What the tables say of one opcode.
@@ -92,22 +156,14 @@ pub(super) struct Table {
 }
 
 impl TableFile {
-    fn parse(&self) -> Result<Written, Error> {
-        let fail = |why: String| Error::Table { path: self.path.clone(), why };
-        let text = self.text.trim_start_matches('\u{feff}');
-        let written: Option<Written> = serde_yaml::from_str(text).map_err(|why| fail(why.to_string()))?;
-        let written = written.ok_or_else(|| fail("the file is empty".into()))?;
-        match written.implicit.keys().find(|key| implicit_operand(key).is_none()) {
-            Some(key) => Err(fail(format!("`{key}` is neither `implicit $NAME` nor `implicit-def $NAME`"))),
-            None => Ok(written),
-        }
+    pub fn new(path: &str, text: impl Into<Cow<'static, str>>) -> Self {
+        let architecture = Path::new(path).file_stem().unwrap_or_default().to_string_lossy().into();
+        TableFile { path: path.into(), architecture, text: text.into() }
     }
-}
 
-fn implicit_operand(text: &str) -> Option<Operand<'static>> {
-    let operand = Operand::parse(text).ok()?;
-    (operand.roles.contains(Roles::IMPLICIT) && operand.is_physical())
-        .then(|| Operand { roles: operand.roles, ..Operand::new(operand.name.into_owned()) })
+    fn yaml(&self) -> yaml::File<'_> {
+        yaml::File::new(&self.path, &self.text)
+    }
 }
 
 impl Tables {
@@ -120,18 +176,22 @@ impl Tables {
         let mut next =
             Some(self.chosen.as_ref().or(find(architecture, &[])).ok_or_else(|| self.lacks(architecture))?);
         while let Some(file) = next {
-            let written = file.parse()?;
+            let written: Written = file.yaml().read().map_err(Error::Table)?;
             used.push(file);
             next = match written.extends.as_deref().map(|name| name.trim_end_matches(".yaml")) {
-                Some(name) => Some(find(name, &used).ok_or_else(|| Error::Table {
-                    path: file.path.clone(),
-                    why: format!("there is no other table `{name}` to extend"),
-                })?),
+                Some(name) => Some(find(name, &used).ok_or_else(|| self.cannot_extend(file, name))?),
                 None => find(GENERIC, &used).filter(|_| file.architecture != GENERIC),
             };
             layers.push(written);
         }
         Ok(Table { layers, known: RefCell::default() })
+    }
+
+    fn cannot_extend(&self, file: &TableFile, name: &str) -> Error {
+        let span = file.yaml().span_of("extends", Part::Whole, name);
+        let others = self.files.iter().map(|other| &other.architecture).filter(|other| *other != name);
+        let error = Diagnostic::error(span, format!("there is no other table `{name}` to extend"));
+        Error::Table(file.yaml().mistake(error.suggest(name, others)))
     }
 
     fn lacks(&self, architecture: &str) -> Error {
@@ -154,17 +214,19 @@ impl Table {
 
     pub(super) fn branch(&self, is_selected: bool) -> Option<&str> {
         let generic = self.unselected().filter(|_| !is_selected).map(|it| it.branch.as_str());
-        generic.or(self.layers.iter().find_map(|layer| layer.branch.as_deref()))
+        generic.or(self.layers.iter().find_map(|layer| layer.branch.as_ref().map(Pattern::as_str)))
     }
 
     /// The opcode that gives a register no particular value.
     pub(super) fn undefined(&self, is_selected: bool) -> &str {
         let generic = self.unselected().filter(|_| !is_selected).map(|it| it.undefined.as_str());
-        generic.or(self.layers.iter().find_map(|layer| layer.undefined.as_deref())).unwrap_or_default()
+        generic
+            .or(self.layers.iter().find_map(|layer| layer.undefined.as_ref().map(Pattern::as_str)))
+            .unwrap_or_default()
     }
 
     pub(super) fn copy(&self) -> &str {
-        self.layers.iter().find_map(|layer| layer.copy.as_deref()).unwrap_or_default()
+        self.layers.iter().find_map(|layer| layer.copy.as_ref().map(Pattern::as_str)).unwrap_or_default()
     }
 
     pub(super) fn opcode(&self, name: &str) -> Rc<Opcode> {
@@ -177,11 +239,8 @@ impl Table {
     }
 
     fn look_up(&self, name: &str) -> Opcode {
-        let matches = |pattern: &String| {
-            name.starts_with(pattern.split('*').next().unwrap_or_default())
-                && Glob::new(pattern).matches(name)
-        };
-        let is = |list: fn(&Written) -> &Vec<String>| self.layers.iter().flat_map(list).any(matches);
+        let matches = |pattern: &Pattern| pattern.matches(name);
+        let is = |list: fn(&Written) -> &Vec<Pattern>| self.layers.iter().flat_map(list).any(matches);
         let is_branch = self.layers.iter().filter_map(|layer| layer.branch.as_ref()).any(matches);
         let ends = Traits::TERMINATOR | Traits::BARRIER;
         let traits = [
@@ -198,8 +257,8 @@ impl Table {
             (is(|it| &it.integer_constants), Typing::Integer),
             (is(|it| &it.float_constants), Typing::Float),
         ];
-        let mut results = self.layers.iter().flat_map(|layer| &layer.results);
-        let implicit = self.layers.iter().flat_map(|layer| &layer.implicit);
+        let mut results = self.layers.iter().flat_map(|layer| &layer.results.0);
+        let implicit = self.layers.iter().flat_map(|layer| &layer.implicit.0);
         let implicit: IndexMap<_, _> = implicit.filter(|(_, opcodes)| opcodes.iter().any(matches)).collect();
         Opcode {
             name: name.into(),
@@ -209,8 +268,8 @@ impl Table {
             is_debug: is(|it| &it.debug),
             may_raise: is(|it| &it.floating_point),
             accesses_memory: is(|it| &it.memory),
-            results: results.find(|(_, opcodes)| opcodes.iter().any(matches)).map(|row| *row.0),
-            implicit: implicit.keys().filter_map(|text| implicit_operand(text)).collect(),
+            results: results.find(|(_, opcodes)| opcodes.iter().any(matches)).map(|(count, _)| count.0),
+            implicit: implicit.keys().filter_map(|implicit| implicit.operand()).collect(),
         }
     }
 }

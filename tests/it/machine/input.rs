@@ -144,12 +144,6 @@ fn an_architecture_needs_a_table() {
     sandbox.write("mine/toy.yaml", "opcodes: opcodes/toy.yaml").write("gpu.yaml", "opcodes: amdgcn");
     assert!(run("--target mine/toy.yaml bare.mir").contains("GOTO %bb.2"));
     assert!(run("--target gpu.yaml in.mir").contains("S_BRANCH %bb.2"));
-
-    sandbox.write("mine/opcodes/toy.yaml", "barrier: [S_END*]\n");
-    assert_snapshot!(run("-I mine in.mir"), @r"
-    error: in.mir: the opcode table `mine/opcodes/toy.yaml` is not valid: unknown field `barrier`, expected one of `extends`, `branch`, `undefined`, `copy`, `unselected`, `terminators`, `barriers`, `indirect_branches`, `pure`, `floating_point`, `memory`, `commutative`, `phis`, `labels`, `debug`, `typed_like_operand`, `integer_constants`, `float_constants`, `results`, `implicit`
-    [exit 1]
-    ");
 }
 
 #[test]
