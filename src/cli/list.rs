@@ -1,8 +1,9 @@
 //! `list`: the built-in libraries and targets, or what one pattern file declares.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use dsl::{Fact, Guard, Link, Rule, RuleKind, RuleSet, StageId};
+use dsl::{Expr, Fact, Guard, Link, Rule, RuleKind, RuleSet, StageId};
 
 use super::{Status, output};
 use crate::target::Target;
@@ -103,7 +104,24 @@ fn rule(set: &RuleSet, instances: &[Rule]) -> String {
     let conditions =
         guards.into_iter().flatten().map(|guard| format!("Imported where: {}", clauses(set, guard)));
     let once = header.once.then(|| String::from("Fires once at each root"));
-    entry(title, header.reason.lines().map(Into::into).chain(once).chain(verdict).chain(conditions))
+    let reason = header.reason.lines().map(Into::into);
+    entry(title, reason.chain(once).chain(verdict).chain(facts_read(set, instances)).chain(conditions))
+}
+
+/// The facts that the guard reads, if it reads any.
+fn facts_read(set: &RuleSet, instances: &[Rule]) -> Option<String> {
+    let mut facts = BTreeSet::new();
+    for (clause, _) in instances.iter().flat_map(|rule| &rule.guard).flat_map(|guard| &guard.clauses) {
+        clause.walk(&mut |part| {
+            if let Expr::Fact(fact) = part {
+                facts.insert(set.facts[fact.index()].name.as_str());
+            }
+        });
+    }
+    if facts.is_empty() {
+        return None;
+    }
+    Some(format!("Depends on: {}", Vec::from_iter(facts).join(", ")))
 }
 
 fn entry(title: String, lines: impl Iterator<Item = String>) -> String {

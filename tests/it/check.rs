@@ -58,7 +58,7 @@ fn list_shows_a_file_in_the_order_in_which_it_runs() {
     sandbox.write("other.pat", "stage first\nfneg(fneg(%x)) => %x").write(
         "mine.pat",
         "# Lanes in a wave.\nfact wave = 32\nillegal frem \"no remainder\"\nstage first\nstage second\n\
-         # No `freeze`.\nrule thaw for T in (i8, i16): freeze(%x: T) => %x assume \"no poison\"\n\
+         # No `freeze`.\nrule thaw for T in (i8, i16): freeze(%x: T) where wave > 1 => %x assume \"no poison\"\n\
          import \"other.pat\" where wave == 64",
     );
     let list = sandbox.succeed("gpufix-rewrite list mine.pat");
@@ -75,6 +75,7 @@ fn list_shows_a_file_in_the_order_in_which_it_runs() {
       thaw (mine.pat:7)
           No `freeze`.
           Assumes: no poison
+          Depends on: wave
 
     Checked at the end:
       mine.pat:3

@@ -18,6 +18,7 @@ mod guarantees;
 mod libraries;
 mod linking;
 mod machine;
+mod manual;
 mod options;
 mod outputs;
 mod proofs;

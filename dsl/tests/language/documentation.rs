@@ -8,7 +8,7 @@ use regex::Regex;
 use crate::{check, in_project};
 
 fn reference() -> String {
-    ["docs/language.md", "docs/terms.md", "docs/symbols.md"]
+    ["docs/language.md", "docs/terms.md", "docs/symbols.md", "docs/machine-ir.md"]
         .map(|page| fs::read_to_string(in_project(page)).unwrap())
         .concat()
 }
