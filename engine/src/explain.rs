@@ -51,13 +51,14 @@ pub(crate) fn note_winner(rewriter: &mut Rewriter<'_>, winner: RuleId, root: Val
         if failure.progress < MATCHED {
             failure.why += &format!("; then rule `{}` rewrote it", won.name());
         } else if failure.why.is_empty() && !note_obstacle(rewriter, &mut failure, root) {
-            let reason = match () {
-                _ if loser.header.stage != won.header.stage => "its stage runs earlier",
-                _ if matches!(loser.kind, RuleKind::Equality { .. }) => {
-                    "directed rules run before equalities"
-                }
-                _ if won.specificity > rules[failure.rule].specificity => "it is more specific",
-                _ => "it is as specific, and comes first",
+            let reason = if loser.header.stage != won.header.stage {
+                "its stage runs earlier"
+            } else if matches!(loser.kind, RuleKind::Equality { .. }) {
+                "directed rules run before equalities"
+            } else if won.specificity > rules[failure.rule].specificity {
+                "it is more specific"
+            } else {
+                "it is as specific, and comes first"
             };
             failure.why = format!("it matches, but rule `{}` won: {reason}", won.name());
         }
@@ -76,13 +77,15 @@ pub(crate) fn survey(rewriter: &mut Rewriter<'_>, moment: Moment) {
             Moment::End => turn == moment || !has(&rewriter.ledger.outcome.misses, MATCHED),
             _ => turn == moment || moment == Moment::Start,
         };
-        let module = rewriter.module();
-        let owners: Vec<_> = match rules[item[0]].has_symbols {
-            true => module.variables().chain(module.functions()).collect(),
-            false => module.definitions().collect(),
-        };
-        for function in owners.into_iter().filter(|_| is_wanted) {
-            survey_function(rewriter, function, item, moment, turn);
+        if is_wanted {
+            let module = rewriter.module();
+            let owners: Vec<_> = match rules[item[0]].has_symbols {
+                true => module.variables().chain(module.functions()).collect(),
+                false => module.definitions().collect(),
+            };
+            for function in owners {
+                survey_function(rewriter, function, item, moment, turn);
+            }
         }
         if moment == Moment::End {
             let outcome = &mut rewriter.ledger.outcome;
@@ -116,18 +119,16 @@ fn survey_function(
 ) {
     let (rules, mut appraiser) = (rewriter.editor.unit.program.rules, None);
     for root in roots(rewriter.module(), function) {
-        let found = nearest(rewriter.context(), item, root);
-        let Some(mut failure) = found.or_else(|| {
-            item.iter()
-                .filter(|_| moment == Moment::Start)
-                .find_map(|&it| similar(rewriter.context(), it, root.value))
-        }) else {
-            continue;
-        };
+        let mut found = nearest(rewriter.context(), item, root);
+        if found.is_none() && moment == Moment::Start {
+            found = item.iter().find_map(|&rule| similar(rewriter.context(), rule, root.value));
+        }
+        let Some(mut failure) = found else { continue };
         let (rule, is_open) = (&rules[failure.rule], failure.why.is_empty());
         if moment != turn && !is_open && failure.progress != SIMILAR_CALLEE {
             continue;
-        } else if is_open {
+        }
+        if is_open {
             failure.why = match (&rule.kind, rule.header.stage) {
                 (_, None) => continue,
                 (_, Some(stage)) if !rewriter.ledger.options.runs(stage) => match moment {
@@ -168,8 +169,11 @@ fn note_obstacle(rewriter: &mut Rewriter<'_>, failure: &mut Failure, root: Root)
     let mut matcher = Matcher::at(rewriter.context(), failure.rule, root.value, root.edge);
     matcher.matches();
     let bindings = matcher.bindings;
-    let fault = planner::plan(Builder::new(rewriter.unit(), root.value), failure.rule, bindings).err();
-    fault.inspect(|fault| failure.why = format!("it matches, but {}", fault.obstacle)).is_some()
+    let Err(fault) = planner::plan(Builder::new(rewriter.unit(), root.value), failure.rule, bindings) else {
+        return false;
+    };
+    failure.why = format!("it matches, but {}", fault.obstacle);
+    true
 }
 
 /// The instances of each explained rule of the module's level.

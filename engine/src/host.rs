@@ -5,7 +5,7 @@ use std::fmt;
 use dsl::{Datum, MetadataOperand, Setting, Symbol, Type};
 
 use crate::ir::{Annotations, Global, Module, Operation, Signature, TypeId, Value};
-use crate::link::Linker;
+use crate::linker::Linker;
 use crate::machine::Machine;
 
 /// Where a value is, in the user's terms.

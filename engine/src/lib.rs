@@ -21,6 +21,7 @@ mod ledger;
 mod legality;
 mod level;
 mod link;
+mod linker;
 pub mod machine;
 mod matcher;
 mod names;
@@ -30,6 +31,7 @@ mod plan;
 mod planner;
 mod program;
 mod promises;
+mod recursion;
 mod restructure;
 mod rewriter;
 mod shape;
@@ -42,7 +44,7 @@ pub use heads::Cache;
 pub use host::{
     Declaration, Frame, Host, Inlining, Layout, NoOverload, Overload, Place, Trial, TrialOperand,
 };
-pub use link::Linker;
+pub use linker::Linker;
 pub use names::BuiltNames;
 pub use outcome::{Budget, Error, Miss, MissingLink, Options, Outcome, Record, Violation};
 use program::{Program, Unit};

@@ -29,6 +29,16 @@ pub(crate) enum Ref {
     New(usize),
 }
 
+impl Ref {
+    /// The value, if the module has it.
+    pub(crate) fn old(self) -> Option<Value> {
+        match self {
+            Ref::Old(value) => Some(value),
+            _ => None,
+        }
+    }
+}
+
 pub(crate) type Refs = SmallVec<[Ref; 4]>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -65,7 +75,7 @@ pub(crate) enum Kinship {
 
 /// A run of the root's operands that a new call passes on.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Passed {
+pub(crate) struct Forwarded {
     /// Where it starts among the root's operands, and among the call's.
     pub(crate) from: usize,
     pub(crate) to: usize,
@@ -94,7 +104,7 @@ pub(crate) struct Step {
     pub(crate) source: Value,
     pub(crate) annotations: Option<Rc<Annotations>>,
     pub(crate) kinship: Kinship,
-    pub(crate) passed: Vec<Passed>,
+    pub(crate) passed: Vec<Forwarded>,
     /// These win over all that it inherits.
     pub(crate) written: Vec<Written>,
 }

@@ -30,14 +30,15 @@ pub(crate) struct Slot {
     pub(crate) ty: TypeId,
     /// The position of the parameter whose place it takes.
     pub(crate) from: Option<usize>,
-    pub(crate) kinship: Kinship,
+    pub(crate) descent: Descent,
     pub(crate) passed: Passed,
     /// Each has the place of a result.
     pub(crate) written: Vec<Written>,
 }
 
+/// How a new parameter or result comes from the one whose place it takes.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Kinship {
+pub(crate) enum Descent {
     /// It has the old value, and the old uses.
     Same,
     /// It is passed the old value, and terms stand between it and the old uses.
@@ -66,7 +67,7 @@ impl Shape {
         let module = context.module;
         let parameter = |(number, &argument): (usize, &Value)| {
             let (ty, passed) = (module.type_id(argument), Passed::Operand(number));
-            let slot = Slot { ty, from: Some(number), kinship: Kinship::Same, passed, written: Vec::new() };
+            let slot = Slot { ty, from: Some(number), descent: Descent::Same, passed, written: Vec::new() };
             let unread = || Label { name: context.host.argument_name(argument).into(), sorted_in: None };
             Parameter { argument, label: module.label(argument).cloned().unwrap_or_else(unread), slot }
         };
@@ -97,19 +98,18 @@ impl Shape {
     /// Whether a call passes or receives anything else, or has terms built around it.
     pub(crate) fn changes_calls(&self, module: &Module, sides: &Sides) -> bool {
         let old = (0..module.function(self.function).arguments.len()).map(Passed::Operand);
+        let changes_result = |slot: &Slot| {
+            slot.passed != Passed::Operand(0) || slot.descent != Descent::Same || sides.after.terms.len() > 1
+        };
         !self.slots().map(|slot| slot.passed).eq(old)
-            || self.result.as_ref().is_some_and(|slot| slot.passed != Passed::Operand(0))
             || !sides.before.terms.is_empty()
-            || self
-                .result
-                .as_ref()
-                .is_some_and(|slot| slot.kinship != Kinship::Same || sides.after.terms.len() > 1)
+            || self.result.as_ref().is_some_and(changes_result)
     }
 
     /// Whether the function can reach no memory that it could not before, through a call that said `old`.
     pub(crate) fn is_only_cast(&self, old: &Annotations) -> bool {
-        self.slots().all(|slot| match (slot.kinship, slot.from) {
-            (Kinship::Same | Kinship::Wrapped | Kinship::Cast { .. }, Some(from)) => {
+        self.slots().all(|slot| match (slot.descent, slot.from) {
+            (Descent::Same | Descent::Wrapped | Descent::Cast { .. }, Some(from)) => {
                 slot.written.is_empty() || !old.operand(from).has("byval")
             }
             _ => false,

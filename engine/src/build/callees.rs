@@ -4,10 +4,31 @@ use std::rc::Rc;
 
 use super::Builder;
 use crate::host::{Declaration, NoOverload, Overload};
-use crate::ir::{Callee, Function, Linkage, Module, Operation, Signature, TypeId, Value};
+use crate::ir::{Callee, Function, Linkage, Module, Operation, Signature, TypeId, Value, Wave};
 use crate::plan::{Kinship, Ref, Refs};
+use crate::program::Unit;
+
+impl Unit<'_> {
+    /// The function or variable that a term means by a name, if the module or a file to link has one.
+    pub(crate) fn symbol(&mut self, name: &str) -> Option<Value> {
+        let named = self.module.named(name);
+        if named.is_some_and(|it| self.module.wave(it) == Wave::INPUT || !self.module.is_tailored(it)) {
+            return named;
+        }
+        self.host.linker().and_then(|linker| linker.declare(self.module, name)).or(named)
+    }
+}
 
 impl Builder<'_> {
+    /// As [`Unit::symbol`], but a function that the match calls is meant as it now is.
+    pub(crate) fn symbol(&mut self, name: &str) -> Option<Value> {
+        let module = self.module();
+        let is_matched = |&function: &Value| {
+            module.is_tailored(function) && self.whole_match().any(|it| module.callee(it) == Some(function))
+        };
+        module.named(name).filter(is_matched).or_else(|| self.unit.symbol(name))
+    }
+
     /// The function of this name, which must take these operands and give this result.
     pub(crate) fn callee(&mut self, name: &str, result: TypeId, operands: &[Ref]) -> Result<Value, String> {
         let parameters: Vec<_> = operands.iter().map(|&operand| self.type_id(operand)).collect();

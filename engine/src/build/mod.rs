@@ -11,7 +11,7 @@ use dashu_int::{IBig, UBig};
 use dsl::{Class, Datum, Flags, Op, Place, Property, Symbol, Type, literal};
 
 pub(crate) use self::flow::{Departure, Flow};
-pub(crate) use self::parts::MAX_PARTS;
+pub(crate) use self::parts::{By, MAX_PARTS};
 pub(crate) use self::site::{Site, matched};
 use crate::ir::{Annotations, Constant, Module, Operation, TypeId, Value};
 use crate::matcher::{Form, View};
@@ -85,12 +85,16 @@ impl<'a> Builder<'a> {
         let before = |next: Option<Value>| {
             next.map_or_else(|| Position::End(Ref::Old(module.block_at(root))), Position::Before)
         };
-        let cursor = match () {
-            _ if module.symbol_kind(root).is_some() => Position::Before(root),
-            _ if !module.is_instruction(root) => before(None),
-            _ if module.is_phi(root) => before(module.after_phis(root)),
-            _ if module.is_pad(root) => before(module.next(root)),
-            _ => Position::Before(root),
+        let cursor = if module.symbol_kind(root).is_some() {
+            Position::Before(root)
+        } else if !module.is_instruction(root) {
+            before(None)
+        } else if module.is_phi(root) {
+            before(module.after_phis(root))
+        } else if module.is_pad(root) {
+            before(module.next(root))
+        } else {
+            Position::Before(root)
         };
         let (function, form) = (module.owner(root), Form::of(module, root));
         Builder { cursor, form, ..Builder::bare(unit, function, root) }
@@ -322,11 +326,7 @@ impl<'a> Builder<'a> {
 
     /// `None` unless all are known before the program runs.
     pub(crate) fn constants(&self, values: &[Ref]) -> Option<Vec<Value>> {
-        let constant = |&value: &Ref| match value {
-            Ref::Old(value) if self.module().is_constant(value) => Some(value),
-            _ => None,
-        };
-        values.iter().map(constant).collect()
+        values.iter().map(|value| value.old().filter(|&it| self.module().is_constant(it))).collect()
     }
 
     /// Integer arithmetic on constants. Where a flag would make it poison, the wrapped value refines that.

@@ -12,34 +12,39 @@ use crate::plan::{Edit, Kinship, Position, Ref, Refs};
 /// The most parts that one instruction is split into.
 pub(crate) const MAX_PARTS: u64 = 1 << 16;
 
+/// The kind of part that a value is split into.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum By {
+    Lane,
+    Field,
+}
+
 struct Split {
     root: Value,
     operation: Operation,
-    by_lane: bool,
+    by: By,
     /// The vector or aggregate whose parts are gone through.
     whole: TypeId,
     count: u64,
-    sources: FxHashMap<Value, Source>,
+    sources: FxHashMap<Value, Insertions>,
     /// The parts taken so far, by operand, index and the place where each was taken.
     taken: FxHashMap<(Value, u64, Position), Ref>,
 }
 
 /// An operand as the parts that were inserted into another value.
-struct Source {
+struct Insertions {
     inserted: FxHashMap<u64, Value>,
     base: Value,
 }
 
 impl Builder<'_> {
-    pub(crate) fn by_parts(&mut self, by_lane: bool) -> Result<Ending, String> {
+    pub(crate) fn by_parts(&mut self, by: By) -> Result<Ending, String> {
         let root = self.root;
-        let mut split = self.split(root, by_lane)?;
+        let mut split = self.split(root, by)?;
         let result = split.operation.ty;
         let is_direct = result == split.whole;
-        let users = self.unit.module.users(root).map(|user| Some((user, self.path(user, split.count)?)));
-        let users: Vec<_> = users.map(|user| user.filter(|_| is_direct)).collect();
-        let is_whole_used = users.is_empty() || users.contains(&None);
-        let users: Vec<_> = users.into_iter().flatten().collect();
+        let users = if is_direct { self.extractions(root, split.count) } else { Vec::new() };
+        let is_whole_used = users.is_empty() || users.len() < self.module().use_count(root);
         let is_optional =
             split.operation.stated(Property::Volatile).is_none() && split.operation.op != Op::Call;
 
@@ -74,7 +79,7 @@ impl Builder<'_> {
     pub(crate) fn parts_of(&mut self, whole: Value) -> Vec<Ref> {
         let ty = self.module().type_of(whole);
         let count = ty.lanes().map(u64::from).or(ty.field_count()).unwrap_or(0);
-        let Source { inserted, base } = self.source(whole, count);
+        let Insertions { inserted, base } = self.insertions(whole, count);
         let part = |index| {
             inserted.get(&index).map_or_else(|| self.extract(Ref::Old(base), index), |&it| Ref::Old(it))
         };
@@ -83,9 +88,7 @@ impl Builder<'_> {
 
     /// Gives the users of a value its parts, and the whole to those that take no part of it.
     pub(crate) fn replace_by_parts(&mut self, old: Value, parts: &[Ref]) {
-        let users =
-            self.module().users(old).filter_map(|user| Some((user, self.path(user, parts.len() as u64)?)));
-        for (user, path) in users.collect::<Vec<_>>() {
+        for (user, path) in self.extractions(old, parts.len() as u64) {
             let part = self.for_source(user, Position::Before(user), |this| {
                 path[1..].iter().fold(parts[path[0] as usize], |it, &index| this.extract(it, index))
             });
@@ -96,8 +99,9 @@ impl Builder<'_> {
         self.discard(whole);
     }
 
-    fn split(&self, root: Value, by_lane: bool) -> Result<Split, String> {
+    fn split(&self, root: Value, by: By) -> Result<Split, String> {
         let module = &*self.unit.module;
+        let by_lane = by == By::Lane;
         let action = if by_lane { "lanewise" } else { "fieldwise" };
         let operation = module.operation(root).ok_or("the root is no instruction")?.clone();
         let count = |ty: &Type| if by_lane { ty.lanes().map(u64::from) } else { ty.field_count() };
@@ -138,7 +142,7 @@ impl Builder<'_> {
             ));
         }
         let (sources, taken) = Default::default();
-        Ok(Split { root, operation, by_lane, whole, count: parts, sources, taken })
+        Ok(Split { root, operation, by, whole, count: parts, sources, taken })
     }
 
     /// The indices by which an instruction takes a part of its operand, or puts one into it.
@@ -158,17 +162,21 @@ impl Builder<'_> {
         }
     }
 
-    fn path(&self, user: Value, count: u64) -> Option<Vec<u64>> {
-        self.indices(user, count)
-            .filter(|_| matches!(self.unit.module.op(user), Some(Op::ExtractValue | Op::ExtractElement)))
+    /// The users that take a part of a value, each with its indices.
+    fn extractions(&self, whole: Value, count: u64) -> Vec<(Value, Vec<u64>)> {
+        let module = self.module();
+        let extracts = |&user: &Value| matches!(module.op(user), Some(Op::ExtractValue | Op::ExtractElement));
+        let users = module.users(whole).filter(extracts);
+        users.filter_map(|user| Some((user, self.indices(user, count)?))).collect()
     }
 
-    fn source(&self, operand: Value, count: u64) -> Source {
-        let mut source = Source { inserted: FxHashMap::default(), base: operand };
+    fn insertions(&self, operand: Value, count: u64) -> Insertions {
+        let mut source = Insertions { inserted: FxHashMap::default(), base: operand };
         for _ in 0..count.min(MAX_PARTS) * 2 {
-            let inserts =
-                matches!(self.unit.module.op(source.base), Some(Op::InsertValue | Op::InsertElement));
-            let indices = self.indices(source.base, count).filter(|_| inserts);
+            if !matches!(self.module().op(source.base), Some(Op::InsertValue | Op::InsertElement)) {
+                break;
+            }
+            let indices = self.indices(source.base, count);
             let Some(&[index]) = indices.as_deref() else { break };
             source.inserted.entry(index).or_insert(self.unit.module.operand(source.base, 1));
             source.base = self.unit.module.operand(source.base, 0);
@@ -177,12 +185,11 @@ impl Builder<'_> {
     }
 
     fn part(&mut self, split: &mut Split, operand: Value, index: u64) -> Ref {
-        if !(if split.by_lane { Class::VECTOR } else { Class::AGGREGATE })
-            .admits(self.unit.module.type_of(operand))
-        {
+        let whole = if split.by == By::Lane { Class::VECTOR } else { Class::AGGREGATE };
+        if !whole.admits(self.module().type_of(operand)) {
             return Ref::Old(operand);
         }
-        let source = split.sources.entry(operand).or_insert_with(|| self.source(operand, split.count));
+        let source = split.sources.entry(operand).or_insert_with(|| self.insertions(operand, split.count));
         match source.inserted.get(&index) {
             Some(&inserted) => Ref::Old(inserted),
             None => *split
@@ -195,7 +202,7 @@ impl Builder<'_> {
     fn repeat(&mut self, split: &mut Split, index: u64) -> Result<Ref, String> {
         let (root, mut operation) = (split.root, split.operation.clone());
         operation.ty = match &self.unit.module[operation.ty] {
-            whole if split.by_lane && whole.field_count().is_some() => {
+            whole if split.by == By::Lane && whole.field_count().is_some() => {
                 let fields =
                     (0..).map_while(|field| whole.field(field)).map(|it| it.scalar().clone()).collect();
                 self.unit.module.intern_type(&Type::tuple(fields))
@@ -246,7 +253,7 @@ impl Builder<'_> {
         access.set(Property::Align, Datum::int(align.min(1 << offset.trailing_zeros())));
         let mut step = Operation::new(Op::GetElementPtr, self.type_id(base));
         step.flags = Flags::INBOUNDS;
-        let (over, operands) = match split.by_lane || index > i32::MAX as u64 {
+        let (over, operands) = match split.by == By::Lane || index > i32::MAX as u64 {
             true => (Type::int(8), vec![base, self.integer(64, offset)]),
             false => (whole, vec![base, self.integer(32, 0), self.integer(32, index)]),
         };

@@ -9,7 +9,7 @@ use crate::fault::{Fault, Planned};
 use crate::index::same_head;
 use crate::ir::{self, TypeId, Value};
 use crate::matcher::{Bindings, Bound, Listed, Matcher, Operands};
-use crate::plan::Passed;
+use crate::plan::Forwarded;
 
 pub(crate) struct Site<'a> {
     pub(crate) builder: Builder<'a>,
@@ -150,12 +150,12 @@ impl<'a> Site<'a> {
 
     /// Which of the root's operands these operands of a term are. Their values cannot tell, since a call
     /// can pass one value in two ways.
-    pub(crate) fn passed(&self, written: &[NodeId]) -> Vec<Passed> {
+    pub(crate) fn passed(&self, written: &[NodeId]) -> Vec<Forwarded> {
         let (mut passed, mut to) = (Vec::new(), 0);
         for &node in written {
             let length = self.bindings.length(&[node]);
             if let Some(from) = self.place_in_root(node) {
-                passed.push(Passed { from, to, length, is_list: self.rule[node].is_list() });
+                passed.push(Forwarded { from, to, length, is_list: self.rule[node].is_list() });
             }
             to += length;
         }

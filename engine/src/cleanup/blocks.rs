@@ -118,12 +118,14 @@ fn remove(editor: &mut Editor<'_>, mut cut: Vec<Value>) -> bool {
         cut.extend(token_users(editor.module(), block).filter(|&user| is_cut.insert(user)));
         next += 1;
     }
-    for &block in if level::of(editor.module()).keeps_labels() { &[] } else { &cut[..] } {
-        let mut sources: Vec<_> =
-            editor.module().predecessors(block).filter(|it| !is_cut.contains(it)).collect();
-        sources.sort_unstable();
-        sources.dedup();
-        sources.into_iter().for_each(|source| strand(editor, source));
+    if !level::of(editor.module()).keeps_labels() {
+        for &block in &cut {
+            let mut sources: Vec<_> =
+                editor.module().predecessors(block).filter(|it| !is_cut.contains(it)).collect();
+            sources.sort_unstable();
+            sources.dedup();
+            sources.into_iter().for_each(|source| strand(editor, source));
+        }
     }
     cut.iter().for_each(|&block| editor.remove_block(block));
     !cut.is_empty()

@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::editor::{Editor, Event};
 use crate::effects::{effect, is_removable};
 use crate::ir::Value;
-use crate::plan::{Edit, Plan, Ref};
+use crate::plan::{Edit, Plan};
 use crate::program::Context;
 
 /// A value that may have to go.
@@ -53,11 +53,8 @@ impl Cleanup {
         for edit in &plan.edits {
             match edit {
                 Edit::Build(step) => {
-                    let old = step
-                        .operands
-                        .iter()
-                        .filter_map(|it| if let Ref::Old(it) = it { Some(it) } else { None });
-                    self.spared.extend(old.filter(|&&it| module.is_instruction(it)));
+                    let old = step.operands.iter().filter_map(|operand| operand.old());
+                    self.spared.extend(old.filter(|&it| module.is_instruction(it)));
                 }
                 Edit::Remove(instruction) if module.operands(*instruction).any(is_object) => {
                     self.spared

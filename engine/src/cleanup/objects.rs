@@ -65,7 +65,9 @@ fn mark(module: &Module, instructions: &[Value], optional: &Optional) -> FxHashS
         for (pointers, writes) in [(&effect.sources, false), (&effect.writes, true)] {
             for pointer in pointers {
                 dependants.entry(*pointer).or_default().push((instruction, writes));
-                exposing.extend((!is_own(pointer)).then_some(*pointer));
+                if !is_own(pointer) {
+                    exposing.push(*pointer);
+                }
             }
         }
     }
@@ -74,13 +76,17 @@ fn mark(module: &Module, instructions: &[Value], optional: &Optional) -> FxHashS
         if let Some(instruction) = needed.pop() {
             if live.insert(instruction) {
                 needed.extend(module.operands(instruction).filter(|&operand| module.is_instruction(operand)));
-                exposing.extend(
-                    optional.get(&instruction).filter(|effect| effect.allocates).map(|_| instruction),
-                );
+                if optional.get(&instruction).is_some_and(|effect| effect.allocates) {
+                    exposing.push(instruction);
+                }
             }
         } else if let Some(pointer) = exposing.pop() {
             for (dependant, writes) in dependants.remove(&pointer).unwrap_or_default() {
-                (if writes { &mut needed } else { &mut exposing }).push(dependant);
+                if writes {
+                    needed.push(dependant);
+                } else {
+                    exposing.push(dependant);
+                }
             }
         } else {
             return live;

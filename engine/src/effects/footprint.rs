@@ -76,9 +76,7 @@ impl Statements {
 
     /// `pointers` says of each operand whether it is one.
     pub(super) fn footprint(&self, pointers: impl Iterator<Item = bool>) -> Footprint {
-        let stated = self.both().into_iter().filter_map(|it| it.function.number("memory"));
-        let memory =
-            stated.fold(Memory::all(), |memory, bits| memory & Memory::from_bits_retain(bits as u32));
+        let memory = self.call.function.memory() & self.callee.function.memory();
         let denied: Hazards = DENIALS.iter().filter(|it| self.has(it.1)).map(|it| it.0).collect();
         let mut hazards = !denied - Hazards::SPINS;
         hazards.set(Hazards::CONVERGES, self.has("convergent"));

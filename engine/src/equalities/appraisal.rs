@@ -2,7 +2,7 @@
 
 use dsl::{RuleId, StageId};
 
-use super::region::{Entry, Layout};
+use super::region::{Entry, Order};
 use super::{Equalities, extract, saturate};
 use crate::ir::Value;
 use crate::program::Context;
@@ -11,14 +11,14 @@ use crate::rewriter::Rewriter;
 /// Prices the forms of roots in one function.
 pub(crate) struct Appraiser {
     equalities: Equalities,
-    layout: Layout,
+    order: Order,
 }
 
 impl Appraiser {
     pub(crate) fn new(context: Context<'_>, stage: StageId, function: Value) -> Self {
         Appraiser {
             equalities: Equalities::new(context.program, stage),
-            layout: Layout::new(context.module, function),
+            order: Order::new(context.module, function),
         }
     }
 
@@ -27,7 +27,7 @@ impl Appraiser {
         if !rewriter.module().is_reachable(root) {
             return "the block is unreachable".into();
         }
-        let regions = self.equalities.explore(rewriter, &self.layout, root);
+        let regions = self.equalities.explore(rewriter, &self.order, root);
         if let Some(budget) = self.equalities.exhausted(&regions) {
             return format!("a budget ran out before a cheaper form was found: {budget}");
         }

@@ -19,8 +19,9 @@ use crate::program::Context;
 /// How many nodes the search tries. The first complete choice is usually the best.
 const MAX_STEPS: usize = 4000;
 
+/// A value that a recipe uses or gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Part {
+pub(super) enum Ingredient {
     Entry(usize),
     Known(Value),
     New(usize),
@@ -28,8 +29,8 @@ pub(super) enum Part {
 
 /// A better form of the root of any region with the same entries.
 pub(super) struct Recipe {
-    pub(super) steps: Vec<(OperationId, Vec<Part>)>,
-    pub(super) result: Part,
+    pub(super) steps: Vec<(OperationId, Vec<Ingredient>)>,
+    pub(super) result: Ingredient,
     pub(super) gain: Price,
     pub(super) rules: Vec<RuleId>,
 }
@@ -47,7 +48,9 @@ struct Search<'g> {
     /// The nodes of each class, the most promising first, each with its own price.
     options: FxHashMap<Id, Vec<(&'g Node, Price)>>,
     chosen: Choice<'g>,
-    best: (Price, Option<Choice<'g>>),
+    /// The cheapest choice so far, and the price that another must beat.
+    best: Option<Choice<'g>>,
+    best_price: Price,
     steps: usize,
 }
 
@@ -60,12 +63,12 @@ pub(super) fn extract(
 ) -> Finding {
     let (mut search, price) = Search::new(graph, entries, prices, context, root);
     let root = entries.len() - 1;
-    search.best.0 = price;
+    search.best_price = price;
     if !graph.unions.is_empty() {
         search.rank_options();
         search.choose(&mut vec![graph.root()], Price::default());
     }
-    let advice = match search.best.1.take() {
+    let advice = match search.best.take() {
         None if !graph.wants_root => Advice::Best,
         Some(choice) if *choice[&graph.root()] != graph.entry(root).1 => {
             let (recipe, new_price) = search.recipe(&choice);
@@ -90,12 +93,12 @@ pub(super) fn rival(
     rules: &[RuleId],
 ) -> Option<[Price; 2]> {
     let (mut search, price) = Search::new(graph, entries, prices, context, root);
-    search.best.0 = Price { illegal: i64::MAX, cost: 0 };
+    search.best_price = Price { illegal: i64::MAX, cost: 0 };
     search.rank_options();
     let options = search.options.get_mut(&graph.root())?;
     options.retain(|(node, _)| graph.ancestry(node).iter().any(|rule| rules.contains(rule)));
     search.choose(&mut vec![graph.root()], Price::default());
-    let choice = search.best.1.take()?;
+    let choice = search.best.take()?;
     Some([price, search.recipe(&choice).1])
 }
 
@@ -108,10 +111,19 @@ impl<'g> Search<'g> {
         context: Context<'g>,
         root: Value,
     ) -> (Self, Price) {
-        let (function, best) = (context.module.function_of(root), Default::default());
-        let (present, options, chosen) = Default::default();
-        let mut search =
-            Search { graph, entries, context, function, prices, present, options, chosen, best, steps: 0 };
+        let mut search = Search {
+            graph,
+            entries,
+            context,
+            function: context.module.function_of(root),
+            prices,
+            present: Terms::default(),
+            options: FxHashMap::default(),
+            chosen: Choice::default(),
+            best: None,
+            best_price: Price::default(),
+            steps: 0,
+        };
         search.present = search.present_terms();
         let price = search.price_of(&search.present.clone(), Value::new(entries.len() - 1));
         (search, price)
@@ -208,7 +220,7 @@ impl<'g> Search<'g> {
             for number in 0..self.options[&class].len() {
                 let (node, own) = self.options[&class][number];
                 self.steps += 1;
-                let is_hopeless = !self.prices.is_nested && price + own >= self.best.0;
+                let is_hopeless = !self.prices.is_nested && price + own >= self.best_price;
                 if self.steps > MAX_STEPS || is_hopeless || self.leads_to(node, class) {
                     continue;
                 }
@@ -239,19 +251,21 @@ impl<'g> Search<'g> {
     fn complete(&mut self, estimate: Price) {
         let choice = self.chosen.clone();
         let price = if self.prices.is_nested { self.recipe(&choice).1 } else { estimate };
-        if price < self.best.0 {
-            self.best = (price, Some(choice));
+        if price < self.best_price {
+            self.best = Some(choice);
+            self.best_price = price;
         }
     }
 
     /// How to build a choice, and what that really costs.
     fn recipe(&mut self, choice: &Choice<'g>) -> (Recipe, Price) {
-        let mut parts = FxHashMap::default();
+        let mut ingredients = FxHashMap::default();
         // An instruction that is there already, and that lost no flag, is used as it is.
         for (index, entry) in self.entries.iter().enumerate() {
             let (class, node) = self.graph.entry(index);
-            let is_same =
-                |&operand: &usize| parts.get(&self.graph.entry(operand).0) == Some(&Part::Entry(operand));
+            let is_same = |&operand: &usize| {
+                ingredients.get(&self.graph.entry(operand).0) == Some(&Ingredient::Entry(operand))
+            };
             let is_reusable = match entry {
                 Entry::Instruction { owned: true, exact, operands, .. } => {
                     *exact && choice.get(&class) == Some(&&node) && operands.iter().all(is_same)
@@ -262,20 +276,20 @@ impl<'g> Search<'g> {
                 _ => choice.get(&class) == Some(&&node),
             };
             if is_reusable {
-                parts.entry(class).or_insert(Part::Entry(index));
+                ingredients.entry(class).or_insert(Ingredient::Entry(index));
             }
         }
         let mut steps = Vec::new();
-        let result = part(self.graph.root(), choice, &mut parts, &mut steps);
+        let result = ingredient(self.graph.root(), choice, &mut ingredients, &mut steps);
 
         let (module, mut terms) = (self.context.module, self.present.clone());
         let mut built = Vec::new();
-        let term = |terms: &mut Terms, built: &[Value], part: Part| match part {
-            Part::Entry(entry) => Value::new(entry),
-            Part::Known(value) => {
+        let term = |terms: &mut Terms, built: &[Value], ingredient: Ingredient| match ingredient {
+            Ingredient::Entry(entry) => Value::new(entry),
+            Ingredient::Known(value) => {
                 terms.push(Term { ty: module.type_id(value), constant: Some(value), form: None })
             }
-            Part::New(step) => built[step],
+            Ingredient::New(step) => built[step],
         };
         for (operation, operands) in &steps {
             let form = Form {
@@ -305,25 +319,28 @@ impl<'g> Search<'g> {
     }
 }
 
-fn part(
+fn ingredient(
     class: Id,
     choice: &Choice<'_>,
-    parts: &mut FxHashMap<Id, Part>,
-    steps: &mut Vec<(OperationId, Vec<Part>)>,
-) -> Part {
-    if let Some(&known) = parts.get(&class) {
+    ingredients: &mut FxHashMap<Id, Ingredient>,
+    steps: &mut Vec<(OperationId, Vec<Ingredient>)>,
+) -> Ingredient {
+    if let Some(&known) = ingredients.get(&class) {
         return known;
     }
     let built = match choice[&class].head {
-        Head::Known(value) => Part::Known(value),
-        Head::Free(entry) => Part::Entry(entry),
+        Head::Known(value) => Ingredient::Known(value),
+        Head::Free(entry) => Ingredient::Entry(entry),
         Head::Apply(operation) => {
-            let operands =
-                choice[&class].children.iter().map(|&child| part(child, choice, parts, steps)).collect();
+            let operands = choice[&class]
+                .children
+                .iter()
+                .map(|&child| ingredient(child, choice, ingredients, steps))
+                .collect();
             steps.push((operation, operands));
-            Part::New(steps.len() - 1)
+            Ingredient::New(steps.len() - 1)
         }
     };
-    parts.insert(class, built);
+    ingredients.insert(class, built);
     built
 }

@@ -17,9 +17,9 @@ use dsl::{Expr, Flags, NodeKind, Op, Query, Rule, RuleId, RuleKind, StageId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::appraisal::Appraiser;
-use self::extract::{Part, Recipe};
+use self::extract::{Ingredient, Recipe};
 use self::price::Prices;
-use self::region::{Entry, Layout, Region, Variant};
+use self::region::{Entry, Order, Region, Variant};
 use crate::build::{Builder, Ending};
 use crate::fault::Decided;
 use crate::index::{Index, same_head};
@@ -115,8 +115,8 @@ impl Equalities {
         if !module.instructions(function).any(&mut is_root) {
             return Ok(());
         }
-        let layout = Layout::new(module, function);
-        let roots: Vec<_> = layout.instructions.iter().rev().copied().filter(|&it| is_root(it)).collect();
+        let order = Order::new(module, function);
+        let roots: Vec<_> = order.instructions.iter().rev().copied().filter(|&it| is_root(it)).collect();
         if self.prices.has_scopes(context.program) {
             self.findings.clear();
         }
@@ -125,7 +125,7 @@ impl Equalities {
             if rewriter.ledger.is_stopped() || rewriter.module().is_removed(root) || settled.contains(&root) {
                 continue;
             }
-            let found = self.explore(rewriter, &layout, root);
+            let found = self.explore(rewriter, &order, root);
             if let Some(budget) = self.exhausted(&found) {
                 *rewriter.ledger.outcome.exhausted.entry(budget).or_default() += 1;
             }
@@ -147,19 +147,14 @@ impl Equalities {
     }
 
     /// The region of a root with each set of flags that makes a difference to it.
-    fn explore(
-        &mut self,
-        rewriter: &mut Rewriter<'_>,
-        layout: &Layout,
-        root: Value,
-    ) -> Vec<(Region, Finding)> {
+    fn explore(&mut self, rewriter: &mut Rewriter<'_>, order: &Order, root: Value) -> Vec<(Region, Finding)> {
         if self.flag_sets.is_empty() {
             self.prepare(rewriter.context().program);
         }
         let mut found: Vec<(Region, Finding)> = Vec::new();
         for (set, strips) in (0..self.flag_sets.len()).flat_map(|set| [(set, false), (set, true)]) {
             let variant = Variant { flags: self.flag_sets[set], strips };
-            let region = Region::gather(self, rewriter.unit(), layout, root, variant);
+            let region = Region::gather(self, rewriter.unit(), order, root, variant);
             if found.iter().any(|(earlier, _)| earlier.entries == region.entries) {
                 continue;
             }
@@ -202,14 +197,14 @@ impl Equalities {
 }
 
 fn plan(mut builder: Builder<'_>, region: &Region, recipe: &Recipe) -> Decided<Plan> {
-    let resolve = |&part: &Part| match part {
-        Part::Entry(entry) => Ref::Old(region.values[entry]),
-        Part::Known(value) => Ref::Old(value),
-        Part::New(step) => Ref::New(step),
+    let resolve = |&ingredient: &Ingredient| match ingredient {
+        Ingredient::Entry(entry) => Ref::Old(region.values[entry]),
+        Ingredient::Known(value) => Ref::Old(value),
+        Ingredient::New(step) => Ref::New(step),
     };
     for (number, (operation, operands)) in recipe.steps.iter().enumerate() {
         let operation = builder.module()[*operation].clone();
-        let is_alike = recipe.result == Part::New(number)
+        let is_alike = recipe.result == Ingredient::New(number)
             && builder
                 .root_operation()
                 .is_some_and(|root| root.op == operation.op && root.callee == operation.callee);

@@ -117,10 +117,13 @@ impl Prices {
         let Some(form) = &terms.0[term.index()].form else { return Price::default() };
         let matched = |&rule: &RuleId| {
             let mut matcher = Matcher::new(context, rule, function, term).in_view(Some(terms), None);
-            matcher.matches().then(|| match &context.program.rules[rule].kind {
+            if !matcher.matches() {
+                return None;
+            }
+            match &context.program.rules[rule].kind {
                 RuleKind::Cost(amount) => amount.evaluate(&mut matcher).to::<u32>(),
                 _ => Some(1),
-            })?
+            }
         };
         let illegal =
             self.illegal.for_operation(context, form.operation).iter().find_map(matched).unwrap_or(0);

@@ -20,7 +20,7 @@ const MAX_USERS: usize = 64;
 /// How far below its own instructions it looks.
 const MAX_SHARED_DEPTH: usize = 2;
 
-/// A value of a region, without its identity, so that equal regions share a verdict.
+/// A value of a region, without its identity, so that equal regions share a finding.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Entry {
     Constant(Value),
@@ -58,32 +58,33 @@ pub(super) struct Region {
 }
 
 /// The order of a function's reachable instructions before any of them was replaced.
-pub(super) struct Layout {
+pub(super) struct Order {
     cfg: Cfg,
     pub(super) instructions: Vec<Value>,
     positions: FxHashMap<Value, usize>,
 }
 
-impl Layout {
+impl Order {
     pub(super) fn new(module: &Module, function: Value) -> Self {
         let cfg = Cfg::new(module, function);
         let instructions: Vec<_> = cfg.order().into_iter().flat_map(|block| module.children(block)).collect();
-        Layout { cfg, positions: instructions.iter().copied().zip(0..).collect(), instructions }
+        Order { cfg, positions: instructions.iter().copied().zip(0..).collect(), instructions }
     }
 
     fn dominates(&self, module: &Module, earlier: Value, later: Value) -> bool {
         let is_before = self.positions.get(&earlier).is_some_and(|at| Some(at) < self.positions.get(&later));
-        is_before && {
-            let blocks = (module.block_of(earlier), module.block_of(later));
-            blocks.0 == blocks.1 || self.cfg.dominates(blocks.0, blocks.1)
+        if !is_before {
+            return false;
         }
+        let (first, second) = (module.block_of(earlier), module.block_of(later));
+        first == second || self.cfg.dominates(first, second)
     }
 }
 
 struct Gather<'g> {
     equalities: &'g mut Equalities,
     unit: Unit<'g>,
-    layout: &'g Layout,
+    order: &'g Order,
     root: Value,
     variant: Variant,
     owned: Vec<Value>,
@@ -96,7 +97,7 @@ impl Region {
     pub(super) fn gather(
         equalities: &mut Equalities,
         mut unit: Unit<'_>,
-        layout: &Layout,
+        order: &Order,
         root: Value,
         variant: Variant,
     ) -> Region {
@@ -104,7 +105,7 @@ impl Region {
         let mut gather = Gather {
             equalities,
             unit: unit.reborrow(),
-            layout,
+            order,
             root,
             variant,
             owned: vec![root],
@@ -157,7 +158,7 @@ impl Gather<'_> {
                     continue;
                 }
                 // A new form is built at the root, which must not pull work into a loop or move a division.
-                let (module, cfg) = (&*self.unit.module, &self.layout.cfg);
+                let (module, cfg) = (&*self.unit.module, &self.order.cfg);
                 let block = module.block_of(operand);
                 let can_sink = || {
                     !module.op(operand).is_some_and(|op| op.is(Traits::PARTIAL))
@@ -232,11 +233,11 @@ impl Gather<'_> {
                     && module.use_count(user) > 0
                     && module.operation(user).is_some_and(|it| it.op != Op::Phi && it.flags.is_empty())
                     && module.operands(user).all(|it| module.is_constant(it) || self.places.contains_key(&it))
-                    && self.layout.dominates(module, user, self.root)
+                    && self.order.dominates(module, user, self.root)
             };
             // The order of a use list depends on the edits so far, and a second run must choose the same.
             let mut siblings: Vec<_> = module.users(value).filter(fits).collect();
-            siblings.sort_by_key(|sibling| std::cmp::Reverse(self.layout.positions.get(sibling)));
+            siblings.sort_by_key(|sibling| std::cmp::Reverse(self.order.positions.get(sibling)));
             for sibling in siblings {
                 if self.shared < MAX_SHARED && self.is_open(sibling) {
                     self.place(sibling, 0);

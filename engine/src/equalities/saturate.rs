@@ -60,9 +60,10 @@ pub(super) fn saturate(
         let room = |rule: &Rule| if is_full && growth(rule) > 0 { 0 } else { budget };
         let mut matches = search(index, rewriter.context(), function, &graph, &applied, is_sparing, room);
         matches.sort_by_cached_key(|found| growth(&rules[found.rule]));
+        let most_nodes = if is_full { 2 * budget } else { budget };
         let mut changed = false;
         for found in matches {
-            if graph.classes.total_size() < budget << usize::from(is_full) && applied.insert(found.key) {
+            if graph.classes.total_size() < most_nodes && applied.insert(found.key) {
                 changed |= apply(&mut graph, rewriter, found, root);
             }
         }
@@ -127,7 +128,9 @@ fn search(
                     });
                     let mut ancestry: Ancestry = graph.ancestry(node).into();
                     for &earlier in bound.flatten().chain([&rule]) {
-                        ancestry.extend((!ancestry.contains(&earlier)).then_some(earlier));
+                        if !ancestry.contains(&earlier) {
+                            ancestry.push(earlier);
+                        }
                     }
                     matches.push(Match {
                         rule,
@@ -176,11 +179,12 @@ fn can_build(graph: &mut Graph, context: Context<'_>, plan: &Plan, class: Id, ro
     let (module, top) = (context.module, plan.steps().next_back().map(|(top, _)| top));
     plan.steps().all(|(value, step)| {
         let op = module[step.operation].op;
-        is_movable(context, step.operation) || {
-            let (is_top, is_root) = (Some(value) == top, graph.classes.find(class) == graph.root());
-            graph.wants_root |= is_top && !is_root;
-            is_top && is_root && (matches!(op, Op::Call | Op::Freeze) || module.op(root) == Some(op))
+        if is_movable(context, step.operation) {
+            return true;
         }
+        let (is_top, is_root) = (Some(value) == top, graph.classes.find(class) == graph.root());
+        graph.wants_root |= is_top && !is_root;
+        is_top && is_root && (matches!(op, Op::Call | Op::Freeze) || module.op(root) == Some(op))
     })
 }
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use dsl::{Place, Setting, Symbol};
 
-use super::{Kind, Module, Value};
+use super::{Kind, Memory, Module, Value};
 
 /// Settings by name.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -34,6 +34,19 @@ impl Attributes {
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Setting)> {
         self.0.iter().map(|(name, setting)| (&**name, setting))
+    }
+
+    /// What the attribute `memory` allows.
+    pub(crate) fn memory(&self) -> Memory {
+        self.number("memory").map_or(Memory::all(), |bits| Memory::from_bits_retain(bits as u32))
+    }
+
+    pub(crate) fn set_memory(&mut self, memory: Memory) {
+        if memory.is_all() {
+            self.remove(&["memory"]);
+        } else {
+            self.set("memory", Setting::Number(memory.bits().into()));
+        }
     }
 
     pub(crate) fn has_any(&self, names: &[&str]) -> bool {
@@ -117,6 +130,10 @@ impl Annotations {
             Place::Metadata => Some(&mut self.metadata),
             Place::Convention => None,
         }
+    }
+
+    pub(crate) fn has_convergence_token(&self) -> bool {
+        self.bundles.iter().any(|bundle| &*bundle.tag == "convergencectrl")
     }
 
     pub fn operand(&self, index: usize) -> &Attributes {

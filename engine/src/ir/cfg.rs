@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::iter::successors;
+use std::ops::Range;
 
 use dsl::{EdgeKind, Op, Traits};
 use petgraph::algo::dominators::{self, Dominators};
@@ -22,6 +23,10 @@ const MAX_BLOCKS: usize = 4096;
 impl Module {
     pub fn terminator(&self, block: Value) -> Option<Value> {
         self.last_child(block).filter(|&last| self.operation(last).is_some_and(|it| it.is_terminator()))
+    }
+
+    pub(crate) fn ends_in(&self, block: Value, op: Op) -> bool {
+        self.terminator(block).is_some_and(|terminator| self.op(terminator) == Some(op))
     }
 
     /// The blocks that an instruction can go to, once for each edge.
@@ -171,7 +176,7 @@ pub(crate) struct Cfg {
     graph: DiGraph<Value, ()>,
     nodes: FxHashMap<Value, NodeIndex>,
     /// For each block, the span of its subtree in a walk of the dominator tree.
-    dominated: OnceCell<Vec<(u32, u32)>>,
+    dominated: OnceCell<Vec<Range<u32>>>,
     cycles: OnceCell<Vec<Option<usize>>>,
 }
 
@@ -223,8 +228,7 @@ impl Cfg {
             return false;
         };
         let spans = self.dominated.get_or_init(|| self.dominator_spans());
-        let ((start, end), (at, _)) = (spans[earlier.index()], spans[later.index()]);
-        (start..end).contains(&at)
+        spans[earlier.index()].contains(&spans[later.index()].start)
     }
 
     fn dominators(&self) -> Dominators<NodeIndex> {
@@ -243,24 +247,24 @@ impl Cfg {
         dominators::simple_fast(&graph, entry)
     }
 
-    fn dominator_spans(&self) -> Vec<(u32, u32)> {
+    fn dominator_spans(&self) -> Vec<Range<u32>> {
         let dominators = self.dominators();
         let mut children = vec![Vec::new(); self.graph.node_count()];
         for node in self.graph.node_indices() {
-            dominators
-                .immediate_dominator(node)
-                .inspect(|parent| children[parent.index()].push(node.index()));
+            if let Some(parent) = dominators.immediate_dominator(node) {
+                children[parent.index()].push(node.index());
+            }
         }
-        let mut spans = vec![(u32::MAX, 0); children.len()];
+        let mut spans = vec![u32::MAX..u32::MAX; children.len()];
         let (mut stack, mut clock) = (vec![(Self::ENTRY, true)], 0);
         while let Some((node, entering)) = stack.pop() {
             if entering {
-                spans[node].0 = clock;
+                spans[node].start = clock;
                 clock += 1;
                 stack.push((node, false));
                 stack.extend(children[node].iter().map(|&child| (child, true)));
             } else {
-                spans[node].1 = clock;
+                spans[node].end = clock;
             }
         }
         spans

@@ -110,16 +110,16 @@ impl Module {
     }
 
     pub fn add_argument(&mut self, function: Value, ty: TypeId) -> Value {
-        let argument = self.add_part(function, Kind::Argument, ty);
+        let argument = self.add_unlisted(function, Kind::Argument, ty);
         self.function_mut(function).arguments.push(argument);
         argument
     }
 
     /// An argument or a result of a function, which does not list it yet.
-    pub(crate) fn add_part(&mut self, function: Value, kind: Kind, ty: TypeId) -> Value {
-        let part = self.add(kind, ty);
-        self.slot_mut(part).parent = Some(function);
-        part
+    pub(crate) fn add_unlisted(&mut self, function: Value, kind: Kind, ty: TypeId) -> Value {
+        let value = self.add(kind, ty);
+        self.slot_mut(value).parent = Some(function);
+        value
     }
 
     fn function_index(&self, value: Value) -> usize {

@@ -94,10 +94,12 @@ impl Module {
             }
             is_indirect |= self.traits(terminator).contains(Traits::INDIRECT);
         }
-        match () {
-            _ if is_indirect => EdgeKind::Indirect,
-            _ if self.next(from) == Some(to) && self.falls_through(from) => EdgeKind::Fallthrough,
-            _ => EdgeKind::Lost,
+        if is_indirect {
+            EdgeKind::Indirect
+        } else if self.next(from) == Some(to) && self.falls_through(from) {
+            EdgeKind::Fallthrough
+        } else {
+            EdgeKind::Lost
         }
     }
 }

@@ -139,6 +139,11 @@ impl Module {
         self.function(operation.function()?).intrinsic.as_deref()
     }
 
+    /// The same of an instruction.
+    pub(crate) fn called_intrinsic(&self, value: Value) -> Option<&str> {
+        self.intrinsic(self.operation(value)?)
+    }
+
     /// The operands that rules see.
     pub fn visible_operands(&self, value: Value) -> impl ExactSizeIterator<Item = Value> + '_ {
         let count = self.operand_count(value);

@@ -111,7 +111,7 @@ impl Module {
             let Signature { result, parameters, .. } = self.function(value).signature.clone();
             let known = self.function(value).arguments.len();
             parameters[known..].iter().for_each(|&ty| _ = self.add_argument(value, ty));
-            let result = self.add_part(value, Kind::Result, result);
+            let result = self.add_unlisted(value, Kind::Result, result);
             self.symbols.results.insert(value, result);
         }
         if let Some(target) = global.target {

@@ -88,9 +88,7 @@ fn moved(builder: &Builder<'_>, ending: &Ending) -> impl Iterator<Item = Value> 
 pub(super) fn split(builder: &mut Builder<'_>, ending: &Ending) -> Decided<()> {
     let Some(&last) = builder.flow.cuts.last() else { return Ok(()) };
     let (module, block) = (builder.module(), builder.root_block());
-    let is_tied = |it| {
-        module.operation(it).and_then(|it| module.intrinsic(it)).is_some_and(|it| TIED_TO_BLOCK.contains(&it))
-    };
+    let is_tied = |it| module.called_intrinsic(it).is_some_and(|name| TIED_TO_BLOCK.contains(&name));
     if TIED_TO_BLOCK.iter().any(|name| module.named(name).is_some()) && moved(builder, ending).any(is_tied) {
         return Err(Obstacle::Pass("it would split a block ahead of an instruction that must stay in it"));
     }

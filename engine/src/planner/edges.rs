@@ -33,10 +33,10 @@ pub(super) fn isolate_steps(builder: &mut Builder<'_>) -> Decided<()> {
         let is_tied = footprint.has_effect()
             || footprint.depends_on_place()
             || footprint.hazards.contains(Hazards::TRAPS);
-        *needs_block.entry(from).or_default() |= terminator
-            .is_some_and(|it| step.operands.contains(&Ref::Old(it)))
-            || terminator.and_then(|it| module.op(it)) == Some(Op::CatchSwitch)
-            || is_tied && module.edge(from, 1).is_some();
+        let uses_terminator = terminator.is_some_and(|it| step.operands.contains(&Ref::Old(it)));
+        let has_other_edges = module.edge(from, 1).is_some();
+        *needs_block.entry(from).or_default() |=
+            uses_terminator || module.ends_in(from, Op::CatchSwitch) || is_tied && has_other_edges;
     }
     let mut edges = FxHashMap::<Value, Vec<usize>>::default();
     if needs_block.values().any(|&needs| needs) {
@@ -62,7 +62,7 @@ pub(super) fn isolate_steps(builder: &mut Builder<'_>) -> Decided<()> {
 }
 
 fn can_split(module: &Module, block: Value, edge: usize) -> bool {
-    let is_goto = module.terminator(block).and_then(|it| module.op(it)) == Some(Op::CallBr);
+    let is_goto = module.ends_in(block, Op::CallBr);
     module.edge(block, edge).is_some_and(|(_, kind)| kind == EdgeKind::Branch || is_goto)
 }
 

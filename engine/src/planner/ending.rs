@@ -8,6 +8,7 @@ use crate::fault::{Decided, IDLE};
 use crate::ir::{Kind, Module, Value};
 use crate::level::{self, Rerouting};
 use crate::plan::{Edit, Plan, Position, Ref, Written};
+use crate::recursion;
 
 pub(crate) fn conclude(mut builder: Builder<'_>, mut ending: Ending) -> Decided<Plan> {
     let (level, root) = (level::of(builder.module()), builder.root);
@@ -16,7 +17,7 @@ pub(crate) fn conclude(mut builder: Builder<'_>, mut ending: Ending) -> Decided<
         return Err(IDLE);
     }
     check_uses(&builder, &ending)?;
-    crate::link::check_recursion(&builder)?;
+    recursion::check_plan(&builder)?;
     cuts::connect_arms(&mut builder, &ending)?;
     exit::connect(&mut builder, &mut ending);
     let mut rerouting = match builder.edge {

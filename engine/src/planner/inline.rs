@@ -21,17 +21,16 @@ fn obstacle(builder: &Builder<'_>) -> Option<&'static str> {
     let Some(callee) = module.callee(call).filter(|&callee| module.is_defined(callee)) else {
         return Some("the module has no body of the callee");
     };
-    let bundles = &builder.context().annotations(call).bundles;
-    let first =
-        module.instructions(callee).next().and_then(|first| module.intrinsic(module.operation(first)?));
-    let has_token = bundles.iter().any(|bundle| &*bundle.tag == "convergencectrl");
+    let annotations = builder.context().annotations(call);
+    let first = module.instructions(callee).next().and_then(|first| module.called_intrinsic(first));
+    let has_token = annotations.has_convergence_token();
     Some(match module.function(callee) {
         function if function.is_recursive => "the callee is recursive",
         function if function.linkage.contains(Linkage::REPLACEABLE) => {
             "the callee can be replaced at link time"
         }
         _ if module.op(call) == Some(dsl::Op::CallBr) => "LLVM cannot inline a `callbr`",
-        _ if bundles.iter().any(|bundle| !INLINABLE_BUNDLES.contains(&&*bundle.tag)) => {
+        _ if annotations.bundles.iter().any(|bundle| !INLINABLE_BUNDLES.contains(&&*bundle.tag)) => {
             "LLVM cannot inline a call with this operand bundle"
         }
         _ if first == Some("llvm.experimental.convergence.entry") && !has_token => {

@@ -17,7 +17,7 @@ use rustc_hash::FxHashSet;
 
 pub(crate) use self::ending::conclude;
 pub(crate) use self::symbols::{Handover, Reshaping, Restructuring, Stop, Task, Terms, is_unused, reshape};
-use crate::build::{Builder, Ending, Site};
+use crate::build::{Builder, By, Ending, Site};
 use crate::fault::{Fault, Obstacle, Planned, at};
 use crate::ir::Module;
 use crate::level::{self, Level};
@@ -64,8 +64,8 @@ fn plan_in_function(mut builder: Builder<'_>, id: RuleId, mut bindings: Bindings
     let ending = match last.kind {
         ActionKind::Inline => return inline::plan(builder).map_err(at(last.span)),
         ActionKind::Split => return edges::plan_split(builder).map_err(at(last.span)),
-        ActionKind::Lanewise => builder.by_parts(true).map_err(at(last.span))?,
-        ActionKind::Fieldwise => builder.by_parts(false).map_err(at(last.span))?,
+        ActionKind::Lanewise => builder.by_parts(By::Lane).map_err(at(last.span))?,
+        ActionKind::Fieldwise => builder.by_parts(By::Field).map_err(at(last.span))?,
         ActionKind::ConstantFold => folding::fold(&mut builder).map_err(at(last.span))?,
         _ => {
             let unfolded = unfold(&builder, id, &mut bindings)?;

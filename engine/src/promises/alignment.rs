@@ -100,7 +100,8 @@ pub(crate) fn alignment(builder: &Builder<'_>, pointer: Ref, usual: u64) -> u64 
     let least = accesses.iter().map(|(_, bytes)| *bytes).min();
     for (address, bytes) in accesses {
         addresses.visits = 0;
-        addresses.learn(address, Residue::aligned(least.filter(|_| is_phi).unwrap_or(bytes)));
+        let certain = if is_phi { least.unwrap_or(bytes) } else { bytes };
+        addresses.learn(address, Residue::aligned(certain));
     }
     addresses.visits = 0;
     if let Some(residue) = addresses.residue(pointer) {
@@ -108,11 +109,14 @@ pub(crate) fn alignment(builder: &Builder<'_>, pointer: Ref, usual: u64) -> u64 
         // would become a call of a library.
         let is_atomic = builder.root_operation().is_some_and(|it| it.stated(Property::Ordering).is_some());
         let may_be_more = is_atomic && residue.trailing_zeros() == residue.bits;
-        let kept = addresses.limit(pointer).filter(|_| may_be_more).map_or(1, |limit| limit.min(usual));
+        let kept = match addresses.limit(pointer) {
+            Some(limit) if may_be_more => limit.min(usual),
+            _ => 1,
+        };
         return kept.max(1 << residue.trailing_zeros());
     }
     // An e-graph does not show how its classes are related.
-    let limit = least.filter(|_| builder.view.is_some()).or(addresses.limit(pointer));
+    let limit = if builder.view.is_some() && least.is_some() { least } else { addresses.limit(pointer) };
     limit.into_iter().chain(builder.least_alignment).fold(usual, u64::min)
 }
 
@@ -155,7 +159,9 @@ fn matched_accesses(builder: &Builder<'_>) -> Vec<(Ref, u64)> {
             let stated = statements.iter().filter_map(|it| it.operand(index).number("align")).max();
             let is_access = module.intrinsic(operation).is_some()
                 && touches.through(index).intersects(crate::ir::Access::READ | crate::ir::Access::WRITE);
-            accesses.extend(stated.or(is_access.then_some(1)).map(|bytes| (operand, bytes)));
+            if stated.is_some() || is_access {
+                accesses.push((operand, stated.unwrap_or(1)));
+            }
         }
     };
     if let Some(root) = builder.root_operation() {

@@ -207,13 +207,8 @@ fn admit(annotations: &mut Annotations, footprint: &Footprint, may_converge: boo
     if may_converge && footprint.hazards.contains(Hazards::CONVERGES) {
         attributes.set("convergent", Setting::Present);
     }
-    let stated = attributes.number("memory").map_or(Memory::all(), |it| Memory::from_bits_retain(it as u32));
-    let memory = stated | footprint.all_memory();
-    if memory.is_all() {
-        attributes.remove(&["memory"]);
-    } else {
-        attributes.set("memory", Setting::Number(memory.bits().into()));
-    }
+    let memory = attributes.memory() | footprint.all_memory();
+    attributes.set_memory(memory);
     for (index, attributes) in annotations.operands.iter_mut().enumerate() {
         let mut access = footprint.through(index);
         // Any code may use a copy of the pointer.

@@ -3,11 +3,11 @@
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::calls::{ABI, OF_SOMETHING, abi, is_nothing};
+use super::calls::{OF_SOMETHING, abi, is_nothing, take_abi};
 use super::returns::forget_result;
 use super::{Revisions, functions};
-use crate::ir::{Annotations, Attributes, Footprint, Hazards, Value, Wave};
-use crate::plan::{Edit, Plan};
+use crate::ir::{Annotations, Footprint, Hazards, Value, Wave};
+use crate::plan::Plan;
 use crate::program::{Context, Unit};
 
 /// Makes the calls of a wave's functions, and the calls in them, agree with their callees.
@@ -39,7 +39,7 @@ pub(crate) fn admit_linked(unit: Unit<'_>, linked: &[Value], wave: Wave) -> Plan
         revisions.revise(context, call, |call| follow(context, call, callee));
     }
     let mut edits = functions::spread(context, footprints, &mut revisions);
-    edits.extend(revisions.0.into_iter().map(|(value, annotations)| Edit::Annotate(value, annotations)));
+    edits.extend(revisions.into_edits());
     Plan { edits }
 }
 
@@ -63,14 +63,10 @@ fn follow(context: Context<'_>, call: &mut Annotations, callee: Value) {
     if !module.is_defined(callee) {
         return;
     }
-    let take = |own: &mut Attributes, callees: &Attributes| {
-        own.remove(&ABI);
-        own.add(&abi(callees));
-    };
-    take(&mut call.result, &stated.result);
+    take_abi(&mut call.result, &stated.result);
     for index in 0..module.function(callee).signature.parameters.len() {
         if abi(call.operand(index)) != abi(stated.operand(index)) {
-            take(call.operand_mut(index), stated.operand(index));
+            take_abi(call.operand_mut(index), stated.operand(index));
         }
     }
     if let Some(notes) = module.notes(callee).filter(|notes| !notes.returning.is_empty()) {

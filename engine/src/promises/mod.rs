@@ -86,9 +86,12 @@ pub(crate) fn settle(builder: &mut Builder<'_>, ending: &Ending) -> Decided<()> 
 struct Revisions(IndexMap<Value, Rc<Annotations>, FxBuildHasher>);
 
 impl Revisions {
+    fn into_edits(self) -> impl Iterator<Item = Edit> {
+        self.0.into_iter().map(|(value, annotations)| Edit::Annotate(value, annotations))
+    }
+
     fn add_to(self, builder: &mut Builder<'_>) {
-        let edits = self.0.into_iter().map(|(value, annotations)| Edit::Annotate(value, annotations));
-        builder.plan.edits.extend(edits);
+        builder.plan.edits.extend(self.into_edits());
     }
 
     fn revise(&mut self, context: Context<'_>, value: Value, change: impl FnOnce(&mut Annotations)) {

@@ -54,7 +54,9 @@ pub(super) fn admit_return(builder: &mut Builder<'_>, ending: &Ending, revisions
         for value in module.calls_of(function).chain([function]) {
             revisions.revise(builder.context(), value, |it| forget_result(it, is_undefined));
         }
-        edits.extend(is_undefined.then_some(Edit::Note(Note::UndefinedResult(function))));
+        if is_undefined {
+            edits.push(Edit::Note(Note::UndefinedResult(function)));
+        }
     }
     builder.plan.edits.extend(edits);
     for step in steps {
@@ -92,7 +94,7 @@ fn leading_to(module: &Module, last: Value, is_done: impl Fn(&Value) -> bool) ->
         }
         found.push(block);
         let goes_on = |&(source, edge): &(Value, usize)| {
-            let is_invoke = module.terminator(source).and_then(|it| module.op(it)) == Some(Op::Invoke);
+            let is_invoke = module.ends_in(source, Op::Invoke);
             source != last && edge == 0 && (is_invoke || module.edge(source, 1).is_none())
         };
         stack.extend(module.incoming(block).filter(goes_on).map(|(source, _)| source));

@@ -29,8 +29,7 @@ fn below(
     follows: impl Fn(Value, usize) -> bool,
 ) -> FxHashSet<Value> {
     let matched: FxHashSet<_> = builder.whole_match().collect();
-    let old = |value| if let Ref::Old(value) = value { Some(value) } else { None };
-    let (mut stack, mut found) = (Vec::from_iter(starts.filter_map(old)), FxHashSet::default());
+    let (mut stack, mut found) = (Vec::from_iter(starts.filter_map(Ref::old)), FxHashSet::default());
     while let Some(value) = stack.pop() {
         if matched.contains(&value) && found.insert(value) {
             let operands = builder.module().operands(value).enumerate();

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use dsl::{Class, Op, Place, Setting};
 
-use super::calls::{ABI, abi};
+use super::calls::{ABI, abi, take_abi};
 use super::{OF_RESULT, Revisions, functions, written};
 use crate::build::{Builder, Ending};
 use crate::fault::Decided;
@@ -15,7 +15,7 @@ use crate::ir::{
 };
 use crate::plan::{Edit, Preview, Ref, Written};
 use crate::program::Context;
-use crate::shape::{Kinship, Passed, Shape, Slot};
+use crate::shape::{Descent, Passed, Shape, Slot};
 
 /// Gives a function or a variable what terms write. Its calls lose what they would otherwise still claim.
 pub(crate) fn annotate_symbol(builder: &mut Builder<'_>, symbol: Value, written: &[Written]) -> Decided<()> {
@@ -139,7 +139,7 @@ pub(crate) fn reshaped(
     if let Some(slot) = &shape.result {
         new.result = inherited(module, slot, &old.result, old_result);
     }
-    if shape.result.as_ref().is_some_and(|slot| slot.kinship != Kinship::Same) {
+    if shape.result.as_ref().is_some_and(|slot| slot.descent != Descent::Same) {
         new.operands.iter_mut().for_each(|operand| operand.remove(&["returned", "allocalign", "allocptr"]));
         new.function.remove(&["allocsize", "allockind", "\"alloc-family\""]);
         if callee.is_some() {
@@ -156,7 +156,7 @@ pub(crate) fn reshaped(
     }
     // A pointer that the caller kept to itself may point where another parameter does.
     let is_handed_in = |slot: &Slot| {
-        let is_new = slot.kinship == Kinship::Unrelated && matches!(slot.passed, Passed::Term(_));
+        let is_new = slot.descent == Descent::Unrelated && matches!(slot.passed, Passed::Term(_));
         is_new && slot.from.is_some() && Class::PTRS.admits(&module[slot.ty])
     };
     if shape.slots().any(is_handed_in) && module.use_count(shape.function) > 0 {
@@ -177,9 +177,9 @@ pub(crate) fn reshaped(
             let places =
                 (0..shape.parameters.len()).map(|index| (Place::Operand(index), callee.operand(index)));
             for (place, callees) in places.chain([(Place::Result, &callee.result)]) {
-                let Some(own) = new.at_mut(place) else { continue };
-                own.remove(&ABI);
-                own.add(&abi(callees));
+                if let Some(own) = new.at_mut(place) {
+                    take_abi(own, callees);
+                }
             }
         }
     }
@@ -201,19 +201,19 @@ pub(crate) fn reshaped(
 fn inherited(module: &Module, slot: &Slot, old: &Attributes, before: TypeId) -> Attributes {
     let both = |class: Class| class.admits(&module[before]) && class.admits(&module[slot.ty]);
     let mut kept = old.clone();
-    match slot.kinship {
-        Kinship::Same => {}
-        Kinship::Wrapped => kept.remove(&["noalias", "returned"]),
+    match slot.descent {
+        Descent::Same => {}
+        Descent::Wrapped => kept.remove(&["noalias", "returned"]),
         // `null` need not be the same address in two spaces.
-        Kinship::Cast { .. } if both(Class::PTRS) => {
+        Descent::Cast { .. } if both(Class::PTRS) => {
             kept.remove(&["dereferenceable_or_null", "nonnull", "returned"])
         }
-        Kinship::Cast { keeps_bits } => kept.retain(|name| match name {
+        Descent::Cast { keeps_bits } => kept.retain(|name| match name {
             "noundef" => keeps_bits,
             "signext" | "zeroext" | "noext" => both(Class::INT),
             _ => name == "inreg" || name.starts_with('"'),
         }),
-        Kinship::Unrelated => kept.retain(|name| name.starts_with('"') && slot.ty != Module::VOID),
+        Descent::Unrelated => kept.retain(|name| name.starts_with('"') && slot.ty != Module::VOID),
     }
     kept
 }
@@ -239,7 +239,7 @@ fn moves_pointers(module: &Module, shape: &Shape) -> bool {
     let is_pointer = |ty: TypeId| Class::PTRS.admits(&module[ty]);
     let old = &module.function(shape.function).signature.parameters;
     let continues = |slot: &Slot| {
-        let is_akin = slot.kinship != Kinship::Unrelated;
+        let is_akin = slot.descent != Descent::Unrelated;
         slot.from.filter(|&from| is_akin && is_pointer(slot.ty) && is_pointer(old[from]))
     };
     let continued = shape.slots().filter_map(continues).count();
@@ -249,14 +249,6 @@ fn moves_pointers(module: &Module, shape: &Shape) -> bool {
 
 /// What was done through parameters may now be done to other memory, and the reverse.
 fn mix_memory(function: &mut Attributes) {
-    let Some(memory) = function.number("memory").map(|it| Memory::from_bits_retain(it as u32)) else {
-        return;
-    };
-    let both = Memory::ARGUMENTS | Memory::OTHER;
-    let mixed = memory | Access::of(memory & both).to(both);
-    if mixed.is_all() {
-        function.remove(&["memory"]);
-    } else {
-        function.set("memory", Setting::Number(mixed.bits().into()));
-    }
+    let (memory, both) = (function.memory(), Memory::ARGUMENTS | Memory::OTHER);
+    function.set_memory(memory | Access::of(memory & both).to(both));
 }

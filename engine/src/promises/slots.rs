@@ -52,9 +52,14 @@ fn admit_writes(builder: &Builder<'_>, revisions: &mut Revisions) {
             let parameter =
                 module.callee(user).and_then(|it| module.function(it).arguments.get(index).copied());
             let is_derived = module.op(user) != Some(Op::Load) && Class::PTRS.admits(module.type_of(user));
-            stack.extend(
-                parameter.into_iter().chain(is_derived.then_some(user)).filter(|&it| seen.insert(it)),
-            );
+            if let Some(parameter) = parameter
+                && seen.insert(parameter)
+            {
+                stack.push(parameter);
+            }
+            if is_derived && seen.insert(user) {
+                stack.push(user);
+            }
         }
     }
 }

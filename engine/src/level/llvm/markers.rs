@@ -21,7 +21,7 @@ pub(super) fn follow(builder: &mut Builder<'_>, ending: &mut Ending) -> Result<(
     }
     let is_slot = op(slot) == Some(Op::Alloca);
     let marker = |user| {
-        let name = module.intrinsic(module.operation(user)?)?;
+        let name = module.called_intrinsic(user)?;
         MARKERS.into_iter().find(|&marker| marker == name).map(|name| (user, name))
     };
     for (user, name) in module.users(root).filter_map(marker).collect::<Vec<_>>() {

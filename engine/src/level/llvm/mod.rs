@@ -46,8 +46,12 @@ impl Level for Llvm {
         let old: Vec<_> = module.successors(builder.root_block()).map(Ref::Old).collect();
         let mut spare = FxHashMap::<Ref, usize>::default();
         old.iter().for_each(|&target| *spare.entry(target).or_default() += 1);
-        let mut take = |target: &Ref| {
-            spare.get_mut(target).filter(|count| **count > 0).map(|count| *count -= 1).is_some()
+        let mut take = |target: &Ref| match spare.get_mut(target) {
+            Some(count) if *count > 0 => {
+                *count -= 1;
+                true
+            }
+            _ => false,
         };
         rerouting.gained.extend(step.successors(module).iter().filter(|target| !take(target)));
         rerouting.lost.extend((0..old.len()).filter(|&number| take(&old[number])));

@@ -14,7 +14,7 @@ use crate::matcher::{Bound, Operands};
 
 /// Where a type can come from when the terms themselves do not settle it, the surest first.
 #[derive(Clone, Copy)]
-enum Source {
+enum Evidence {
     Declaration,
     Root,
     /// LLVM's table of intrinsics, and a matched constant where that leaves the choice.
@@ -52,7 +52,9 @@ pub(super) fn infer(site: &mut Site<'_>, actions: &[Action], active: &[NodeId]) 
     inference.drop_unwanted_operands();
     inference.constrain().map_err(|conflict| inference.fault(conflict))?;
     inference.solve()?;
-    for source in [Source::Declaration, Source::Root, Source::Intrinsic, Source::Constant, Source::Default] {
+    for source in
+        [Evidence::Declaration, Evidence::Root, Evidence::Intrinsic, Evidence::Constant, Evidence::Default]
+    {
         inference.draw_on(source)?;
     }
     let Inference { site, typing, .. } = inference;
@@ -144,13 +146,13 @@ impl<'a> Inference<'_, 'a> {
         Ok(())
     }
 
-    fn draw_on(&mut self, source: Source) -> Planned<()> {
+    fn draw_on(&mut self, source: Evidence) -> Planned<()> {
         if self.active.iter().all(|&id| self.typing.type_of(id).is_some()) {
             return Ok(());
         }
         match source {
-            Source::Constant => return self.type_constants(),
-            Source::Default => {
+            Evidence::Constant => return self.type_constants(),
+            Evidence::Default => {
                 self.typing.default_indices(self.active).map_err(|conflict| self.fault(conflict))?;
                 self.solve()?;
             }
@@ -170,7 +172,7 @@ impl<'a> Inference<'_, 'a> {
 
     fn hints(
         &mut self,
-        source: Source,
+        source: Evidence,
         id: NodeId,
         operation: &dsl::Operation,
     ) -> Planned<Vec<(NodeId, Type)>> {
@@ -180,9 +182,9 @@ impl<'a> Inference<'_, 'a> {
         }
         Ok(match source {
             _ if let Some(op) = self.site.rule[id].symbol() => self.by_symbol(source, id, op, operation),
-            Source::Declaration => self.by_declaration(id, operation),
-            Source::Root => self.by_root(id, operation),
-            Source::Intrinsic => self.by_intrinsic(id, operation).unwrap_or_default(),
+            Evidence::Declaration => self.by_declaration(id, operation),
+            Evidence::Root => self.by_root(id, operation),
+            Evidence::Intrinsic => self.by_intrinsic(id, operation).unwrap_or_default(),
             _ => self.by_default(id, operation)?,
         })
     }
@@ -190,7 +192,7 @@ impl<'a> Inference<'_, 'a> {
     /// A term for a symbol has the type of the one that it changes or reuses, and an initialiser its variable's.
     fn by_symbol(
         &mut self,
-        source: Source,
+        source: Evidence,
         id: NodeId,
         op: Op,
         term: &dsl::Operation,
@@ -210,16 +212,16 @@ impl<'a> Inference<'_, 'a> {
         let mut hints = Vec::new();
         let contents = contents.or_else(|| Some(module.global(known?)?.description.property(Property::Type)));
         match (source, op, term.operands.first(), known) {
-            (Source::Root, Op::Variable, Some(&initialiser), _) if let Some(Datum::Type(ty)) = contents => {
+            (Evidence::Root, Op::Variable, Some(&initialiser), _) if let Some(Datum::Type(ty)) = contents => {
                 hints.push((initialiser, ty));
             }
-            (Source::Default, Op::Variable, _, None) => {
+            (Evidence::Default, Op::Variable, _, None) => {
                 hints.push((id, Type::ptr(builder.unit.host.variable_space())))
             }
             _ => {}
         }
         let is_passed = op.info().signature == Signature::Passed && !term.operands.is_empty();
-        if matches!((source, is_passed), (Source::Root, false) | (Source::Default, true)) {
+        if matches!((source, is_passed), (Evidence::Root, false) | (Evidence::Default, true)) {
             hints.extend(known.map(|known| (id, module.type_of(known).clone())));
         }
         hints

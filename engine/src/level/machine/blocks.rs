@@ -107,8 +107,5 @@ pub(super) fn rerouting(builder: &Builder<'_>, ending: &Ending) -> Rerouting {
 }
 
 fn named_blocks<'a>(module: &'a Module, step: &'a Step) -> impl Iterator<Item = Value> + 'a {
-    step.operands.iter().filter_map(|operand| match *operand {
-        Ref::Old(block) if module.kind(block) == Kind::Block => Some(block),
-        _ => None,
-    })
+    step.operands.iter().filter_map(|operand| operand.old()).filter(|&it| module.kind(it) == Kind::Block)
 }

@@ -131,7 +131,7 @@ impl Level for MachineIr {
             root: builder.root,
             steps: steps().map(|(_, step)| step.operation).collect(),
             replacing: steps().position(|(step, _)| Some(step) == ending.result && !keeps_root),
-            stand_in: if let Some(Ref::Old(value)) = ending.result { Some(value) } else { None },
+            stand_in: ending.result.and_then(Ref::old),
             is_deliberate: keeps_root || ending.result.is_none(),
             keeps_root,
             matched: builder.matched.iter().map(|matched| matched.instruction).collect(),

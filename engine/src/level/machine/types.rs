@@ -73,10 +73,14 @@ pub(super) fn infer(site: &mut Site<'_>, active: &[NodeId], tops: &[NodeId]) {
     for (id, written) in operations() {
         let is_used = operations().any(|(_, user)| user.operands.contains(&id));
         let first = written.operands.first().and_then(|&first| known_type(site, first));
-        let ty = match () {
-            _ if Some(id) == site.replacement => Some(root),
-            _ if tops.contains(&id) && !is_used => Some(Module::VOID),
-            _ => first.filter(|_| typing(site, written) == Typing::LikeOperand),
+        let ty = if Some(id) == site.replacement {
+            Some(root)
+        } else if tops.contains(&id) && !is_used {
+            Some(Module::VOID)
+        } else if first.is_some() && typing(site, written) == Typing::LikeOperand {
+            first
+        } else {
+            None
         };
         site.types[id.index()] = site.types[id.index()].or(ty);
     }

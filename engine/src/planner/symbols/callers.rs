@@ -75,51 +75,46 @@ impl Planner<'_> {
         let (builder, rule) = (&self.site.builder, self.site.rule);
         let (module, function) = (builder.module(), builder.module().function(value));
         let is_declaration = !module.is_defined(value);
-        Err(Obstacle::Pass(match () {
-            _ if builder.unit.host.is_intrinsic(&function.name) => "an intrinsic keeps its signature",
-            _ if function.is_kernel && (!function.is_guessed || rule.asks_for(Property::Kernel, true)) => {
-                return Ok(());
-            }
-            _ if is_declaration && !rule.asks_for(Property::Declaration, true) => {
-                "the signature of a declaration changes only under `in fn[declaration]`"
-            }
-            _ if !is_declaration && !function.linkage.contains(Linkage::INTERNAL) => {
-                match function.is_guessed {
-                    true => {
-                        "the function is only guessed to be a kernel, so its signature changes only if the rule says `kernel`"
-                    }
-                    false => "other modules can call the function, so its signature must stay",
-                }
-            }
-            _ if !module.is_only_called(value) => {
-                "the address of the function is taken, or it is called as another type, so its signature must stay"
-            }
-            _ => return Ok(()),
-        }))
+        if builder.unit.host.is_intrinsic(&function.name) {
+            return Err(Obstacle::Pass("an intrinsic keeps its signature"));
+        }
+        if function.is_kernel && (!function.is_guessed || rule.asks_for(Property::Kernel, true)) {
+            return Ok(());
+        }
+        let is_exported = !is_declaration && !function.linkage.contains(Linkage::INTERNAL);
+        let why = if is_declaration && !rule.asks_for(Property::Declaration, true) {
+            "the signature of a declaration changes only under `in fn[declaration]`"
+        } else if is_exported && function.is_guessed {
+            "the function is only guessed to be a kernel, so its signature changes only if the rule says `kernel`"
+        } else if is_exported {
+            "other modules can call the function, so its signature must stay"
+        } else if !module.is_only_called(value) {
+            "the address of the function is taken, or it is called as another type, so its signature must stay"
+        } else {
+            return Ok(());
+        };
+        Err(Obstacle::Pass(why))
     }
 
     /// Nothing may tie the calls to the signature that they have.
     fn require_loose_calls(&self, function: Value) -> Decided<()> {
         let (builder, context) = (&self.site.builder, self.site.builder.context());
         let (module, annotations) = (context.module, context.annotations(function));
-        Err(Obstacle::Pass(match () {
-            _ if has_must_tail(context, function) => {
-                "both ends of a `musttail` call must keep their signature"
-            }
-            _ if annotations.function.has("naked") => "a `naked` function must keep its signature",
-            _ if annotations.operands.iter().any(|it| it.has_any(&TIED_TO_CALL)) => {
-                "a function with an `inalloca`, `preallocated` or `swifterror` parameter must keep its signature"
-            }
-            _ if module.calls_of(function).any(|call| module.op(call) == Some(Op::CallBr)) => {
-                "a `callbr` calls the function, so its signature must stay"
-            }
-            _ if module.is_instruction(builder.root)
-                && builder.whole_match().any(|it| module.callee(it) == Some(function)) =>
-            {
-                "it matches a call of the very function whose signature it would change"
-            }
-            _ => return Ok(()),
-        }))
+        let matches_a_call = || builder.whole_match().any(|it| module.callee(it) == Some(function));
+        let why = if has_must_tail(context, function) {
+            "both ends of a `musttail` call must keep their signature"
+        } else if annotations.function.has("naked") {
+            "a `naked` function must keep its signature"
+        } else if annotations.operands.iter().any(|it| it.has_any(&TIED_TO_CALL)) {
+            "a function with an `inalloca`, `preallocated` or `swifterror` parameter must keep its signature"
+        } else if module.calls_of(function).any(|call| module.op(call) == Some(Op::CallBr)) {
+            "a `callbr` calls the function, so its signature must stay"
+        } else if module.is_instruction(builder.root) && matches_a_call() {
+            "it matches a call of the very function whose signature it would change"
+        } else {
+            return Ok(());
+        };
+        Err(Obstacle::Pass(why))
     }
 
     pub(super) fn require_body(&self, function: Value) -> Decided<()> {

@@ -26,7 +26,7 @@ pub(super) struct Draft {
 }
 
 /// One term, with its initialiser built.
-struct Term<'a> {
+struct SymbolTerm<'a> {
     op: Op,
     written: &'a dsl::Operation,
     address: TypeId,
@@ -56,7 +56,7 @@ impl Planner<'_> {
                 continue;
             }
             let (address, span) = (self.site.type_of(id)?, rule[id].span);
-            let term = Term { op, written, address, target: self.target(written, span)?, span };
+            let term = SymbolTerm { op, written, address, target: self.target(written, span)?, span };
             let value = self.draft(&term, moves_root, &mut drafts).map_err(at(span))?;
             self.site.bindings.bind(id, Bound::One(value));
         }
@@ -72,9 +72,10 @@ impl Planner<'_> {
             };
         }
         let Some(&operand) = term.operands.first() else { return Ok(None) };
-        let refusal = || Fault::new(self.site.rule[operand].span, "this must be a constant");
-        let refusal = refusal();
-        self.constant_term(operand)?.map(Some).ok_or(refusal)
+        match self.constant_term(operand)? {
+            Some(constant) => Ok(Some(constant)),
+            None => Err(Fault::new(self.site.rule[operand].span, "this must be a constant")),
+        }
     }
 
     /// The constant that takes the place of a variable or an alias; `None` if the terms need instructions.
@@ -118,7 +119,7 @@ impl Planner<'_> {
         true
     }
 
-    fn draft(&mut self, term: &Term<'_>, moves_root: bool, drafts: &mut Vec<Draft>) -> Decided<Value> {
+    fn draft(&mut self, term: &SymbolTerm<'_>, moves_root: bool, drafts: &mut Vec<Draft>) -> Decided<Value> {
         let found = match self.site.matched_symbol(term.op) {
             Some(found) => found,
             None if term.op == Op::Variable => return self.unmatched_variable(term, drafts),
@@ -156,7 +157,7 @@ impl Planner<'_> {
     }
 
     /// The variable of that name, or an equal constant, or else a new one.
-    fn unmatched_variable(&mut self, term: &Term<'_>, drafts: &mut Vec<Draft>) -> Decided<Value> {
+    fn unmatched_variable(&mut self, term: &SymbolTerm<'_>, drafts: &mut Vec<Draft>) -> Decided<Value> {
         let name = self.site.written_name(term.written);
         let namesake = name.as_ref().and_then(|name| {
             let drafted = drafts.iter().find(|draft| draft.global.word(Property::Name) == *name);
@@ -185,7 +186,7 @@ impl Planner<'_> {
     /// A term defines the variable of its name if that is only declared, and otherwise leaves it as it is.
     fn namesake(
         &mut self,
-        term: &Term<'_>,
+        term: &SymbolTerm<'_>,
         name: &Symbol,
         symbol: Value,
         drafts: &mut Vec<Draft>,
@@ -236,7 +237,7 @@ impl Planner<'_> {
     }
 
     /// Gives a draft what a term writes.
-    fn revise(&mut self, draft: &mut Draft, term: &Term<'_>) -> Decided<()> {
+    fn revise(&mut self, draft: &mut Draft, term: &SymbolTerm<'_>) -> Decided<()> {
         let before = draft.global.description.clone();
         let mut description = Operation::new(term.op, term.address);
         self.describe(&mut description, term.written, Some(&before))?;
@@ -261,7 +262,7 @@ impl Planner<'_> {
     }
 
     /// The type of a variable is that of its initialiser, and its alignment what its accesses count on.
-    fn fit_contents(&mut self, draft: &mut Draft, term: &Term<'_>, before: &Operation) -> Decided<()> {
+    fn fit_contents(&mut self, draft: &mut Draft, term: &SymbolTerm<'_>, before: &Operation) -> Decided<()> {
         let (builder, Global { description, target, .. }) = (&mut self.site.builder, &mut draft.global);
         if let Some(given) = term.target {
             if term.written.property(Property::Type).is_none() {

@@ -45,10 +45,7 @@ pub(crate) fn is_unused(module: &Module, symbol: Value) -> bool {
 }
 
 pub(super) fn takes_symbols(module: &Module, user: Value) -> bool {
-    module
-        .operation(user)
-        .and_then(|it| module.intrinsic(it))
-        .is_some_and(|name| TAKE_SYMBOLS.contains(&name))
+    module.called_intrinsic(user).is_some_and(|name| TAKE_SYMBOLS.contains(&name))
 }
 
 fn needs_constant(context: Context<'_>, user: Value, index: usize) -> bool {

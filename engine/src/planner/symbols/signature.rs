@@ -7,10 +7,10 @@ use crate::build::MAX_PARTS;
 use crate::fault::{Fault, Obstacle, Planned, at};
 use crate::ir::{Kind, Label, Module, TypeId, Value};
 use crate::level::evaluate_annotations;
-use crate::shape::{Kinship, Parameter, Passed, Shape, Slot};
+use crate::shape::{Descent, Parameter, Passed, Shape, Slot};
 
 /// A parameter that takes the root's place, before it has an argument.
-struct Successor {
+struct Replacement {
     slot: Slot,
     /// Its term, or the names of a root that stays.
     terms: Vec<NodeId>,
@@ -48,14 +48,14 @@ impl Planner<'_> {
             (None, Some((old, number))) if old == ty => Passed::Operand(number),
             (None, _) => Passed::Nothing,
         };
-        let kinship = match passed {
-            _ if before.is_none() => Kinship::Unrelated,
-            Passed::Operand(_) if self.is_value(value, id) => Kinship::Same,
-            Passed::Operand(_) => Kinship::Wrapped,
+        let descent = match passed {
+            _ if before.is_none() => Descent::Unrelated,
+            Passed::Operand(_) if self.is_value(value, id) => Descent::Same,
+            Passed::Operand(_) => Descent::Wrapped,
             _ => self.cast(value, id, passed),
         };
         let written = evaluate_annotations(&mut self.site, term).map_err(at(rule[id].span))?;
-        Ok(Slot { ty, from: before.map(|(_, number)| number), kinship, passed, written })
+        Ok(Slot { ty, from: before.map(|(_, number)| number), descent, passed, written })
     }
 
     /// Whether the term that gives the old value is `id`, but for casts that are left out.
@@ -68,20 +68,20 @@ impl Planner<'_> {
         std::iter::successors(value, inner).any(|node| node == id)
     }
 
-    fn cast(&self, value: Option<NodeId>, id: NodeId, passed: Passed) -> Kinship {
+    fn cast(&self, value: Option<NodeId>, id: NodeId, passed: Passed) -> Descent {
         let op = |node: NodeId| self.site.rule[node].operation().and_then(|it| it.op);
         let loses_nothing =
             |node| matches!(op(node), Some(Op::BitCast | Op::AddrSpaceCast | Op::ZExt | Op::SExt));
         match value {
-            _ if self.is_value(value, id) => Kinship::Cast { keeps_bits: true },
+            _ if self.is_value(value, id) => Descent::Cast { keeps_bits: true },
             Some(cast) if op(cast).is_some_and(Op::is_cast) && self.site.rule[cast].children() == [id] => {
                 let is_extended =
                     matches!(passed, Passed::Term(term) if matches!(op(term), Some(Op::ZExt | Op::SExt)));
-                Kinship::Cast {
+                Descent::Cast {
                     keeps_bits: loses_nothing(cast) || is_extended && op(cast) == Some(Op::Trunc),
                 }
             }
-            _ => Kinship::Unrelated,
+            _ => Descent::Unrelated,
         }
     }
 
@@ -109,19 +109,19 @@ impl Planner<'_> {
         sides: &Sides,
     ) -> Planned<()> {
         let root = shape.parameters.remove(position);
-        let mut successors = match self.site.rule.last_action() {
+        let mut replacements = match self.site.rule.last_action() {
             Some(action @ (ActionKind::Fieldwise | ActionKind::Lanewise)) => self.parts(&root, action)?,
             _ => Vec::from_iter(self.kept_root(&root, sides)?),
         };
         for &id in terms {
             let slot = self.slot(id, Some((root.slot.ty, position)), sides.inside.value)?;
             let (name, position) = self.name_and_position(id)?;
-            successors.push(Successor { slot, terms: vec![id], name, position });
+            replacements.push(Replacement { slot, terms: vec![id], name, position });
         }
-        let (count, span, mut next) = (successors.len(), self.span(), position);
+        let (count, span, mut next) = (replacements.len(), self.span(), position);
         let taken: rustc_hash::FxHashSet<_> =
             shape.parameters.iter().map(|it| it.label.name.clone()).collect();
-        for (number, Successor { slot, terms, name, position }) in successors.into_iter().enumerate() {
+        for (number, Replacement { slot, terms, name, position }) in replacements.into_iter().enumerate() {
             let name = match name {
                 Some(name) if !name.is_empty() && shape.named(&name).is_some() => {
                     return Err(Fault::new(
@@ -130,15 +130,16 @@ impl Planner<'_> {
                     ));
                 }
                 Some(name) => name,
-                None if count == 1 || slot.kinship == Kinship::Same || root.label.name.is_empty() => {
+                None if count == 1 || slot.descent == Descent::Same || root.label.name.is_empty() => {
                     root.label.name.clone()
                 }
-                None => Some(format!("{}.{number}", root.label.name).into())
-                    .filter(|it| !taken.contains(it))
-                    .unwrap_or_default(),
+                None => {
+                    let numbered = Symbol::from(format!("{}.{number}", root.label.name));
+                    if taken.contains(&numbered) { Symbol::default() } else { numbered }
+                }
             };
             let argument =
-                if slot.kinship == Kinship::Same { root.argument } else { self.argument(shape, slot.ty) };
+                if slot.descent == Descent::Same { root.argument } else { self.argument(shape, slot.ty) };
             let label = Label { name, sorted_in: root.label.sorted_in.filter(|_| position.is_none()) };
             let place = position.unwrap_or(next).min(shape.parameters.len());
             next += usize::from(place <= next);
@@ -149,11 +150,11 @@ impl Planner<'_> {
     }
 
     fn argument(&mut self, shape: &Shape, ty: TypeId) -> Value {
-        self.site.builder.unit.module.add_part(shape.function, Kind::Argument, ty)
+        self.site.builder.unit.module.add_unlisted(shape.function, Kind::Argument, ty)
     }
 
     /// A root that a term names stays, as if that had written a bare `param`.
-    fn kept_root(&self, root: &Parameter, sides: &Sides) -> Planned<Option<Successor>> {
+    fn kept_root(&self, root: &Parameter, sides: &Sides) -> Planned<Option<Replacement>> {
         let inputs = sides.inside.inputs.iter().chain(&sides.returns.inputs);
         let terms: Vec<_> = inputs.copied().filter(|&node| self.site.rule.names_root(node)).collect();
         if self.erases() && !terms.is_empty() {
@@ -164,11 +165,11 @@ impl Planner<'_> {
         }
         let is_same = terms.iter().any(|&name| self.is_value(sides.inside.value, name));
         let slot =
-            Slot { kinship: if is_same { Kinship::Same } else { Kinship::Wrapped }, ..root.slot.clone() };
-        Ok((!terms.is_empty()).then_some(Successor { slot, terms, name: None, position: None }))
+            Slot { descent: if is_same { Descent::Same } else { Descent::Wrapped }, ..root.slot.clone() };
+        Ok((!terms.is_empty()).then_some(Replacement { slot, terms, name: None, position: None }))
     }
 
-    fn parts(&mut self, root: &Parameter, action: ActionKind) -> Planned<Vec<Successor>> {
+    fn parts(&mut self, root: &Parameter, action: ActionKind) -> Planned<Vec<Replacement>> {
         let (span, builder) = (self.span(), &mut self.site.builder);
         let whole = &builder.module()[root.slot.ty];
         let count = match action {
@@ -184,8 +185,8 @@ impl Planner<'_> {
         let part = |index| {
             let ty = builder.part_type(root.slot.ty, index);
             let slot =
-                Slot { ty, kinship: Kinship::Unrelated, passed: Passed::Part(index), ..root.slot.clone() };
-            Successor { slot, terms: Vec::new(), name: None, position: None }
+                Slot { ty, descent: Descent::Unrelated, passed: Passed::Part(index), ..root.slot.clone() };
+            Replacement { slot, terms: Vec::new(), name: None, position: None }
         };
         Ok((0..count).map(part).collect())
     }
@@ -229,16 +230,14 @@ impl Planner<'_> {
         match sides.result {
             Some(_) if !is_root && old != Module::VOID => passed_over("the function already has a result"),
             Some(id) => self.slot(id, is_root.then_some((old, 0)), sides.after.value).map(Some),
-            None => {
-                let (kinship, passed) = (Kinship::Unrelated, Passed::Nothing);
-                Ok(is_root.then_some(Slot {
-                    ty: Module::VOID,
-                    from: None,
-                    kinship,
-                    passed,
-                    written: Vec::new(),
-                }))
-            }
+            None if !is_root => Ok(None),
+            None => Ok(Some(Slot {
+                ty: Module::VOID,
+                from: None,
+                descent: Descent::Unrelated,
+                passed: Passed::Nothing,
+                written: Vec::new(),
+            })),
         }
     }
 }

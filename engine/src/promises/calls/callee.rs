@@ -116,7 +116,7 @@ impl Call {
         }
         for (index, &operand) in self.operands.iter().enumerate().take(signature.parameters.len()) {
             take(self.annotations.operand_mut(index), callee.operand(index));
-            let constant = if let Ref::Old(value) = operand { module.constant(value) } else { None };
+            let constant = operand.old().and_then(|value| module.constant(value));
             if callee.operand(index).has("immarg") && !matches!(constant, Some(Constant::Bits(_))) {
                 let name = &module.function(function).name;
                 return Err(format!("operand {} of `@{name}` must be a constant number", index + 1).into());

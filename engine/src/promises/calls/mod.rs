@@ -17,7 +17,7 @@ use super::{OF_CALL, OF_VALUE, Revisions, written};
 use crate::build::{Builder, Ending};
 use crate::fault::{Decided, Obstacle};
 use crate::ir::{Annotations, Attributes, Operation, Value};
-use crate::plan::{Kinship, Passed, Ref, Refs, Written};
+use crate::plan::{Forwarded, Kinship, Ref, Refs, Written};
 
 /// The attributes on which a call and its callee must agree.
 pub(super) const ABI: [&str; 14] = [
@@ -50,13 +50,19 @@ pub(super) fn abi(attributes: &Attributes) -> Attributes {
     abi
 }
 
+/// Gives an operand or the result of a call the ABI attributes of its callee's, and no others.
+pub(super) fn take_abi(own: &mut Attributes, callees: &Attributes) {
+    own.remove(&ABI);
+    own.add(&abi(callees));
+}
+
 /// A step that is a call.
 struct Call {
     value: Ref,
     function: Option<Value>,
     is_intrinsic: bool,
     operands: Refs,
-    passed: Vec<Passed>,
+    passed: Vec<Forwarded>,
     /// For each operand, its place in the old call if it is one of that call's.
     sources: Vec<Option<usize>>,
     /// It has the old call's very callee.

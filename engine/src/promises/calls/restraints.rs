@@ -57,7 +57,7 @@ impl Call {
     /// LLVM wants a token on all the convergent calls of a function, or on none.
     pub(super) fn check_convergence(&self, builder: &Builder<'_>, declared: &Declared) -> Decided<()> {
         let module = builder.module();
-        let has_token = self.annotations.bundles.iter().any(|bundle| &*bundle.tag == "convergencectrl");
+        let has_token = self.annotations.has_convergence_token();
         if has_token && builder.flow.repeats(self.value) {
             return Err(Obstacle::Pass("its call would use a convergence token in a loop that has none"));
         }
