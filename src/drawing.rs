@@ -16,9 +16,14 @@ const MAX_COLUMNS: usize = 200;
 const MAX_FRAMES: usize = 6;
 
 pub(crate) fn cut(instruction: &str) -> String {
-    let mut text: String = instruction.chars().take(MAX_COLUMNS).collect();
-    text.extend((text.len() < instruction.len()).then_some('…'));
-    text
+    cut_to(instruction, MAX_COLUMNS)
+}
+
+pub(crate) fn cut_to(text: &str, columns: usize) -> String {
+    match text.char_indices().nth(columns) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.into(),
+    }
 }
 
 impl Message {

@@ -4,6 +4,9 @@ use dsl::Symbol;
 
 use crate::ir::{Module, Operation, OperationId, Value};
 
+/// The width of an immediate that has no type of its own.
+pub const IMMEDIATE_BITS: u32 = 64;
+
 /// What an opcode says of types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Typing {

@@ -1,6 +1,6 @@
 //! The functions that changed, as blocks of lines, read from a module's text before and after.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use indexmap::IndexMap;
 
@@ -17,10 +17,18 @@ pub(super) struct Block<'a> {
     /// As a branch spells it, without the `%`. Empty for an entry block that has no name.
     pub(super) label: &'a str,
     pub(super) lines: Vec<Line<'a>>,
-    /// The index of each, and whether the other side lacks the edge.
-    pub(super) successors: Vec<(usize, bool)>,
+    pub(super) edges: Vec<Edge>,
     /// The other side has no block with this label.
     pub(super) is_unique: bool,
+}
+
+/// Between the blocks with these indices.
+#[derive(Clone, Copy)]
+pub(super) struct Edge {
+    pub(super) from: usize,
+    pub(super) to: usize,
+    /// The other side lacks it.
+    pub(super) is_changed: bool,
 }
 
 pub(super) struct Line<'a> {
@@ -62,31 +70,32 @@ fn functions(text: &str) -> IndexMap<&str, &str> {
 impl<'a> Function<'a> {
     /// The blocks before and after.
     pub(super) fn graphs(&self) -> [Vec<Block<'a>>; 2] {
-        let mut graphs = self.text.map(blocks);
-        let [before, after] = graphs.each_ref().map(|blocks| {
-            let lines = blocks.iter().flat_map(|block| &block.lines);
-            lines.map(|line| line.text).collect::<Vec<_>>()
-        });
-        let (old, new): (HashSet<_>, HashSet<_>) = diff::common(&before, &after).unzip();
-        let [after, before] = graphs.each_ref().map(|blocks| {
-            let edges = blocks
-                .iter()
-                .flat_map(|from| from.successors.iter().map(|&(to, _)| (from.label, blocks[to].label)));
-            (blocks.iter().map(|block| block.label).collect::<HashSet<_>>(), edges.collect::<HashSet<_>>())
-        });
-        for (blocks, (kept, (labels, edges))) in graphs.iter_mut().zip([(old, before), (new, after)]) {
-            let names: Vec<_> = blocks.iter().map(|block| block.label).collect();
-            for (index, line) in blocks.iter_mut().flat_map(|block| &mut block.lines).enumerate() {
-                line.is_changed = !kept.contains(&index);
-            }
-            for Block { label, successors, is_unique, .. } in blocks {
-                *is_unique = !labels.contains(label);
-                successors
-                    .iter_mut()
-                    .for_each(|(to, is_new)| *is_new = !edges.contains(&(*label, names[*to])));
-            }
+        let [mut before, mut after] = self.text.map(blocks);
+        let (old, new): (HashSet<_>, HashSet<_>) = diff::common(&lines(&before), &lines(&after)).unzip();
+        mark_changes(&mut before, &after, &old);
+        mark_changes(&mut after, &before, &new);
+        [before, after]
+    }
+}
+
+fn lines<'a>(blocks: &[Block<'a>]) -> Vec<&'a str> {
+    blocks.iter().flat_map(|block| &block.lines).map(|line| line.text).collect()
+}
+
+/// Marks the lines whose numbers are not among the `common` ones, and the blocks and edges that `other` lacks.
+fn mark_changes(blocks: &mut [Block<'_>], other: &[Block<'_>], common: &HashSet<usize>) {
+    for (number, line) in blocks.iter_mut().flat_map(|block| &mut block.lines).enumerate() {
+        line.is_changed = !common.contains(&number);
+    }
+    let other_labels: HashSet<_> = other.iter().map(|block| block.label).collect();
+    let other_edges = other.iter().flat_map(|block| &block.edges);
+    let other_edges: HashSet<_> = other_edges.map(|it| (other[it.from].label, other[it.to].label)).collect();
+    let labels: Vec<_> = blocks.iter().map(|block| block.label).collect();
+    for block in blocks {
+        block.is_unique = !other_labels.contains(block.label);
+        for edge in &mut block.edges {
+            edge.is_changed = !other_edges.contains(&(block.label, labels[edge.to]));
         }
-        graphs
     }
 }
 
@@ -98,7 +107,7 @@ impl Block<'_> {
 
 fn blocks(function: &str) -> Vec<Block<'_>> {
     let is_machine = function.starts_with("name:");
-    let start = |label| Block { label, lines: Vec::new(), successors: Vec::new(), is_unique: false };
+    let start = |label| Block { label, lines: Vec::new(), edges: Vec::new(), is_unique: false };
     let mut blocks = Vec::new();
     let body = function.lines().skip_while(|line| is_machine && !line.starts_with("body:")).skip(1);
     for line in body.filter(|line| !["", "}", "...", "---"].contains(&line.trim())) {
@@ -106,14 +115,16 @@ fn blocks(function: &str) -> Vec<Block<'_>> {
             true => machine_label(line.trim_start()),
             false => line.strip_suffix(':').filter(|_| !line.starts_with(' ')),
         };
-        blocks.extend(label.or(blocks.is_empty().then_some("")).map(start));
-        if let Some(block) = blocks.last_mut().filter(|_| label.is_none()) {
+        if label.is_some() || blocks.is_empty() {
+            blocks.push(start(label.unwrap_or("")));
+        }
+        if let (None, Some(block)) = (label, blocks.last_mut()) {
             block.lines.push(Line { text: line.trim(), is_changed: false });
         }
     }
     let labels: IndexMap<_, _> =
         blocks.iter().enumerate().map(|(index, block)| (block.label, index)).collect();
-    for block in &mut blocks {
+    for (from, block) in blocks.iter_mut().enumerate() {
         let lines = block.lines.iter().map(|line| line.text);
         let named: Vec<_> = match is_machine {
             true => lines
@@ -122,9 +133,8 @@ fn blocks(function: &str) -> Vec<Block<'_>> {
                 .collect(),
             false => lines.flat_map(|line| line.split("label %").skip(1).map(llvm_label)).collect(),
         };
-        block.successors = named.iter().filter_map(|label| Some((*labels.get(label)?, false))).collect();
-        block.successors.sort_unstable();
-        block.successors.dedup();
+        let targets: BTreeSet<_> = named.iter().filter_map(|label| labels.get(label)).collect();
+        block.edges = targets.into_iter().map(|&to| Edge { from, to, is_changed: false }).collect();
     }
     blocks
 }

@@ -1,11 +1,11 @@
 //! What a run changed, for people and for tools.
 
 pub(crate) mod diff;
-mod drawing;
 mod json;
 mod listing;
 pub(crate) mod numbering;
 mod page;
+mod svg;
 
 use std::path::PathBuf;
 use std::str::FromStr;

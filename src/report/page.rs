@@ -5,9 +5,9 @@ use std::collections::{HashMap, HashSet};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::diff;
-use super::drawing::{self, Anchors};
 use super::json::{Edit, Report, Rule};
 use super::listing::{self, Function};
+use super::svg::{self, Anchors, EditLink};
 
 /// When the drawings have taken this much work, the other functions get their edits and their diff only.
 const MAX_WORK: usize = 8000;
@@ -93,12 +93,15 @@ impl Page<'_> {
         let anchors = listed.iter().rev().map(|edit| {
             let label = Some(edit.place.block.trim_start_matches('%')).filter(|it| labels.contains(it));
             let rule = edit.rules.last().copied().unwrap_or_default();
-            ((label.unwrap_or(""), drawing::anchor(edit.place.instruction)), (edit.number, rule))
+            (
+                (label.unwrap_or(""), svg::anchor(edit.place.instruction)),
+                EditLink { number: edit.number, rule },
+            )
         });
         let has_room = self.work < MAX_WORK;
         let drawings =
             [(&graphs[0], anchors.collect()), (&graphs[1], Anchors::new())].map(|(blocks, anchors)| {
-                (has_room && !blocks.is_empty()).then(|| drawing::draw(blocks, &anchors)).flatten()
+                if has_room && !blocks.is_empty() { svg::draw(blocks, &anchors) } else { None }
             });
         self.work += drawings.iter().flatten().map(|drawing| drawing.work).sum::<usize>();
         let is_drawn =
@@ -149,9 +152,9 @@ impl Page<'_> {
                 td {
                     @if *derived { "What an earlier edit built for " }
                     @if is_drawn {
-                        a href={ "#place-" (number) } { code { (drawing::anchor(place.instruction)) } }
+                        a href={ "#place-" (number) } { code { (svg::anchor(place.instruction)) } }
                     } @else {
-                        code { (drawing::anchor(place.instruction)) }
+                        code { (svg::anchor(place.instruction)) }
                     }
                     div.aside { "block " (place.block) @for line in place.source.iter().take(1) { ", at " (line) } }
                 }

@@ -25,8 +25,19 @@ pub(super) struct Block<'a> {
     pub(super) successors: Vec<(usize, &'a str)>,
     pub(super) live_in: Vec<&'a str>,
     pub(super) instructions: Vec<Line<'a>>,
-    /// From the line with `{` to the one with `}`.
-    pub(super) bundles: Vec<(usize, usize)>,
+    pub(super) bundles: Vec<Bundle>,
+}
+
+impl Block<'_> {
+    pub(super) fn opens_bundle(&self, line: usize) -> bool {
+        self.bundles.binary_search_by_key(&line, |bundle| bundle.opening).is_ok()
+    }
+}
+
+/// The lines of its `{` and of its `}`.
+pub(super) struct Bundle {
+    pub(super) opening: usize,
+    pub(super) closing: usize,
 }
 
 pub(super) struct Line<'a> {
@@ -75,7 +86,8 @@ impl<'a> Reader<'a> {
         } else if let Some(list) = list("liveins") {
             block.live_in.extend(instruction::items(list)?.into_iter().filter_map(|it| it.split(':').next()));
         } else if code == "}" {
-            block.bundles.push((self.bundle.take().ok_or("this `}` closes no bundle")?, line));
+            let opening = self.bundle.take().ok_or("this `}` closes no bundle")?;
+            block.bundles.push(Bundle { opening, closing: line });
         } else if line != block.lines.start {
             let (opener, is_bundled) = (code.strip_suffix('{'), self.bundle.is_some());
             if opener.is_some() && self.bundle.replace(line).is_some() {

@@ -70,13 +70,14 @@ impl<'a> Mir<'a> {
         for (result, value) in
             results.iter_mut().zip([&instruction].into_iter().chain(module.other_results(instruction)))
         {
-            result.roles -= if self.prolonged.contains(value) { Roles::DEAD } else { Roles::empty() };
+            if self.prolonged.contains(value) {
+                result.roles -= Roles::DEAD;
+            }
         }
-        (operands != record.syntax.operands || results != record.syntax.results).then(|| Instruction {
-            operands,
-            results,
-            ..record.syntax.clone()
-        })
+        if operands == record.syntax.operands && results == record.syntax.results {
+            return None;
+        }
+        Some(Instruction { operands, results, ..record.syntax.clone() })
     }
 
     pub(super) fn export_function(&mut self, module: &mut Module, function: Value) -> String {
@@ -110,11 +111,11 @@ impl<'a> Mir<'a> {
     }
 
     /// A line with another instruction in it, and its own indentation, brace and comment.
-    fn rewritten(&self, line: usize, syntax: &Instruction<'_>) -> Option<String> {
+    fn rewritten(&self, line: usize, syntax: &Instruction<'_>) -> String {
         let old = self.file.lines[line].trim_end();
         let code = instruction::code(old).unwrap_or_default().trim_end_matches('{').trim_end();
         let start = old.len() - old.trim_start().len();
-        Some(format!("{}{syntax}{}", &old[..start], &old[start + code.len()..]))
+        format!("{}{syntax}{}", &old[..start], &old[start + code.len()..])
     }
 
     fn patch_instructions(&self, module: &Module, block: Value, patch: &mut Patch) {
@@ -128,7 +129,7 @@ impl<'a> Mir<'a> {
                 patch.inserted.entry(record.line).or_default().push(format!("{margin}{deeper}{syntax}"));
                 continue;
             } else if record.is_edited || updated.is_some() {
-                patch.replaced.insert(record.line, self.rewritten(record.line, syntax));
+                patch.replaced.insert(record.line, Some(self.rewritten(record.line, syntax)));
             }
             kept.insert(record.line);
         }
@@ -139,13 +140,15 @@ impl<'a> Mir<'a> {
             && (!written.successors.is_empty() || !written.instructions.is_empty());
         let end = if is_emptied { 0 } else { first.map_or(usize::MAX, |first| first.line) };
         for record in &written.debug {
-            if record.line >= end || record.is_edited {
-                let text = self.rewritten(record.line, &record.syntax).filter(|_| record.line < end);
-                patch.replaced.insert(record.line, text);
+            if record.line >= end {
+                patch.replaced.insert(record.line, None);
+            } else if record.is_edited {
+                patch.replaced.insert(record.line, Some(self.rewritten(record.line, &record.syntax)));
             }
         }
         let gone = written.instructions.iter().filter(|line| !kept.contains(line));
-        let braces = written.written.bundles.iter().filter(|it| !kept.contains(&it.0)).map(|it| &it.1);
+        let braces =
+            written.written.bundles.iter().filter(|it| !kept.contains(&it.opening)).map(|it| &it.closing);
         patch.replaced.extend(gone.chain(braces).map(|&line| (line, None)));
     }
 

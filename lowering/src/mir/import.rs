@@ -105,15 +105,19 @@ impl<'a> Mir<'a> {
                     is_edited: false,
                     is_bundled,
                 };
-                let opens = written.bundles.binary_search_by_key(&line, |bundle| bundle.0).is_ok();
+                let opens = written.opens_bundle(line);
                 if self.table.opcode(&record.syntax.opcode).is_debug && !opens {
                     debug.push(record);
                     continue;
                 }
                 let mut traits = self.traits(&record.syntax, |register| scope.is_mutable(register));
                 // A bundle is one instruction to the CFG, and its first instruction sums up the others.
-                traits |= if is_bundled { bundle } else { Traits::empty() };
-                traits -= if is_bundled || opens { Traits::PURE } else { Traits::empty() };
+                if is_bundled {
+                    traits |= bundle;
+                }
+                if is_bundled || opens {
+                    traits -= Traits::PURE;
+                }
                 bundle = traits & (Traits::TERMINATOR | Traits::BARRIER);
                 let instruction = self.add_instruction(module, &mut scope, &record.syntax, traits);
                 module.append(block, instruction);
@@ -182,11 +186,13 @@ impl<'a> Mir<'a> {
                 declared.class = declared.class.take().or_else(|| operand.class().map(String::from));
                 if let Some(ty) = operand.ty() {
                     // LLVM has scalars of no width, for tokens.
-                    let parsed =
-                        parse_type(ty).or((ty == "s0").then(|| TypeKind::Other("token".into()).into()));
-                    declared.ty = Some(
-                        parsed.ok_or_else(|| self.file.error(*line, format_args!("`{ty}` is no type")))?,
-                    );
+                    let parsed = if ty == "s0" {
+                        Some(TypeKind::Other("token".into()).into())
+                    } else {
+                        parse_type(ty)
+                    };
+                    let unknown = || self.file.error(*line, format_args!("`{ty}` is no type"));
+                    declared.ty = Some(parsed.ok_or_else(unknown)?);
                 }
             }
         }
@@ -229,9 +235,11 @@ impl<'a> Mir<'a> {
         let (instruction, mut others) = (module.add_instruction(operation), Vec::new());
         for (place, result) in syntax.results.iter().enumerate() {
             let ty = register_type(module, scope, result);
-            let value =
-                if place == 0 { instruction } else { module.add(Kind::Opaque { constant: false }, ty) };
-            others.extend((place > 0).then_some(value));
+            let mut value = instruction;
+            if place > 0 {
+                value = module.add(Kind::Opaque { constant: false }, ty);
+                others.push(value);
+            }
             self.add_register(scope, value, result.name.clone(), result);
             if !scope.is_mutable(result) {
                 scope.registers.insert(result.name.to_string(), value);

@@ -126,7 +126,10 @@ pub(super) fn items(text: &str) -> Result<Vec<&str>, String> {
             items.push(text[std::mem::replace(&mut start, at + 1)..at].trim());
         }
     })?;
-    items.extend(Some(text[start..].trim()).filter(|last| !last.is_empty() || start > 0));
+    let last = text[start..].trim();
+    if start > 0 || !last.is_empty() {
+        items.push(last);
+    }
     if items.contains(&"") { Err("a `,` has nothing beside it".into()) } else { Ok(items) }
 }
 
@@ -234,9 +237,10 @@ impl<'a> Instruction<'a> {
         }
         instruction.opcode = opcode.into();
         for item in items(rest)? {
-            match !instruction.notes.is_empty() || NOTES.contains(&first_word(item).0) {
-                true => instruction.notes.push(item),
-                false => instruction.operands.push(Operand::parse(item)?),
+            if !instruction.notes.is_empty() || NOTES.contains(&first_word(item).0) {
+                instruction.notes.push(item);
+            } else {
+                instruction.operands.push(Operand::parse(item)?);
             }
         }
         Ok(instruction)

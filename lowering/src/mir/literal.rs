@@ -2,10 +2,8 @@
 
 use dashu_int::{IBig, UBig};
 use dsl::{Datum, Float, Type, TypeKind, literal};
-use engine::machine::Typing;
+use engine::machine::{IMMEDIATE_BITS, Typing};
 
-/// The width of an immediate that has no type of its own.
-const IMMEDIATE_BITS: u32 = 64;
 /// Reading a decimal takes more than linear time, so a longer one is left as text.
 const MAX_DIGITS: usize = 1000;
 

@@ -17,9 +17,12 @@ pub(super) fn family(register: &str) -> &str {
 /// Whether an instruction needs the value that a register has before it; `None` if it leaves that alone.
 pub(super) fn needs(instruction: &Instruction<'_>, register: &str) -> Option<bool> {
     let mut reads = instruction.operands.iter().filter(|it| !it.roles.intersects(Roles::DEF | Roles::UNDEF));
-    match reads.any(|it| family(&it.name) == family(register)) {
-        true => Some(true),
-        false => instruction.definitions().any(|it| it.name == register).then_some(false),
+    if reads.any(|it| family(&it.name) == family(register)) {
+        Some(true)
+    } else if instruction.definitions().any(|it| it.name == register) {
+        Some(false)
+    } else {
+        None
     }
 }
 

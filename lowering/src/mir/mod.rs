@@ -1,6 +1,7 @@
 //! Machine IR, as `llc -stop-after` writes it. LLVM's own reader verifies what it loads, and so
 //! refuses the files that need repair; this one reads the text, and export patches it.
 
+mod admission;
 mod body;
 mod calls;
 mod export;
@@ -41,9 +42,15 @@ struct Mir<'a> {
     spellings: FxHashMap<Value, Cow<'a, str>>,
     /// The registers that may now be read after what was their last use.
     prolonged: FxHashSet<Value>,
-    /// By its first line: where the document of a changed function ends, and its new text.
-    patches: BTreeMap<usize, (usize, String)>,
+    /// By their first lines.
+    changed: BTreeMap<usize, ChangedFunction>,
     metadata: OnceCell<FxHashMap<&'a str, &'a str>>,
+}
+
+struct ChangedFunction {
+    /// Where its document ends in the input.
+    end: usize,
+    text: String,
 }
 
 struct Function<'a> {
@@ -106,20 +113,18 @@ pub(crate) fn open<T>(
     let chosen = tables.chosen.as_ref().filter(|_| file.architecture().is_empty());
     let mut module = Module::new(Level::Machine, chosen.map_or(file.architecture(), |it| &it.architecture));
     let table = tables.load(file.architecture())?;
-    let (functions, blocks, records, registers, symbols, spellings, prolonged, patches, metadata) =
-        Default::default();
     let mut mir = Mir {
         file,
         table,
-        functions,
-        blocks,
-        records,
-        registers,
-        symbols,
-        spellings,
-        prolonged,
-        patches,
-        metadata,
+        functions: FxHashMap::default(),
+        blocks: FxHashMap::default(),
+        records: FxHashMap::default(),
+        registers: FxHashMap::default(),
+        symbols: FxHashMap::default(),
+        spellings: FxHashMap::default(),
+        prolonged: FxHashSet::default(),
+        changed: BTreeMap::new(),
+        metadata: OnceCell::new(),
     };
     mir.import(&mut module, documents)?;
     Ok(work(&mut module, &mut mir))
@@ -128,9 +133,10 @@ pub(crate) fn open<T>(
 impl Mir<'_> {
     fn text(&self) -> String {
         let (mut text, mut line) = (String::from(self.file.mark), 0);
-        for (&start, (end, patched)) in &self.patches {
-            text.extend(self.file.lines[line..start].iter().copied().chain([patched.as_str()]));
-            line = *end;
+        for (&start, function) in &self.changed {
+            text.extend(self.file.lines[line..start].iter().copied());
+            text += &function.text;
+            line = function.end;
         }
         text.extend(self.file.lines[line..].iter().copied());
         text
@@ -142,7 +148,7 @@ impl Host for Mir<'_> {
         for (function, _) in module.take_changes() {
             let lines = self.functions[&function].lines.clone();
             let text = self.export_function(module, function);
-            self.patches.insert(lines.start, (lines.end, text));
+            self.changed.insert(lines.start, ChangedFunction { end: lines.end, text });
         }
         module.exported();
         Ok(())

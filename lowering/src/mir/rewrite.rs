@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::rc::Rc;
 
-use dsl::{Symbol, Traits, TypeKind};
+use dsl::{Symbol, Traits};
 use engine::ir::{Callee, Module, Operation, Value};
 use engine::machine::{Draft, Machine, Typing};
 use rustc_hash::FxHashMap;
@@ -43,8 +43,10 @@ impl Machine for Mir<'_> {
         let operand = Operand::parse(spelling).ok().filter(|it| it.name == spelling && !it.is_virtual())?;
         let is_one = super::instruction::items(spelling).is_ok_and(|items| items == [spelling]);
         let is_global = !spelling.contains(['$', '%', '&', '(', '<']);
-        (is_one && !is_global && operand.block().is_none() && !spelling.contains(char::is_control))
-            .then(|| self.symbol(module, spelling.to_owned().into()))
+        if !is_one || is_global || operand.block().is_some() || spelling.contains(char::is_control) {
+            return None;
+        }
+        Some(self.symbol(module, spelling.to_owned().into()))
     }
 
     fn is_register(&self, value: Value) -> bool {
@@ -90,63 +92,7 @@ impl Machine for Mir<'_> {
     }
 
     fn allows(&self, module: &Module, draft: &Draft) -> Result<bool, String> {
-        let Some(root) = self.records.get(&draft.root) else { return Ok(true) };
-        let bundles = &self.blocks[&module.block_of(draft.root)].written.bundles;
-        if !root.is_new && !draft.keeps_root && bundles.binary_search_by_key(&root.line, |it| it.0).is_ok() {
-            return Err(
-                "the root opens a bundle; only the instructions in the braces can be rewritten".into()
-            );
-        }
-        let is_allocated =
-            module.home(draft.root).is_some_and(|function| self.functions[&function].is_allocated);
-        let (mut written, mut inherited) = (Vec::new(), 1);
-        for (step, &operation) in draft.steps.iter().enumerate() {
-            let (opcode, ty) = (self.opcode_of(&module[operation]), &module[module[operation].ty]);
-            let (replaces, name) = (draft.replacing == Some(step), &opcode.name);
-            let results = self.result_count(&opcode, replaces.then_some(root), ty.is_void());
-            inherited = if replaces { results } else { inherited };
-            if results > if replaces { root.syntax.results.len() } else { 1 } {
-                return Err(format!(
-                    "`{name}` has {results} results, so it can only replace a root that has as many"
-                ));
-            } else if !replaces && results == 1 && is_allocated {
-                return Err(format!(
-                    "registers have been allocated, so there is none for the result of `{name}`"
-                ));
-            } else if !replaces
-                && matches!(ty.kind(), TypeKind::Other(it) if ["physical", "subregister", "operand"].contains(&&**it))
-            {
-                return Err(format!(
-                    "the result of `{name}` needs a type or a register class; write it after a colon"
-                ));
-            } else if opcode.is_generic && opcode.accesses_memory && self.memory(draft).is_empty() {
-                return Err(format!("`{name}` needs a memory operand, and nothing in the match has one"));
-            }
-            for (operand, _) in self.implicit(module, &opcode, replaces.then_some(draft.root)) {
-                // What an instruction with a result writes besides is a side effect that nobody asked for.
-                let is_clobbered = results > 0
-                    && (replaces && self.is_needed_after(module, draft, &operand.name)
-                        || !replaces && self.is_needed_around(module, draft, &operand.name));
-                if operand.roles.contains(Roles::DEF) && is_clobbered {
-                    return Ok(false);
-                }
-                written.extend(operand.roles.contains(Roles::DEF).then_some(operand.name));
-            }
-        }
-        let mut others = module
-            .other_results(draft.root)
-            .iter()
-            .zip(root.syntax.results.iter().skip(1))
-            .skip(inherited.max(1) - 1);
-        let loses_result = others.any(|(&value, operand)| {
-            module.use_count(value) > 0 || self.is_mutable(value) && !operand.roles.contains(Roles::DEAD)
-        });
-        let loses_register = root.syntax.implicit().iter().any(|it| {
-            it.roles & (Roles::DEF | Roles::DEAD) == Roles::DEF
-                && !written.contains(&it.name)
-                && (it.is_virtual() || self.is_live_after(module, draft.root, &it.name))
-        });
-        Ok(draft.is_deliberate || !loses_result && !loses_register)
+        self.admits(module, draft)
     }
 
     fn adopt(&mut self, module: &mut Module, draft: &Draft, new: &[Value]) {
@@ -177,11 +123,16 @@ impl Machine for Mir<'_> {
 }
 
 impl<'a> Mir<'a> {
-    fn opcode_of(&self, operation: &Operation) -> Rc<Opcode> {
+    pub(super) fn opcode_of(&self, operation: &Operation) -> Rc<Opcode> {
         self.table.opcode(if let Callee::Opcode(name) = &operation.callee { name } else { "" })
     }
 
-    fn result_count(&self, opcode: &Opcode, replaced: Option<&Record<'a>>, is_void: bool) -> usize {
+    pub(super) fn result_count(
+        &self,
+        opcode: &Opcode,
+        replaced: Option<&Record<'a>>,
+        is_void: bool,
+    ) -> usize {
         match replaced {
             Some(root) if root.syntax.opcode == *opcode.name => root.syntax.results.len(),
             _ if is_void => 0,
@@ -190,7 +141,12 @@ impl<'a> Mir<'a> {
     }
 
     /// Those that the opcode always has, then those of the root that its own opcode does not explain.
-    fn implicit(&self, module: &Module, opcode: &Opcode, replaced: Option<Value>) -> Vec<Implicit<'a>> {
+    pub(super) fn implicit(
+        &self,
+        module: &Module,
+        opcode: &Opcode,
+        replaced: Option<Value>,
+    ) -> Vec<Implicit<'a>> {
         let fresh = opcode.implicit.iter().map(|operand| (operand.clone(), None));
         let Some(root) = replaced else { return fresh.collect() };
         let syntax = self.updated(module, root).unwrap_or_else(|| self.records[&root].syntax.clone());
@@ -212,21 +168,8 @@ impl<'a> Mir<'a> {
         all
     }
 
-    /// Whether what follows the root reads the value that a register had before it.
-    fn is_needed_after(&self, module: &Module, draft: &Draft, register: &str) -> bool {
-        let mut own = self.records[&draft.root].syntax.definitions();
-        (draft.keeps_root || !own.any(|it| it.name == register))
-            && self.is_live_after(module, draft.root, register)
-    }
-
-    /// The same, or whether what replaces the root does.
-    fn is_needed_around(&self, module: &Module, draft: &Draft, register: &str) -> bool {
-        self.is_needed_after(module, draft, register)
-            || !draft.keeps_root && needs(&self.records[&draft.root].syntax, register) == Some(true)
-    }
-
     /// The memory operands of the root, or else of another instruction of the match.
-    fn memory(&self, draft: &Draft) -> &'a str {
+    pub(super) fn memory(&self, draft: &Draft) -> &'a str {
         let matched = [&draft.root].into_iter().chain(&draft.matched).filter_map(|it| self.records.get(it));
         matched.map(|record| record.syntax.memory).find(|memory| !memory.is_empty()).unwrap_or_default()
     }
@@ -387,8 +330,10 @@ impl<'a> Mir<'a> {
                 root.is_edited = true;
             }
         }
-        if draft.replacing.is_some_and(|_| self.prolonged.contains(&draft.root)) {
-            self.prolonged.extend(draft.replacing.map(|step| new[step]));
+        if let Some(step) = draft.replacing
+            && self.prolonged.contains(&draft.root)
+        {
+            self.prolonged.insert(new[step]);
         }
     }
 }

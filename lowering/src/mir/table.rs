@@ -60,7 +60,7 @@ struct Written {
     integer_constants: Vec<Pattern>,
     float_constants: Vec<Pattern>,
     results: Map<ResultCount, Vec<Pattern>>,
-    implicit: Map<Implicit, Vec<Pattern>>,
+    implicit: Map<ImplicitKey, Vec<Pattern>>,
 }
 
 /// How code differs before instruction selection.
@@ -109,9 +109,9 @@ impl FromStr for ResultCount {
 
 /// The text of an implicit operand.
 #[derive(PartialEq, Eq, Hash)]
-struct Implicit(String);
+struct ImplicitKey(String);
 
-impl Implicit {
+impl ImplicitKey {
     fn operand(&self) -> Option<Operand<'static>> {
         let operand = Operand::parse(&self.0).ok()?;
         if !operand.roles.contains(Roles::IMPLICIT) || !operand.is_physical() {
@@ -121,11 +121,11 @@ impl Implicit {
     }
 }
 
-impl FromStr for Implicit {
+impl FromStr for ImplicitKey {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let implicit = Implicit(text.into());
+        let implicit = ImplicitKey(text.into());
         match implicit.operand() {
             Some(_) => Ok(implicit),
             None => Err(format!("`{text}` is neither `implicit $NAME` nor `implicit-def $NAME`")),

@@ -5,11 +5,8 @@ use dsl::{Action, ActionKind, Datum, Float, NodeId, NodeKind, Type, TypeKind};
 use super::machine;
 use crate::build::Site;
 use crate::ir::{Module, TypeId};
-use crate::machine::Typing;
+use crate::machine::{IMMEDIATE_BITS, Typing};
 use crate::matcher::Bound;
-
-/// The width of an immediate that has no type of its own.
-const IMMEDIATE_BITS: u32 = 64;
 
 /// The term that takes the root's place: the last, unless only an earlier one rebuilds the root.
 pub(super) fn replacement(site: &mut Site<'_>, actions: &[Action]) -> Option<NodeId> {

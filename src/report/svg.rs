@@ -6,7 +6,8 @@ use dagre::graph::{Graph, GraphOptions};
 use dagre::{EdgeLabel, LayoutOptions, NodeLabel, Point};
 use maud::{Markup, html};
 
-use super::listing::{Block, Line};
+use super::listing::{Block, Edge, Line};
+use crate::drawing::cut_to;
 
 /// A graph with more blocks is drawn without those that are far from a change.
 const MAX_WHOLE: usize = 30;
@@ -23,8 +24,14 @@ const COLUMN: f64 = 7.25;
 const ROW: f64 = 16.0;
 const PADDING: f64 = 6.0;
 
-/// The number and the rule of the edit that was made at a line, by the label of its block and its text.
-pub(super) type Anchors<'a> = HashMap<(&'a str, &'a str), (usize, &'a str)>;
+#[derive(Clone, Copy)]
+pub(super) struct EditLink<'a> {
+    pub(super) number: usize,
+    pub(super) rule: &'a str,
+}
+
+/// The edit that was made at a line, by the label of its block and its text.
+pub(super) type Anchors<'a> = HashMap<(&'a str, &'a str), EditLink<'a>>;
 
 pub(super) struct Drawing {
     pub(super) svg: Markup,
@@ -40,15 +47,15 @@ struct Row<'a> {
     text: String,
     /// `None` for a label, or for lines that are left out.
     line: Option<&'a Line<'a>>,
-    edit: Option<(usize, &'a str)>,
+    edit: Option<EditLink<'a>>,
 }
 
 /// `None` if the graph is too dense.
 pub(super) fn draw(blocks: &[Block<'_>], anchors: &Anchors<'_>) -> Option<Drawing> {
     let shown = shown_blocks(blocks);
-    let edges = shown.iter().flat_map(|&from| blocks[from].successors.iter().map(move |&to| (from, to)));
-    let edges: Vec<_> = edges.filter(|(_, (to, _))| shown.contains(to)).collect();
-    let span = |&(from, (to, _)): &(usize, (usize, bool))| shown.range(from.min(to)..from.max(to)).count();
+    let edges = shown.iter().flat_map(|&block| blocks[block].edges.iter().copied());
+    let edges: Vec<_> = edges.filter(|edge| shown.contains(&edge.to)).collect();
+    let span = |&Edge { from, to, .. }: &Edge| shown.range(from.min(to)..from.max(to)).count();
     let work = shown.len() + edges.iter().map(span).sum::<usize>();
     if work > MAX_WORK {
         return None;
@@ -58,14 +65,14 @@ pub(super) fn draw(blocks: &[Block<'_>], anchors: &Anchors<'_>) -> Option<Drawin
     let mut graph = Graph::with_options(GraphOptions { directed: true, multigraph: true, compound: false });
     for (block, rows) in &rows {
         let columns =
-            |row: &Row<'_>| row.text.chars().count() + row.edit.map_or(0, |(_, rule)| rule.len() + 2);
+            |row: &Row<'_>| row.text.chars().count() + row.edit.map_or(0, |edit| edit.rule.len() + 2);
         let width = rows.iter().map(columns).max().unwrap_or(0) as f64 * COLUMN + 2.0 * PADDING;
         let height = rows.len() as f64 * ROW + PADDING;
         graph.set_node(block.to_string(), Some(NodeLabel { width, height, ..NodeLabel::default() }));
     }
-    for (from, (to, _)) in &edges {
+    for Edge { from, to, .. } in &edges {
         // A block stays by its only predecessor, and so in its place when it gains an edge to a far exit.
-        let is_only = edges.iter().filter(|(_, (other, _))| other == to).count() == 1;
+        let is_only = edges.iter().filter(|other| other.to == *to).count() == 1;
         let edge = EdgeLabel { weight: if is_only { 4 } else { 1 }, ..EdgeLabel::default() };
         graph.set_edge(from.to_string(), to.to_string(), Some(edge), None);
     }
@@ -76,7 +83,7 @@ pub(super) fn draw(blocks: &[Block<'_>], anchors: &Anchors<'_>) -> Option<Drawin
     let (mut left, mut right, mut bottom) = (0.0_f64, 0.0_f64, 0.0_f64);
     let mut reach = |x: f64, y: f64| (left, right, bottom) = (left.min(x), right.max(x), bottom.max(y));
     let mut parts = Vec::new();
-    for (from, (to, is_changed)) in edges {
+    for Edge { from, to, is_changed } in edges {
         let points = &graph.edge(&from.to_string(), &to.to_string(), None)?.points;
         points.iter().for_each(|point| reach(point.x, point.y));
         parts.push(html! { path.edge.changed[is_changed] d=(curve(points)) {} });
@@ -99,7 +106,7 @@ pub(super) fn draw(blocks: &[Block<'_>], anchors: &Anchors<'_>) -> Option<Drawin
             @for part in parts { (part) }
         }
     };
-    let edits = rows.iter().flat_map(|(_, rows)| rows).filter_map(|row| Some(row.edit?.0)).collect();
+    let edits = rows.iter().flat_map(|(_, rows)| rows).filter_map(|row| Some(row.edit?.number)).collect();
     Some(Drawing { svg, blocks: shown.len(), work, edits })
 }
 
@@ -109,11 +116,9 @@ fn shown_blocks(blocks: &[Block<'_>]) -> BTreeSet<usize> {
         return (0..blocks.len()).collect();
     }
     let mut neighbours = vec![Vec::new(); blocks.len()];
-    for (from, block) in blocks.iter().enumerate() {
-        for &(to, _) in &block.successors {
-            neighbours[from].push(to);
-            neighbours[to].push(from);
-        }
+    for &Edge { from, to, .. } in blocks.iter().flat_map(|block| &block.edges) {
+        neighbours[from].push(to);
+        neighbours[to].push(from);
     }
     let changed = (0..blocks.len()).filter(|&block| blocks[block].is_changed());
     let mut shown = BTreeSet::new();
@@ -132,7 +137,11 @@ fn rows<'a>(block: &'a Block<'a>, anchors: &Anchors<'a>) -> Vec<Row<'a>> {
     let plain = |text| Row { text, line: None, edit: None };
     let gap = |count: usize| (count > 0).then(|| plain(format!("… {count} more")));
     let (lines, mut skipped) = (&block.lines, 0);
-    let label = if block.label.is_empty() { "(entry)".into() } else { format!("{}:", cut(block.label)) };
+    let label = if block.label.is_empty() {
+        "(entry)".into()
+    } else {
+        format!("{}:", cut_to(block.label, MAX_COLUMNS))
+    };
     let mut rows = vec![plain(label)];
     for (index, line) in lines.iter().enumerate() {
         let near = &lines[index.saturating_sub(1)..lines.len().min(index + 2)];
@@ -142,7 +151,7 @@ fn rows<'a>(block: &'a Block<'a>, anchors: &Anchors<'a>) -> Vec<Row<'a>> {
             let key = anchor(line.text);
             let edit = [block.label, ""].iter().find_map(|label| anchors.get(&(*label, key)));
             rows.push(Row {
-                text: cut(key),
+                text: cut_to(key, MAX_COLUMNS),
                 line: Some(line),
                 edit: edit.copied().filter(|_| line.is_changed),
             });
@@ -155,16 +164,9 @@ fn rows<'a>(block: &'a Block<'a>, anchors: &Anchors<'a>) -> Vec<Row<'a>> {
 
 /// An instruction without its attribute group and metadata, whose numbers depend on what is printed with it.
 pub(super) fn anchor(instruction: &str) -> &str {
-    let end = [", !", ") #"]
-        .iter()
-        .filter_map(|start| Some(instruction.find(start)? + usize::from(*start == ") #")));
-    &instruction[..end.min().unwrap_or(instruction.len())]
-}
-
-fn cut(text: &str) -> String {
-    let mut shown: String = text.chars().take(MAX_COLUMNS).collect();
-    shown.extend((shown.len() < text.len()).then_some('…'));
-    shown
+    let metadata = instruction.find(", !");
+    let attributes = instruction.find(") #").map(|parenthesis| parenthesis + 1);
+    &instruction[..metadata.into_iter().chain(attributes).min().unwrap_or(instruction.len())]
 }
 
 impl Row<'_> {
@@ -172,11 +174,11 @@ impl Row<'_> {
         let (top, is_changed) =
             (index as f64 * ROW + PADDING / 2.0, self.line.is_some_and(|it| it.is_changed));
         html! {
-            g id=[self.edit.map(|(number, _)| format!("place-{number}"))] {
+            g id=[self.edit.map(|edit| format!("place-{}", edit.number))] {
                 @if let Some(line) = self.line.filter(|line| line.text != self.text) { title { (line.text) } }
                 @if is_changed { rect.mark x="1" y=(top) width=(width - 2.0) height=(ROW) {} }
                 text.label[index == 0].gap[index > 0 && self.line.is_none()] x=(PADDING) y=(top + 12.0) { (self.text) }
-                @if let Some((number, rule)) = self.edit {
+                @if let Some(EditLink { number, rule }) = self.edit {
                     a href={ "#edit-" (number) } { text.rule x=(width - PADDING) y=(top + 12.0) { (rule) } }
                 }
             }
