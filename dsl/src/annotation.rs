@@ -6,11 +6,8 @@ use serde::{Deserialize, Serialize};
 use crate::attribute::AttributeKind;
 use crate::datum::Datum;
 use crate::expr::{Expr, Fit, World};
-use crate::types::{Class, Type};
+use crate::types::{Class, Type, is_alignment};
 use crate::{Symbol, literal, memory};
-
-/// The greatest alignment that LLVM has.
-const MAX_ALIGNMENT: u64 = 1 << 32;
 
 /// One attribute or piece of metadata of an operation.
 ///
@@ -138,9 +135,7 @@ impl Annotation {
             (Kind::Metadata, Datum::List(operands)) => datum_as_node(operands).map(Setting::Node),
             (Kind::Type, Datum::Type(ty)) if ty.is_sized() => Some(Setting::Type(ty.clone())),
             (Kind::Memory, Datum::Text(text)) => memory::encode(text).map(Setting::Number),
-            (Kind::Alignment, _) => {
-                number.filter(|bytes| bytes.is_power_of_two() && *bytes <= MAX_ALIGNMENT).map(Setting::Number)
-            }
+            (Kind::Alignment, _) => number.filter(|&bytes| is_alignment(bytes)).map(Setting::Number),
             // LLVM has no `dereferenceable(0)`, which would say nothing.
             (Kind::Number, _) if number == Some(0) && &*self.name != "allocsize" => return Ok(None),
             (Kind::Number, _) => number.map(Setting::Number),

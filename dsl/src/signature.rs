@@ -9,11 +9,8 @@ use crate::datum::Datum;
 use crate::literal;
 use crate::op::{Op, Signature, Traits};
 use crate::property::{NOT_ATOMIC, Property};
-use crate::types::{Class, Type, TypeKind};
+use crate::types::{Class, Type, TypeKind, is_alignment};
 use crate::typing::Typing;
-
-/// The greatest alignment that LLVM can hold.
-const MAX_ALIGNMENT: u64 = 1 << 32;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Operand<'a> {
@@ -98,7 +95,7 @@ pub(crate) fn check_property(op: Op, property: Property, value: &Datum) -> Check
         Property::Align if *value == Datum::Absent => true,
         _ if *value == Datum::Absent => return Err(format!("this `{}` needs its `{name}`", op.name())),
         Property::Align => match value.to::<u64>() {
-            Some(bytes @ ..=MAX_ALIGNMENT) if bytes.is_power_of_two() => true,
+            Some(bytes) if is_alignment(bytes) => true,
             _ => return Err(format!("an alignment is a power of two up to 2^32, not {value}")),
         },
         Property::Ordering | Property::Failure if property.words().contains(&word) => {

@@ -12,6 +12,11 @@ use crate::Symbol;
 /// The widest integer type of LLVM.
 pub(crate) const MAX_INT_BITS: u32 = 1 << 23;
 
+/// Whether LLVM can hold this alignment.
+pub(crate) fn is_alignment(bytes: u64) -> bool {
+    bytes.is_power_of_two() && bytes <= 1 << 32
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Float {
     Half,

@@ -51,12 +51,14 @@ impl Condition {
         for _ in 0..MAX_ASSIGNMENTS {
             let Some(assignment) = pending.pop() else { return false };
             match self.decide(&assignment) {
-                Ok(true) => break,
-                Ok(false) => {}
-                Err(unknown) => {
-                    pending.extend(candidates[&unknown].iter().map(|value| {
-                        assignment.clone().into_iter().chain([(unknown, value.clone())]).collect()
-                    }))
+                Decision::Is(true) => break,
+                Decision::Is(false) => {}
+                Decision::Awaits(unknown) => {
+                    for value in &candidates[&unknown] {
+                        let mut further = assignment.clone();
+                        further.insert(unknown, value.clone());
+                        pending.push(further);
+                    }
                 }
             }
         }
@@ -81,28 +83,39 @@ impl Condition {
         }
     }
 
-    /// Its value, or an unknown that it waits for.
-    fn decide(&self, assignment: &Assignment) -> Result<bool, Unknown> {
-        let among = |parts: &[Condition], decisive: bool| {
-            let mut outcome = Ok(!decisive);
-            for part in parts {
-                match part.decide(assignment) {
-                    Ok(value) if value == decisive => return Ok(value),
-                    other => outcome = outcome.and(other),
-                }
-            }
-            outcome
-        };
+    fn decide(&self, assignment: &Assignment) -> Decision {
         match self {
-            Condition::Known(value) => Ok(*value),
-            Condition::Test(unknown, operator, datum) => {
-                Ok(operator.apply(assignment.get(unknown).ok_or(*unknown)?, datum).is_true())
-            }
-            Condition::Not(inner) => inner.decide(assignment).map(|value| !value),
-            Condition::All(parts) => among(parts, false),
-            Condition::Any(parts) => among(parts, true),
+            Condition::Known(value) => Decision::Is(*value),
+            Condition::Test(unknown, operator, datum) => match assignment.get(unknown) {
+                Some(value) => Decision::Is(operator.apply(value, datum).is_true()),
+                None => Decision::Awaits(*unknown),
+            },
+            Condition::Not(inner) => match inner.decide(assignment) {
+                Decision::Is(value) => Decision::Is(!value),
+                open => open,
+            },
+            Condition::All(parts) => decide_among(parts, false, assignment),
+            Condition::Any(parts) => decide_among(parts, true, assignment),
         }
     }
+}
+
+enum Decision {
+    Is(bool),
+    Awaits(Unknown),
+}
+
+/// One part with the `decisive` value settles the whole, even if others are open.
+fn decide_among(parts: &[Condition], decisive: bool, assignment: &Assignment) -> Decision {
+    let mut awaited = None;
+    for part in parts {
+        match part.decide(assignment) {
+            Decision::Is(value) if value == decisive => return Decision::Is(decisive),
+            Decision::Is(_) => {}
+            Decision::Awaits(unknown) => awaited = awaited.or(Some(unknown)),
+        }
+    }
+    awaited.map_or(Decision::Is(!decisive), Decision::Awaits)
 }
 
 /// Values that give every outcome of a comparison with `datum`: itself and its nearest neighbours.

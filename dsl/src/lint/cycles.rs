@@ -178,7 +178,9 @@ impl<'r> Run<'_, 'r> {
         let mut round = vec![self.start];
         let between = self.chain.rsplit(|(id, _)| *id == self.start).nth(1).unwrap_or_default();
         for (id, _) in between {
-            round.extend((!round.contains(id)).then_some(*id));
+            if !round.contains(id) {
+                round.push(*id);
+            }
         }
         round
     }

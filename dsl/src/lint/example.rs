@@ -45,8 +45,19 @@ enum Task {
     Merge(ValueId, ValueId),
 }
 
-/// One way to go on: what a value becomes, and what follows from that.
-type Way = (Option<(ValueId, Kind)>, Vec<Task>);
+/// One way to go on.
+#[derive(Default)]
+struct Way {
+    /// A value, and what it becomes.
+    change: Option<(ValueId, Kind)>,
+    tasks: Vec<Task>,
+}
+
+impl Way {
+    fn doing(tasks: impl IntoIterator<Item = Task>) -> Way {
+        Way { change: None, tasks: tasks.into_iter().collect() }
+    }
+}
 
 impl Index<ValueId> for Example<'_> {
     type Output = Value;
@@ -104,7 +115,9 @@ impl<'r> Example<'r> {
                 Some(Task::Open(node)) => example.open(node, value),
                 Some(Task::Merge(a, b)) => example.merge(a, b),
                 None => {
-                    found.extend(example.is_acyclic().then_some(example));
+                    if example.is_acyclic() {
+                        found.push(example);
+                    }
                     continue;
                 }
             };
@@ -112,13 +125,12 @@ impl<'r> Example<'r> {
             if branches > MAX_BRANCHES {
                 return None;
             }
-            for ((mut example, mut tasks), (change, more)) in
-                std::iter::repeat_n((example, tasks), ways.len()).zip(ways)
-            {
-                if let Some((value, kind)) = change {
+            let copies = std::iter::repeat_n((example, tasks), ways.len());
+            for ((mut example, mut tasks), way) in copies.zip(ways) {
+                if let Some((value, kind)) = way.change {
                     example.values[value.index()].kind = kind;
                 }
-                tasks.extend(more);
+                tasks.extend(way.tasks);
                 pending.push((example, tasks));
             }
         }
@@ -129,15 +141,13 @@ impl<'r> Example<'r> {
     fn open(&mut self, node: NodeId, value: impl Fn(NodeId) -> ValueId) -> Vec<Way> {
         let Match { rule, values, .. } = self.matches.last_mut().expect("a rule is being added");
         if values[node.index()].replace(value(node)).is_some() {
-            return vec![(None, Vec::new())];
+            return vec![Way::default()];
         }
         let becomes = |part: &NodeId| [Task::Open(*part), Task::Merge(value(node), value(*part))];
         match &rule[node].kind {
-            NodeKind::Either(choices) => {
-                choices.iter().map(|choice| (None, becomes(choice).into())).collect()
-            }
-            NodeKind::All(parts) => vec![(None, parts.iter().flat_map(becomes).collect())],
-            _ => vec![(None, rule[node].children().into_iter().map(Task::Open).collect())],
+            NodeKind::Either(choices) => choices.iter().map(|choice| Way::doing(becomes(choice))).collect(),
+            NodeKind::All(parts) => vec![Way::doing(parts.iter().flat_map(becomes))],
+            _ => vec![Way::doing(rule[node].children().into_iter().map(Task::Open))],
         }
     }
 
@@ -145,7 +155,7 @@ impl<'r> Example<'r> {
     fn merge(&mut self, a: ValueId, b: ValueId) -> Vec<Way> {
         let (a, b) = (self.find(a), self.find(b));
         if a == b {
-            return vec![(None, Vec::new())];
+            return vec![Way::default()];
         }
         let other = std::mem::replace(&mut self.values[b.index()].kind, Kind::Same(a));
         let (kind, tasks) = match (&self[a].kind, &other) {
@@ -156,12 +166,17 @@ impl<'r> Example<'r> {
                 }
                 let orders = orders.into_iter().filter(|second| !self.meet_in_constants(first, second));
                 let ways = orders.filter_map(|second| self.merge_instructions(first, &second));
-                return ways.map(|(both, tasks)| (Some((a, Kind::Instruction(both))), tasks)).collect();
+                return ways
+                    .map(|(both, tasks)| Way { change: Some((a, Kind::Instruction(both))), tasks })
+                    .collect();
             }
-            (Kind::Place(first, blocks), Kind::Place(second, others))
+            (Kind::BlockOrEdge(first, blocks), Kind::BlockOrEdge(second, others))
                 if blocks.len() == others.len() && first.zip(*second).is_none_or(|(a, b)| a == b) =>
             {
-                (Kind::Place(first.or(*second), blocks.clone()), pair(blocks.iter(), others.iter()).collect())
+                (
+                    Kind::BlockOrEdge(first.or(*second), blocks.clone()),
+                    pair(blocks.iter(), others.iter()).collect(),
+                )
             }
             (Kind::Global(first), Kind::Global(second)) if let Some(name) = meet_names(first, second) => {
                 (Kind::Global(name.into()), Vec::new())
@@ -173,7 +188,7 @@ impl<'r> Example<'r> {
             (first, second) if first.is_same_constant(second) => (first.clone(), Vec::new()),
             _ => return Vec::new(),
         };
-        vec![(Some((a, kind)), tasks)]
+        vec![Way { change: Some((a, kind)), tasks }]
     }
 
     fn merge_instructions(&self, a: &Instruction, b: &Instruction) -> Option<(Instruction, Vec<Task>)> {
@@ -256,7 +271,9 @@ impl<'r> Example<'r> {
         while let Some(value) = unused.pop() {
             for operand in operands(value).iter().map(|&operand| self.find(operand).index()) {
                 users[operand] -= 1;
-                unused.extend((users[operand] == 0).then_some(operand));
+                if users[operand] == 0 {
+                    unused.push(operand);
+                }
             }
         }
         users.iter().all(|&count| count == 0)

@@ -42,6 +42,7 @@ impl<'r> Example<'r> {
     }
 }
 
+/// Two questions with one hash count as one, so this is stronger than the hash of sketches, which only filter.
 fn hash(parts: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     parts.hash(&mut hasher);

@@ -57,8 +57,8 @@ impl Matcher<'_, '_> {
                     self.fits(pattern, number)
                 }
                 (NodeKind::Global(pattern), Kind::Global(name)) => self.name(pattern, name),
-                (NodeKind::Block(block), Kind::Place(_, blocks)) => self.list(&[*block], blocks),
-                (NodeKind::Edge { kind, from, to }, Kind::Place(found, blocks)) => {
+                (NodeKind::Block(block), Kind::BlockOrEdge(_, blocks)) => self.list(&[*block], blocks),
+                (NodeKind::Edge { kind, from, to }, Kind::BlockOrEdge(found, blocks)) => {
                     (kind.is_none() || kind == found) && self.list(&[*from, *to], blocks)
                 }
                 (NodeKind::Operation(operation), Kind::Instruction(instruction)) => {

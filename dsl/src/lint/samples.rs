@@ -122,7 +122,7 @@ impl<'r> Solver<'r> {
             let Value { kind, ty } = &example[value];
             ty.is_none()
                 && class.intersects(Class::VALUE)
-                && !matches!(kind, Kind::Rest | Kind::Entries(_) | Kind::Place(..))
+                && !matches!(kind, Kind::Rest | Kind::Entries(_) | Kind::BlockOrEdge(..))
         })
     }
 }
@@ -136,9 +136,11 @@ impl<'r> Example<'r> {
         }
         let active: Vec<NodeId> = bound.iter().map(|(node, _)| *node).collect();
         typing.solve(&active, &mut found.variables).ok()?;
-        for (ty, value) in bound.into_iter().filter_map(|(node, value)| Some((typing.type_of(node)?, value)))
-        {
-            (self.values[value.index()].ty.get_or_insert_with(|| ty.clone()) == ty).then_some(())?;
+        for (node, value) in bound {
+            let Some(ty) = typing.type_of(node) else { continue };
+            if self.values[value.index()].ty.get_or_insert_with(|| ty.clone()) != ty {
+                return None;
+            }
         }
         active.into_iter().all(|node| can_hold_number(found, node, typing)).then_some(())
     }
@@ -153,7 +155,10 @@ impl<'r> Example<'r> {
                     && let Datum::Text(name) = spelling.evaluate(&mut found.variables)
                     && let Kind::Instruction(call) = &mut self.values[value.index()].kind
                 {
-                    covers_name(&call.callee.replace(name.to_string())?, &name).then_some(())?;
+                    let wanted = call.callee.replace(name.to_string())?;
+                    if !covers_name(&wanted, &name) {
+                        return None;
+                    }
                 }
             }
         }

@@ -1,4 +1,4 @@
-//! What an example says of each place below its root, in a form that can be indexed.
+//! What an example says of each value below its root, in a form that can be indexed.
 
 use super::bounds::{Bounds, Point, hash};
 use super::example::Example;
@@ -13,7 +13,7 @@ use crate::rule::{NodeId, NodeKind, RuleSet, Special, VarId};
 
 /// How many operations below the root a sketch reaches.
 const MAX_DEPTH: usize = 6;
-/// The places in one sketch. Shared values unfold to any number.
+/// The paths in one sketch. Shared values unfold to any number.
 const MAX_PLACES: usize = 128;
 /// The operations whose operands are sketched in both orders. Each doubles the sketches.
 const MAX_SWAPS: usize = 4;
@@ -53,28 +53,28 @@ impl Sketch {
         }
     }
 
-    fn add_head(&mut self, instruction: &Instruction, place: Place) {
+    fn add_head(&mut self, instruction: &Instruction, path: Path) {
         if let Some(op) = instruction.op {
-            self.add(place.aspect(Topic::Opcode), Bounds::between(op as usize, op as usize));
+            self.add(path.aspect(Topic::Opcode), Bounds::between(op as usize, op as usize));
         }
         if let Some(name) = &instruction.callee {
-            self.add_name(place, name);
+            self.add_name(path, name);
         }
     }
 
-    fn add_name(&mut self, place: Place, name: &str) {
-        self.add(place.aspect(Topic::Name), Bounds::of_name(name));
+    fn add_name(&mut self, path: Path, name: &str) {
+        self.add(path.aspect(Topic::Name), Bounds::of_name(name));
         if !name.starts_with("llvm.") {
             let backwards: String = name.chars().rev().collect();
-            self.add(place.aspect(Topic::NameBackwards), Bounds::of_name(&backwards));
+            self.add(path.aspect(Topic::NameBackwards), Bounds::of_name(&backwards));
         }
     }
 }
 
 /// The way from the root to an operand, as a hash.
 #[derive(Clone, Copy, Hash)]
-struct Place {
-    path: u64,
+struct Path {
+    steps: u64,
     depth: usize,
     /// Whether each step counts from the first operand. Only an example with `..` counts from the last.
     is_from_start: bool,
@@ -92,17 +92,17 @@ enum Topic {
     Property(Property),
 }
 
-impl Place {
-    const ROOT: Place = Place { path: 1, depth: 0, is_from_start: true };
+impl Path {
+    const ROOT: Path = Path { steps: 1, depth: 0, is_from_start: true };
 
-    fn operand(self, index: usize, is_from_start: bool) -> Place {
-        let path = hash((self.path, index, is_from_start));
-        Place { path, depth: self.depth + 1, is_from_start: self.is_from_start && is_from_start }
+    fn operand(self, index: usize, is_from_start: bool) -> Path {
+        let steps = hash((self.steps, index, is_from_start));
+        Path { steps, depth: self.depth + 1, is_from_start: self.is_from_start && is_from_start }
     }
 
     fn aspect(self, topic: Topic) -> Aspect {
         let is_required = self.is_from_start && matches!(topic, Topic::Opcode | Topic::Name | Topic::Literal);
-        Aspect { is_required, id: hash((self.path, topic)) }
+        Aspect { is_required, id: hash((self.steps, topic)) }
     }
 }
 
@@ -111,10 +111,10 @@ impl Example<'_> {
     pub(super) fn sketches(&self, set: &RuleSet, root: ValueId) -> Vec<Sketch> {
         let (mut sketches, mut swaps) = (Vec::new(), 0);
         while sketches.len() < 1 << swaps {
-            let (sketch, places) = (Sketch::default(), Vec::new());
+            let (sketch, paths) = (Sketch::default(), Vec::new());
             let mut sketcher =
-                Sketcher { set, example: self, sketch, places, order: sketches.len(), swaps: 0 };
-            sketcher.value(root, Place::ROOT);
+                Sketcher { set, example: self, sketch, paths, order: sketches.len(), swaps: 0 };
+            sketcher.value(root, Path::ROOT);
             sketcher.conditions();
             swaps = swaps.max(sketcher.swaps);
             sketches.push(sketcher.sketch);
@@ -126,7 +126,7 @@ impl Example<'_> {
     pub(super) fn root_sketch(&self) -> Sketch {
         let mut sketch = Sketch::default();
         if let Kind::Instruction(root) = &self[self.root()].kind {
-            sketch.add_head(root, Place::ROOT);
+            sketch.add_head(root, Path::ROOT);
         }
         sketch
     }
@@ -136,7 +136,7 @@ struct Sketcher<'e, 'r> {
     set: &'e RuleSet,
     example: &'e Example<'r>,
     sketch: Sketch,
-    places: Vec<(ValueId, Place)>,
+    paths: Vec<(ValueId, Path)>,
     /// A bit for each operation that commutes, which says whether to swap its operands.
     order: usize,
     /// How many of those bits are used.
@@ -144,37 +144,37 @@ struct Sketcher<'e, 'r> {
 }
 
 impl Sketcher<'_, '_> {
-    fn value(&mut self, value: ValueId, place: Place) {
-        if self.places.len() == MAX_PLACES {
+    fn value(&mut self, value: ValueId, path: Path) {
+        if self.paths.len() == MAX_PLACES {
             self.sketch.is_partial = true;
             return;
         }
         let example = self.example;
-        self.places.push((example.find(value), place));
+        self.paths.push((example.find(value), path));
         if let Some(ty) = &example[value].ty {
-            self.exactly(place, Topic::Type, &ty.clone().into());
+            self.exactly(path, Topic::Type, &ty.clone().into());
         }
         match &example[value].kind {
-            Kind::Number(Some(number)) => self.literal(place, number),
-            Kind::Special(Special::Null | Special::Nothing) => self.literal(place, &Datum::int(0)),
-            Kind::Global(name) => self.sketch.add_name(place, name),
-            Kind::Instruction(instruction) => self.instruction(instruction, place),
+            Kind::Number(Some(number)) => self.literal(path, number),
+            Kind::Special(Special::Null | Special::Nothing) => self.literal(path, &Datum::int(0)),
+            Kind::Global(name) => self.sketch.add_name(path, name),
+            Kind::Instruction(instruction) => self.instruction(instruction, path),
             _ => {}
         }
     }
 
-    fn exactly(&mut self, place: Place, topic: Topic, datum: &Datum) {
-        self.sketch.add(place.aspect(topic), Bounds::exactly(Point::of(datum)));
+    fn exactly(&mut self, path: Path, topic: Topic, datum: &Datum) {
+        self.sketch.add(path.aspect(topic), Bounds::exactly(Point::of(datum)));
     }
 
-    fn literal(&mut self, place: Place, number: &Datum) {
-        self.exactly(place, Topic::Literal, number);
-        self.exactly(place, Topic::Number, number);
+    fn literal(&mut self, path: Path, number: &Datum) {
+        self.exactly(path, Topic::Literal, number);
+        self.exactly(path, Topic::Number, number);
     }
 
-    fn instruction(&mut self, instruction: &Instruction, place: Place) {
-        self.sketch.add_head(instruction, place);
-        if place.depth == MAX_DEPTH {
+    fn instruction(&mut self, instruction: &Instruction, path: Path) {
+        self.sketch.add_head(instruction, path);
+        if path.depth == MAX_DEPTH {
             return;
         }
         let is_swapped = match self.fixed_order(instruction) {
@@ -189,9 +189,9 @@ impl Sketcher<'_, '_> {
             }
         };
         if is_swapped {
-            self.parts(&instruction.with_operands_swapped(), place);
+            self.parts(&instruction.with_operands_swapped(), path);
         } else {
-            self.parts(instruction, place);
+            self.parts(instruction, path);
         }
     }
 
@@ -215,21 +215,21 @@ impl Sketcher<'_, '_> {
         if instruction.commutative || may_commute { None } else { Some(false) }
     }
 
-    fn parts(&mut self, instruction: &Instruction, place: Place) {
+    fn parts(&mut self, instruction: &Instruction, path: Path) {
         // A name can hold a `*`.
         for (property, choices) in instruction.properties.iter().filter(|it| it.0 != Property::Name) {
             if let Some(bounds) = Bounds::around(choices) {
-                self.sketch.add(place.aspect(Topic::Property(*property)), bounds);
+                self.sketch.add(path.aspect(Topic::Property(*property)), bounds);
             }
         }
         let (example, operands) = (self.example, &instruction.operands);
         let is_fixed = |operand: &&ValueId| !example.is_rest(**operand);
         for (index, &operand) in operands.iter().take_while(is_fixed).enumerate() {
-            self.value(operand, place.operand(index, true));
+            self.value(operand, path.operand(index, true));
         }
         if !operands.iter().all(|operand| is_fixed(&operand)) {
             for (index, &operand) in operands.iter().rev().take_while(is_fixed).enumerate() {
-                self.value(operand, place.operand(index, false));
+                self.value(operand, path.operand(index, false));
             }
         }
     }
@@ -239,8 +239,8 @@ impl Sketcher<'_, '_> {
         let found = &self.example.matches[0];
         for (node, _) in found.bound() {
             for (written, _) in &found.rule[node].ascriptions {
-                if let (Some(ty), Some(place)) = (written.constant(), self.place_of(node)) {
-                    self.exactly(place, Topic::Type, ty);
+                if let (Some(ty), Some(path)) = (written.constant(), self.path_of(node)) {
+                    self.exactly(path, Topic::Type, ty);
                 }
             }
         }
@@ -286,15 +286,15 @@ impl Sketcher<'_, '_> {
         }
     }
 
-    /// Equal for two expressions that ask the same about the same places, whichever rule they are in.
+    /// Equal for two expressions that ask the same about the values at the same paths, whichever rule they are in.
     fn aspect_of(&self, subject: &Expr) -> Option<Aspect> {
         let own = match subject {
             Expr::Var(variable) => return self.binder(*variable),
-            Expr::Number(node) => return Some(self.place_of(*node)?.aspect(Topic::Number)),
+            Expr::Number(node) => return Some(self.path_of(*node)?.aspect(Topic::Number)),
             Expr::Query(Query::Type, Some(node), _) => {
-                return Some(self.place_of(*node)?.aspect(Topic::Type));
+                return Some(self.path_of(*node)?.aspect(Topic::Type));
             }
-            Expr::Query(query, Some(node), _) => hash((query, self.place_of(*node)?)),
+            Expr::Query(query, Some(node), _) => hash((query, self.path_of(*node)?)),
             Expr::Query(query, None, _) => hash(query),
             Expr::Const(datum) => hash(datum),
             Expr::Fact(fact) => hash(fact),
@@ -321,12 +321,12 @@ impl Sketcher<'_, '_> {
                 }
                 _ => return None,
             };
-            Some(self.place_of(node)?.aspect(topic))
+            Some(self.path_of(node)?.aspect(topic))
         })
     }
 
-    fn place_of(&self, node: NodeId) -> Option<Place> {
+    fn path_of(&self, node: NodeId) -> Option<Path> {
         let value = self.example.find(self.example.matches[0].values[node.index()]?);
-        self.places.iter().find(|(known, _)| *known == value).map(|(_, place)| *place)
+        self.paths.iter().find(|(known, _)| *known == value).map(|(_, path)| *path)
     }
 }

@@ -36,8 +36,8 @@ pub(super) enum Kind {
     Number(Option<Datum>),
     Special(Special),
     Global(String),
-    /// A block, or an edge between two.
-    Place(Option<EdgeKind>, Vec<ValueId>),
+    /// With the one block, or the edge's two.
+    BlockOrEdge(Option<EdgeKind>, Vec<ValueId>),
     Instruction(Instruction),
 }
 
@@ -65,8 +65,8 @@ impl Kind {
             NodeKind::Number(number) => Kind::Number(number.constant().cloned()),
             NodeKind::Special(special) => Kind::Special(*special),
             NodeKind::Global(name) => Kind::Global(name.outline()),
-            NodeKind::Block(block) => Kind::Place(None, vec![value(*block)]),
-            NodeKind::Edge { kind, from, to } => Kind::Place(*kind, vec![value(*from), value(*to)]),
+            NodeKind::Block(block) => Kind::BlockOrEdge(None, vec![value(*block)]),
+            NodeKind::Edge { kind, from, to } => Kind::BlockOrEdge(*kind, vec![value(*from), value(*to)]),
             NodeKind::Operation(operation) => Kind::Instruction(Instruction::of(operation, value)),
             _ => Kind::Unknown,
         }
