@@ -27,6 +27,16 @@ pub struct Dependence {
     pub is_local: bool,
 }
 
+/// The matched values on which the answer to a search depends. `searches` are those of its rule.
+pub(crate) fn values_searched(
+    search: Search,
+    pattern: NodeId,
+    searches: &[(NodeId, Dependence)],
+) -> Vec<NodeId> {
+    let own = searches.iter().filter(|(node, _)| *node == pattern);
+    own.flat_map(|(_, dependence)| &dependence.values).copied().chain(search.subject()).collect()
+}
+
 /// The pattern of a search, in a rule that may be unfinished.
 pub(crate) struct Searched<'a> {
     pub(crate) nodes: &'a [Node],
@@ -111,7 +121,7 @@ impl Survey<'_> {
             }
             Expr::Search(search, pattern) => {
                 self.found.is_local = false;
-                if let Search::Is(at) | Search::StartsWith(at) | Search::EndsWith(at) = search {
+                if let Some(at) = search.subject() {
                     self.mention(at);
                 }
                 self.inner_search(pattern);

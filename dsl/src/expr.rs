@@ -64,6 +64,16 @@ pub enum Search {
     EndsWith(NodeId),
 }
 
+impl Search {
+    /// The matched value or block that it looks at.
+    pub(crate) fn subject(self) -> Option<NodeId> {
+        match self {
+            Search::Is(node) | Search::StartsWith(node) | Search::EndsWith(node) => Some(node),
+            Search::Count { .. } | Search::Follows | Search::Precedes => None,
+        }
+    }
+}
+
 /// A way to make a type from parts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Shape {

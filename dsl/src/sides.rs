@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::builtin::Query;
+use crate::dependence::values_searched;
 use crate::diagnostic::Diagnostic;
 use crate::expr::Expr;
 use crate::op::Op;
@@ -74,7 +75,7 @@ impl Side {
                 }
             } else if self.built.insert(id) {
                 stack.extend(node.children().into_iter().rev());
-                node.for_each_expression(|expr| stack.extend(values_read(expr)));
+                node.for_each_expression(|expr| stack.extend(values_read(rule, expr)));
             }
         }
     }
@@ -92,12 +93,17 @@ fn push_once(list: &mut Vec<NodeId>, node: NodeId) {
 }
 
 /// The matched values of which an expression needs more than the type.
-fn values_read(expr: &Expr) -> Vec<NodeId> {
+fn values_read(rule: &Rule, expr: &Expr) -> Vec<NodeId> {
     let mut values = Vec::new();
     expr.walk(&mut |part| match *part {
         Expr::Query(Query::Type, ..) => {}
         Expr::Number(node) | Expr::Query(_, Some(node), _) => values.push(node),
         Expr::Identical(a, b) => values.extend([a, b]),
+        // A search builds nothing from its values, so only those that differ from call to call matter.
+        Expr::Search(search, pattern) => {
+            let (searched, own) = (values_searched(search, pattern, &rule.searches), rule.own_nodes());
+            values.extend(searched.into_iter().filter(|node| own.contains(node)));
+        }
         _ => {}
     });
     values

@@ -3,8 +3,9 @@
 use super::names::Closure;
 use super::{Elaborated, Elaborator, Mode};
 use crate::control::Entries;
+use crate::dependence::values_searched;
 use crate::diagnostic::Diagnostic;
-use crate::expr::{Expr, Search};
+use crate::expr::Expr;
 use crate::op::Op;
 use crate::rule::{NodeId, NodeKind};
 use crate::source::Span;
@@ -94,13 +95,7 @@ impl<'a, 's> Elaborator<'a, 's> {
         expr.walk(&mut |part| match *part {
             Expr::Number(node) | Expr::Query(_, Some(node), _) => asked.push(node),
             Expr::Identical(a, b) => asked.extend([a, b]),
-            Expr::Search(search, pattern) => {
-                let searches = self.searches.iter().filter(|(node, _)| *node == pattern);
-                asked.extend(searches.flat_map(|(_, dependence)| &dependence.values));
-                if let Search::Is(node) = search {
-                    asked.push(node);
-                }
-            }
+            Expr::Search(search, pattern) => asked.extend(values_searched(search, pattern, &self.searches)),
             _ => {}
         });
         if asked.into_iter().all(|node| self.owners(node).next().is_none()) {

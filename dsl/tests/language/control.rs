@@ -150,6 +150,16 @@ fn mistakes_in_control_flow() {
 }
 
 #[test]
+fn a_function_cannot_search_what_one_call_passes() {
+    assert_refused(
+        "param(«%v»): i32 => add(trunc(param(zext(%v): i64)): i32, {if(is(%v, add(_, 1)), 100, 0)})
+         -> a term uses this where it is not at hand
+         param(«%v»): i32 => add(trunc(param(zext(%v): i64)): i32, {count(add(%v, 1))})
+         -> a term uses this where it is not at hand",
+    );
+}
+
+#[test]
 fn mistakes_with_entries() {
     assert_refused(
         "phi(fneg(%v)) => fneg(«%v»)
@@ -161,6 +171,8 @@ fn mistakes_with_entries() {
          phi(add(phi(%v), _)) => phi(«%v»)
          -> `%v` has a value of its own for each entry of a phi / only the entries of the root
          phi(%v) => phi(if(«{constant(%v)}», 0, %v))
+         -> this is decided once, so it cannot ask about one entry of a phi
+         phi(phi(%v, ^b)) => phi(if(«{starts_with(^b, fence)}», 0, %v))
          -> this is decided once, so it cannot ask about one entry of a phi
          phi(%v) => phi(freeze(phi(«%v»)))
          -> a `phi(…)` cannot be built on an edge of another
