@@ -73,7 +73,10 @@ impl<'a, 's> Elaborator<'a, 's> {
             }
             _ => {
                 let term = self.statement(at)?;
-                let ends_block = |&head: &NodeId| matches!(self.root(head), RootKind::Instruction(Some(op)) if op.is(Traits::TERMINATOR));
+                let ends_block = |&head: &NodeId| match self.root_kind(head) {
+                    RootKind::Instruction(Some(op)) => op.is(Traits::TERMINATOR),
+                    _ => false,
+                };
                 let is_new = !matches!(at.form(), Form::Value(_));
                 let leaves = self.nodes[term.index()].is_compound() && diverges(&self.nodes, term);
                 if is_new && (leaves || heads(&self.nodes, term).iter().all(ends_block)) {
@@ -85,15 +88,15 @@ impl<'a, 's> Elaborator<'a, 's> {
         })
     }
 
-    fn root(&self, head: NodeId) -> RootKind {
+    fn root_kind(&self, head: NodeId) -> RootKind {
         RootKind::of(&self.nodes[head.index()])
     }
 
     /// Checks that the last action can be done to the root.
     fn check_root(&self, head: NodeId, action: &Action) -> Elaborated<()> {
         let machine = self.level == Level::Machine;
-        let branches = |term: NodeId| self.root(term) == RootKind::Instruction(Some(Op::Br));
-        let problem = match (action.kind, self.root(head)) {
+        let branches = |term: NodeId| self.root_kind(term) == RootKind::Instruction(Some(Op::Br));
+        let problem = match (action.kind, self.root_kind(head)) {
             (
                 ActionKind::Exit(_)
                 | ActionKind::Inline
@@ -127,7 +130,7 @@ impl<'a, 's> Elaborator<'a, 's> {
             }
             (ActionKind::Terminate(_) | ActionKind::Exit(_) | ActionKind::ConstantFold, _) => return Ok(()),
             (ActionKind::Replace(term), _)
-                if self.root(term) == RootKind::Instruction(None)
+                if self.root_kind(term) == RootKind::Instruction(None)
                     && self.nodes[term.index()].operation().is_some() =>
             {
                 return Ok(());

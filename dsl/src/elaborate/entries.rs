@@ -55,7 +55,10 @@ impl<'a, 's> Elaborator<'a, 's> {
 
     /// The `phi(M)`s of the match that bind `node` once for each entry.
     fn owners(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
-        let owns = move |entries: &NodeId| matches!(self.kind(*entries), NodeKind::Entries(it) if it.own.contains(&node));
+        let owns = move |entries: &NodeId| match self.kind(*entries) {
+            NodeKind::Entries(entries) => entries.own.contains(&node),
+            _ => false,
+        };
         self.matched_entries.iter().copied().filter(owns)
     }
 

@@ -4,6 +4,7 @@ mod actions;
 mod annotation;
 mod attribute;
 mod bindings;
+mod buildable;
 mod capture;
 mod control;
 mod convention;

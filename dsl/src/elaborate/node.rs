@@ -14,6 +14,9 @@ use crate::source::Span;
 use crate::syntax::{Form, Item, Syntax, Word};
 use crate::types::TypeKind;
 
+/// An error deeper in a term than this ends the operand at this depth.
+const MAX_RECOVERY_DEPTH: usize = 8;
+
 impl<'a, 's> Elaborator<'a, 's> {
     pub(super) fn node(&mut self, at: Closure<'a, 's>, mode: Mode) -> Elaborated<NodeId> {
         let (at, _) = self.resolve(at);
@@ -35,7 +38,9 @@ impl<'a, 's> Elaborator<'a, 's> {
     /// In a term, an error in one operand does not hide those in the others.
     pub(super) fn operand(&mut self, at: Closure<'a, 's>, mode: Mode) -> Elaborated<NodeId> {
         match self.node(at, mode) {
-            Err(error) if mode == Mode::Term && self.expanding.is_empty() && self.depth < 8 => {
+            Err(error)
+                if mode == Mode::Term && self.expanding.is_empty() && self.depth < MAX_RECOVERY_DEPTH =>
+            {
                 self.errors.push(error);
                 Ok(self.push(NodeKind::Any, at.span()))
             }
@@ -134,18 +139,22 @@ impl<'a, 's> Elaborator<'a, 's> {
 
     /// `thaw` in `thaw: freeze(%x)`, which reads as an operation with a type.
     fn mistaken_rule_name(&self, at: Closure<'a, 's>, ty: &Syntax<'s>) -> Option<&'s str> {
-        let is_match = matches!(&ty.form, Form::Apply(apply) if apply.head.word().is_none_or(|head| Op::named(head).is_some()));
+        let Form::Apply(apply) = &ty.form else { return None };
+        let is_match = apply.head.word().is_none_or(|head| Op::named(head).is_some());
         at.syntax.word().filter(|name| is_match && self.depth == 1 && Op::named(name).is_none())
     }
 
     /// Whether a bare word is a fact or a variable, and so a number.
     fn is_number(&mut self, word: &'s str, at: Closure<'a, 's>) -> bool {
-        let opcode = word.contains('*') || word.starts_with("G_");
-        let variable = word.starts_with(char::is_uppercase) && !opcode;
-        self.lookup(word, at.frame).is_some()
-            || Op::named(word).is_none()
-                && self.declarations.def(word, self.file(at.frame)).is_none()
-                && (variable || self.declarations.fact(word).is_some())
+        if self.lookup(word, at.frame).is_some() {
+            return true;
+        }
+        if Op::named(word).is_some() || self.declarations.def(word, self.file(at.frame)).is_some() {
+            return false;
+        }
+        let is_opcode = word.contains('*') || word.starts_with("G_");
+        let is_variable = word.starts_with(char::is_uppercase) && !is_opcode;
+        is_variable || self.declarations.fact(word).is_some()
     }
 
     fn number(&mut self, at: Closure<'a, 's>, mode: Mode) -> Elaborated<NodeId> {

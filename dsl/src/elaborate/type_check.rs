@@ -7,7 +7,7 @@ use crate::datum::Datum;
 use crate::diagnostic::Diagnostic;
 use crate::expr::Variables;
 use crate::inheritance::Likeness;
-use crate::name::{Glob, Name};
+use crate::name::Name;
 use crate::op::{Op, Signature, Traits};
 use crate::property::Property;
 use crate::root::{Root, RootKind};
@@ -47,21 +47,20 @@ impl Elaborator<'_, '_> {
             Diagnostic { help: advice.map(Into::into), ..error }
         };
         typing.solve(&matched, &mut world).map_err(report)?;
-        let earlier = (0..terms.first_node).map(NodeId::new);
-        earlier.clone().for_each(|node| typing.promise(node));
+        (0..terms.first_node).for_each(|index| typing.promise(NodeId::new(index)));
 
         let built = self.without_static_arms(built, terms, &mut typing);
 
         // A term can write a type on a matched value, so those are visited again.
         let active: Nodes = matched.iter().chain(&built).copied().collect();
-        if let Some(term) = terms
-            .replacement
-            .filter(|&term| typing.class_of(root.node) != Class::VOID || !self.has_effect(term))
+        if let Some(term) = terms.replacement
+            && (typing.class_of(root.node) != Class::VOID || !self.has_effect(term))
         {
             typing.link(root.node, term);
         }
         let in_term = |conflict: Conflict| {
-            let (is_matched, error) = (conflict.node.index() < terms.first_node, report(conflict));
+            let is_matched = conflict.node.index() < terms.first_node;
+            let error = report(conflict);
             match terms.all.last().filter(|term| is_matched && term.index() >= terms.first_node) {
                 Some(term) => error.label(self.nodes[term.index()].span, "needed by this term"),
                 None => error,
@@ -70,21 +69,7 @@ impl Elaborator<'_, '_> {
         typing.solve(&active, &mut world).map_err(in_term)?;
         if !built.iter().all(|&node| typing.is_determined(node)) {
             typing.default_indices(&built).map_err(report)?;
-            let promised = (0..self.variables.len()).filter(|&index| self.promised_variables.contains(index));
-            promised.for_each(|index| typing.promise_variable(index));
-            self.row_variables.iter().for_each(|variable| typing.promise_variable(variable.index()));
-            built.iter().for_each(|&node| self.promise_from_context(node, root, &mut typing));
-            let in_any_alternative = self.reachable(&[root.node], 0, true);
-            for &node in &built {
-                if !typing.constants_behind(node, &in_any_alternative).is_empty() {
-                    typing.promise(node);
-                }
-            }
-            terms
-                .all
-                .iter()
-                .filter(|&&term| self.takes_type_from_use(term))
-                .for_each(|&term| typing.promise(term));
+            self.promise_what_a_match_tells(root, terms, &built, &mut typing);
             typing.solve(&active, &mut world).map_err(in_term)?;
         }
         if !terms.all.is_empty() {
@@ -101,14 +86,44 @@ impl Elaborator<'_, '_> {
             )
             .help("to build one from its bits, write `bitcast(0x3F800000: i32)`"));
         }
-        match built
-            .iter()
-            .rfind(|&&node| !typing.is_determined(node))
-            .map(|node| self.nodes[node.index()].span)
-        {
-            Some(span) => Err(Diagnostic::error(span, "cannot infer the type of this")
-                .help("write it after a colon, as in `zext(%x): i64`")),
+        match built.iter().rfind(|&&node| !typing.is_determined(node)) {
+            Some(node) => {
+                Err(Diagnostic::error(self.nodes[node.index()].span, "cannot infer the type of this")
+                    .help("write it after a colon, as in `zext(%x): i64`"))
+            }
             None => Ok(typing),
+        }
+    }
+
+    /// Notes every type that is unknown now, but will be known when the rule fires.
+    fn promise_what_a_match_tells(
+        &self,
+        root: &Root,
+        terms: &Terms,
+        built: &[NodeId],
+        typing: &mut Typing<'_>,
+    ) {
+        for index in (0..self.variables.len()).filter(|&index| self.promised_variables.contains(index)) {
+            typing.promise_variable(index);
+        }
+        for variable in &self.row_variables {
+            typing.promise_variable(variable.index());
+        }
+        for &node in built {
+            self.promise_from_context(node, root, typing);
+        }
+        let in_any_alternative = self.reachable(&[root.node], 0, true);
+        for &node in built {
+            if !typing.constants_behind(node, &in_any_alternative).is_empty() {
+                typing.promise(node);
+            }
+        }
+        self.promise_from_use(&terms.all, typing);
+    }
+
+    fn promise_from_use(&self, terms: &[NodeId], typing: &mut Typing<'_>) {
+        for &term in terms.iter().filter(|&&term| self.takes_type_from_use(term)) {
+            typing.promise(term);
         }
     }
 
@@ -251,70 +266,7 @@ impl Elaborator<'_, '_> {
             typing.promise(node);
         }
         if is_call || inherits || operation.op == Some(Op::Ret) {
-            operation
-                .operands
-                .iter()
-                .filter(|&&operand| self.takes_type_from_use(operand))
-                .for_each(|&operand| typing.promise(operand));
+            self.promise_from_use(&operation.operands, typing);
         }
-    }
-
-    /// Checks that a term says everything that it cannot take from the root.
-    fn check_buildable(&self, id: NodeId, root: &Root) -> Elaborated<()> {
-        let node = &self.nodes[id.index()];
-        let Some(operation @ Operation { op: Some(op), .. }) = node.operation() else { return Ok(()) };
-        let fail = |message: String| Diagnostic::error(node.span, message);
-        if matches!(op.info().signature, Signature::Opaque) {
-            return Err(fail(format!("`{}` can be matched but not built", op.name())));
-        }
-        if root.can_be(*op) || op.is(Traits::SYMBOL) || self.level == Level::Machine {
-            return Ok(());
-        }
-        let required = |property: &&Property| match property {
-            Property::Align => false,
-            Property::Ordering => !matches!(op, Op::Load | Op::Store),
-            _ => property.default() == Datum::Absent,
-        };
-        if let Some(missing) =
-            op.info().properties.iter().filter(required).find(|&&it| operation.property(it).is_none())
-        {
-            let example =
-                missing.words().get(2).map_or(format!("{} = …", missing.name()), |word| (*word).into());
-            return Err(fail(format!("this `{}` needs its `{}`", op.name(), missing.name()))
-                .help(format!("write it in brackets, as in `{}[{example}](…)`", op.name())));
-        }
-        let from_root = |&operand: &NodeId| {
-            matches!(self.kind(operand), NodeKind::FromRoot(_)) && self.is_anonymous(operand)
-        };
-        let wildcard = matches!(&operation.callee, Callee::Matched(glob) if !self.can_match_call(root, glob));
-        let open = !matches!(op, Op::Alloca | Op::Ret)
-            && !op.is(Traits::CALLS)
-            && operation.operands.iter().any(from_root);
-        let no_callee = op.is(Traits::CALLS) && matches!(operation.callee, Callee::Any);
-        let no_successors =
-            matches!(op, Op::Br | Op::Switch | Op::Invoke | Op::CallBr) && operation.successors.is_none();
-        if wildcard || open || no_callee || no_successors || *op == Op::Phi {
-            return Err(fail(format!("this takes a part from the root, but the root is no `{}`", op.name()))
-                .help("in a term, `_`, `..`, `*` and whatever is left out stand for the root's own"));
-        }
-        Ok(())
-    }
-
-    fn is_anonymous(&self, node: NodeId) -> bool {
-        let mut bindings = self.frames.iter().flat_map(|frame| &frame.bindings);
-        !bindings
-            .any(|binding| matches!(binding.meaning, super::names::Meaning::Node(named) if named == node))
-    }
-
-    /// Whether some operation of the match can be a call of a function with such a name.
-    fn can_match_call(&self, root: &Root, glob: &Glob) -> bool {
-        let wanted = Name::Glob(glob.clone());
-        let matched = self.reachable(&[root.node], 0, true);
-        matched.iter().filter_map(|node| self.nodes[node.index()].operation()).any(|call| {
-            match &call.callee {
-                Callee::Named(callee) => callee.name.can_meet(&wanted),
-                _ => call.op.is_none_or(|op| op.is(Traits::CALLS)),
-            }
-        })
     }
 }
