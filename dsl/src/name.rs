@@ -140,9 +140,19 @@ pub(crate) fn covers_name(pattern: &str, name: &str) -> bool {
 
 /// The more exact of two names, if they can be one.
 pub(crate) fn meet_names<'n>(a: &'n str, b: &'n str) -> Option<&'n str> {
-    let ends = |name: &'n str| Some((name.split_once('*')?.0, name.rsplit_once('*')?.1));
-    let ends_agree = ends(a).zip(ends(b)).is_some_and(|(a, b)| {
-        (a.0.starts_with(b.0) || b.0.starts_with(a.0)) && (a.1.ends_with(b.1) || b.1.ends_with(a.1))
-    });
-    if covers_name(a, b) { Some(b) } else { (covers_name(b, a) || ends_agree).then_some(a) }
+    if covers_name(a, b) {
+        Some(b)
+    } else if covers_name(b, a) || fixed_ends_agree(a, b) {
+        Some(a)
+    } else {
+        None
+    }
+}
+
+/// Whether two names with a `*` can start alike and end alike.
+fn fixed_ends_agree(a: &str, b: &str) -> bool {
+    let (Some((_, a_end)), Some((_, b_end))) = (a.rsplit_once('*'), b.rsplit_once('*')) else { return false };
+    let (a_start, b_start) = (fixed_start(a), fixed_start(b));
+    (a_start.starts_with(b_start) || b_start.starts_with(a_start))
+        && (a_end.ends_with(b_end) || b_end.ends_with(a_end))
 }

@@ -32,9 +32,8 @@ impl Float {
     pub const ALL: [Float; 7] =
         [Self::Half, Self::BFloat, Self::Single, Self::Double, Self::X87, Self::Quad, Self::DoubleDouble];
 
-    /// The name in IR, the name in an intrinsic's suffix, and the width.
-    fn row(self) -> (&'static str, &'static str, u32) {
-        match self {
+    fn format(self) -> FloatFormat {
+        let (name, suffix, bits) = match self {
             Self::Half => ("half", "f16", 16),
             Self::BFloat => ("bfloat", "bf16", 16),
             Self::Single => ("float", "f32", 32),
@@ -42,16 +41,24 @@ impl Float {
             Self::X87 => ("x86_fp80", "f80", 80),
             Self::Quad => ("fp128", "f128", 128),
             Self::DoubleDouble => ("ppc_fp128", "ppcf128", 128),
-        }
+        };
+        FloatFormat { name, suffix, bits }
     }
 
     pub fn name(self) -> &'static str {
-        self.row().0
+        self.format().name
     }
 
     pub fn bits(self) -> u32 {
-        self.row().2
+        self.format().bits
     }
+}
+
+struct FloatFormat {
+    name: &'static str,
+    /// What the name of an overloaded intrinsic calls it.
+    suffix: &'static str,
+    bits: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -123,7 +130,10 @@ impl Type {
                 Some(float) => TypeKind::Float(float),
                 None => {
                     let bits = word.strip_prefix('i')?.parse().ok()?;
-                    (1..=MAX_INT_BITS).contains(&bits).then_some(TypeKind::Int(bits))?
+                    if !(1..=MAX_INT_BITS).contains(&bits) {
+                        return None;
+                    }
+                    TypeKind::Int(bits)
                 }
             },
         };
@@ -133,7 +143,7 @@ impl Type {
     /// The scalar or vector type that [`Self::mangle`] writes as `text`.
     pub fn demangle(text: &str) -> Option<Self> {
         let scalar = |text: &str| match text.split_at_checked(1)? {
-            _ if let Some(float) = Float::ALL.into_iter().find(|float| float.row().1 == text) => {
+            _ if let Some(float) = Float::ALL.into_iter().find(|float| float.format().suffix == text) => {
                 Some(TypeKind::Float(float).into())
             }
             ("i", _) => Type::named(text),
@@ -312,7 +322,7 @@ impl Type {
         let _ = match self.kind() {
             TypeKind::Void => write!(out, "isVoid"),
             TypeKind::Int(bits) => write!(out, "i{bits}"),
-            TypeKind::Float(float) => write!(out, "{}", float.row().1),
+            TypeKind::Float(float) => write!(out, "{}", float.format().suffix),
             TypeKind::Ptr(space) => write!(out, "p{space}"),
             TypeKind::Vector { lanes, scalable, .. } => {
                 write!(out, "{}v{lanes}", if *scalable { "nx" } else { "" })
