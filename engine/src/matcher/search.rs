@@ -92,6 +92,7 @@ impl<'a> Matcher<'a> {
         rule[pattern].operation().filter(|it| {
             it.op == Some(Op::Phi)
                 && it.flags.is_empty()
+                && it.annotations.is_empty()
                 && rule[pattern].ascriptions.is_empty()
                 && self.bindings.get(pattern).is_none()
                 && matches!(it.operands[..], [only] if is_free_rest(only))
@@ -107,6 +108,7 @@ impl<'a> Matcher<'a> {
             && node.operation().is_some_and(|it| {
                 it.op.is_none()
                     && it.flags.is_empty()
+                    && it.annotations.is_empty()
                     && it.successors.is_none()
                     && matches!(it.callee, Callee::Any)
                     && matches!(it.operands[..], [a, value, b]

@@ -50,6 +50,46 @@ fn a_scope_sees_a_callee() {
 }
 
 #[test]
+fn a_search_among_all_users_minds_metadata_and_attributes() {
+    let body = "declare void @g(ptr)
+        %streamed = freeze ptr %p
+        %passed = freeze ptr %p
+        store i8 0, ptr %streamed, !nontemporal !{i32 1}
+        call void @g(ptr nonnull %passed)";
+    let changed_with =
+        |user: &str| changes(&format!("%v = freeze(%x) in fn with {user} => %x"), &function("ptr %p", body));
+    assert_snapshot!(changed_with("_[!nontemporal](.., %v, ..)"), @r"
+    - %streamed = freeze ptr %p
+    - store i8 0, ptr %streamed, align 1, !nontemporal !_
+    + store i8 0, ptr %p, align 1, !nontemporal !_
+    ");
+    assert_snapshot!(changed_with("_(.., %v[nonnull], ..)"), @r"
+    - %passed = freeze ptr %p
+    - call void @g(ptr nonnull %passed)
+    + call void @g(ptr nonnull %p)
+    ");
+}
+
+#[test]
+fn a_search_for_any_phi_minds_metadata() {
+    let rules = "freeze(%x) where follows(phi[!marked]) => %x";
+    let body = "br label %zeroth
+        zeroth:
+        br label %first
+        first:
+        %plain = phi i8 [ 1, %zeroth ]
+        %kept = freeze i8 %plain
+        br label %second
+        second:
+        %marked = phi i8 [ 2, %first ], !marked !{}
+        %gone = freeze i8 %marked";
+    assert_snapshot!(changes(rules, &function("", body)), @r"
+    - %marked = phi i8 [ 2, %first ], !marked !_
+    - %gone = freeze i8 %marked
+    ");
+}
+
+#[test]
 fn any_opcode_rebuilds_an_invoke() {
     let rules = "_(..%before, freeze(%x), ..%after) => _(..%before, %x, ..%after)";
     let body = "declare fastcc void @g(i8, i32)
