@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::builtin::Query;
 use crate::expr::{Expr, Search};
+use crate::ids::{NodeId, VarId};
+use crate::node::{Callee, Node, NodeKind};
 use crate::op::Op;
-use crate::rule::{Callee, Node, NodeId, NodeKind, VarId};
 
 /// What the pattern of a `with`, `without`, `count`, `is`, `follows` or the like looks at.
 ///

@@ -2,10 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::name::Name;
-use crate::op::{Op, Traits};
-use crate::root::{Root, RootKind};
-use crate::rule::{Callee, Node, Operation};
+use crate::op::Op;
 
 /// Whether a term is like the root, and so takes from it the properties that it leaves out.
 ///
@@ -16,46 +13,6 @@ pub enum Likeness {
     Never,
     Always,
     IfAlike,
-}
-
-impl Likeness {
-    pub(crate) fn of(term: &Operation, root: &Root, nodes: &[Node]) -> Likeness {
-        let each = root.heads.iter().map(|head| Likeness::to_head(term, &nodes[head.index()]));
-        each.reduce(|a, b| if a == b { a } else { Likeness::IfAlike }).unwrap_or(Likeness::Never)
-    }
-
-    fn to_head(term: &Operation, head: &Node) -> Likeness {
-        let RootKind::Instruction(head_op) = RootKind::of(head) else { return Likeness::Never };
-        let Some(op) = term.op else { return Likeness::Always };
-        if op.is(Traits::SYMBOL) {
-            return Likeness::Never;
-        }
-        let (Some(head_op), Some(head)) = (head_op, head.operation()) else { return Likeness::IfAlike };
-        match (&term.callee, &head.callee) {
-            (Callee::Any, _) if op == head_op => Likeness::Always,
-            (Callee::Any, _) => Likeness::Never,
-            _ if !head_op.is(Traits::CALLS) => Likeness::Never,
-            (Callee::Named(own), Callee::Named(matched)) => match (&own.name, &matched.name) {
-                (Name::Exact(own), Name::Exact(matched)) if own == matched => Likeness::Always,
-                (own, matched) if own.can_meet(matched) => Likeness::IfAlike,
-                _ => Likeness::Never,
-            },
-            _ => Likeness::IfAlike,
-        }
-    }
-}
-
-impl Operation {
-    /// Whether this term is like a root with the opcode `root`. A call is like any root with its callee,
-    /// so `@f(..)` is like an `invoke` of `@f`; `has_root_callee` is asked only for such a term.
-    pub fn is_like(&self, root: Op, has_root_callee: impl FnOnce() -> bool) -> bool {
-        match (self.likeness, &self.callee) {
-            (Likeness::Never, _) => false,
-            (Likeness::Always, _) => true,
-            (Likeness::IfAlike, Callee::Any) => self.op.is_none_or(|op| op == root),
-            (Likeness::IfAlike, _) => root.is(Traits::CALLS) && has_root_callee(),
-        }
-    }
 }
 
 /// Operands or successors of the root, which a term writes as `_` or `..`, or leaves out.

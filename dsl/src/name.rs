@@ -6,8 +6,8 @@ use wildmatch::WildMatchPattern;
 use crate::Symbol;
 use crate::datum::Datum;
 use crate::expr::{Expr, World};
+use crate::ids::VarId;
 use crate::intrinsic::Intrinsic;
-use crate::rule::VarId;
 
 /// A name in which `*` stands for any text.
 pub type Glob = WildMatchPattern<'*', '\0'>;

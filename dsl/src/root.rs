@@ -1,10 +1,13 @@
-//! The top of a rule's match.
+//! The top of a rule's match, and which terms are like it.
 
 use serde::{Deserialize, Serialize};
 
 use crate::Symbol;
-use crate::op::Op;
-use crate::rule::{Node, NodeId, NodeKind, heads};
+use crate::ids::NodeId;
+use crate::inheritance::Likeness;
+use crate::name::Name;
+use crate::node::{Callee, Node, NodeKind, Operation, heads};
+use crate::op::{Op, Traits};
 
 /// What a rule starts to match at.
 ///
@@ -70,5 +73,32 @@ impl Root {
     pub fn can_be(&self, op: Op) -> bool {
         self.kinds.contains(&RootKind::Instruction(Some(op)))
             || self.kinds.contains(&RootKind::Instruction(None))
+    }
+}
+
+impl Likeness {
+    pub(crate) fn of(term: &Operation, root: &Root, nodes: &[Node]) -> Likeness {
+        let each = root.heads.iter().map(|head| Likeness::to_head(term, &nodes[head.index()]));
+        each.reduce(|a, b| if a == b { a } else { Likeness::IfAlike }).unwrap_or(Likeness::Never)
+    }
+
+    fn to_head(term: &Operation, head: &Node) -> Likeness {
+        let RootKind::Instruction(head_op) = RootKind::of(head) else { return Likeness::Never };
+        let Some(op) = term.op else { return Likeness::Always };
+        if op.is(Traits::SYMBOL) {
+            return Likeness::Never;
+        }
+        let (Some(head_op), Some(head)) = (head_op, head.operation()) else { return Likeness::IfAlike };
+        match (&term.callee, &head.callee) {
+            (Callee::Any, _) if op == head_op => Likeness::Always,
+            (Callee::Any, _) => Likeness::Never,
+            _ if !head_op.is(Traits::CALLS) => Likeness::Never,
+            (Callee::Named(own), Callee::Named(matched)) => match (&own.name, &matched.name) {
+                (Name::Exact(own), Name::Exact(matched)) if own == matched => Likeness::Always,
+                (own, matched) if own.can_meet(matched) => Likeness::IfAlike,
+                _ => Likeness::Never,
+            },
+            _ => Likeness::IfAlike,
+        }
     }
 }

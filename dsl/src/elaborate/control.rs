@@ -3,10 +3,11 @@
 use super::expression::Position;
 use super::names::{Closure, Meaning};
 use super::{Elaborated, Elaborator, Mode};
-use crate::control::{Assignment, If, Loop, diverges};
+use crate::control::{Assignment, If, Loop};
 use crate::datum::{Datum, Sort};
 use crate::diagnostic::Diagnostic;
 use crate::expr::Expr;
+use crate::flow::diverges;
 use crate::rule::{Level, NodeId, NodeKind};
 use crate::source::Span;
 use crate::syntax::{Form, Syntax};

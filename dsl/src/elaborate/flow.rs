@@ -1,8 +1,8 @@
 //! Checks that a term which leaves for another block stands where nothing comes after it.
 
 use super::{Elaborated, Elaborator};
-use crate::control::diverges;
 use crate::diagnostic::Diagnostic;
+use crate::flow::diverges;
 use crate::rule::{NodeId, NodeKind};
 
 impl Elaborator<'_, '_> {

@@ -1,7 +1,6 @@
 //! Typed rules: what the engine and the prover are given.
 
 mod body;
-mod node;
 mod set;
 
 use std::ops::{Deref, Index};
@@ -11,15 +10,16 @@ use serde::{Deserialize, Serialize};
 
 pub use self::body::Body;
 pub(crate) use self::body::LazyBody;
-pub(crate) use self::node::heads;
-pub use self::node::{Callee, EdgeKind, Fold, NamedCallee, Node, NodeKind, Operation, Special};
 pub use self::set::{
     Effects, EffectsDeclaration, Fact, Import, KernelList, Level, Link, RuleSet, Stage, UsualConvention,
 };
 use crate::datum::{Datum, Sort};
 use crate::dependence::Dependence;
 use crate::expr::{Expr, World};
+pub use crate::ids::{FactId, NodeId, VarId};
 use crate::name::Glob;
+pub(crate) use crate::node::heads;
+pub use crate::node::{Callee, EdgeKind, Fold, NamedCallee, Node, NodeKind, Operation, Special};
 use crate::op::Op;
 use crate::property::Property;
 use crate::root::Root;
@@ -35,21 +35,6 @@ id! {
     /// An item as it is written. All its instances have one id, and ids follow the order of the rules.
     #[derive(Serialize, Deserialize)]
     pub struct ItemId
-}
-id! {
-    /// A node of a [`Rule`].
-    #[derive(Serialize, Deserialize)]
-    pub struct NodeId
-}
-id! {
-    /// A variable of a [`Rule`] that holds a type, a number, a property or flags.
-    #[derive(Serialize, Deserialize)]
-    pub struct VarId
-}
-id! {
-    /// A fact of a [`RuleSet`].
-    #[derive(Serialize, Deserialize)]
-    pub struct FactId
 }
 id! {
     /// A stage of a [`RuleSet`]. Stages run in the order of their ids.

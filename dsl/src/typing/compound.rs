@@ -3,7 +3,8 @@
 //! Before a rule is unfolded, a list has the type of its element, and a static `if` says nothing of its arms.
 
 use super::{Conflict, Solved, Typing};
-use crate::control::{Assignment, If, diverges};
+use crate::control::{Assignment, If};
+use crate::flow::diverges;
 use crate::list::Reduction;
 use crate::rule::{NodeId, NodeKind};
 use crate::types::{Class, Type, TypeKind};

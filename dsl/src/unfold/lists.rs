@@ -4,8 +4,8 @@ use smallvec::smallvec;
 
 use super::{Copies, Unfolder, Unfolding, error};
 use crate::builtin::Query;
-use crate::expr::{Expr, World};
-use crate::list::{Comprehension, ListOperand, MAX_LIST, Reduction, evaluate_rows};
+use crate::expr::{Expr, ListOperand, MAX_LIST, World, evaluate_rows};
+use crate::list::{Comprehension, Reduction};
 use crate::rule::{Node, NodeId, NodeKind};
 use crate::source::Span;
 

@@ -6,9 +6,9 @@ mod values;
 use smallvec::{SmallVec, smallvec};
 
 use crate::annotation::{Annotation, Place};
-use crate::control::{StaticIf, diverges};
-use crate::expr::World;
-use crate::list::ListOperand;
+use crate::control::StaticIf;
+use crate::expr::{ListOperand, World};
+use crate::flow::diverges;
 use crate::op::{Signature, wrong_count};
 use crate::rule::{Action, ActionKind, Body, Callee, Node, NodeId, NodeKind, Operation, Rule, RuleKind};
 use crate::source::Span;

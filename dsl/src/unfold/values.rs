@@ -3,8 +3,8 @@
 use super::{Unfolding, error};
 use crate::builtin::Query;
 use crate::datum::{Datum, Sort};
-use crate::expr::{Expr, Fit, World};
-use crate::list::{Comprehension, ListOperand};
+use crate::expr::{Expr, Fit, ListOperand, World};
+use crate::list::Comprehension;
 use crate::rule::{Node, NodeId, Rule, VarId, Variable};
 use crate::source::Span;
 use crate::types::Type;

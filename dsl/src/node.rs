@@ -5,12 +5,12 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use smallvec::{SmallVec, smallvec};
 
-use super::NodeId;
 use crate::Symbol;
 use crate::annotation::Annotation;
 use crate::control::{Assignment, Entries, If, Loop, StaticIf};
 use crate::expr::Expr;
 use crate::flags::Flags;
+use crate::ids::NodeId;
 use crate::inheritance::{FromRoot, Likeness};
 use crate::intrinsic::Intrinsic;
 use crate::list::{Comprehension, Reduction};
@@ -174,6 +174,17 @@ impl Operation {
         match &self.callee {
             Callee::Named(callee) => format!("@{}", callee.name.outline()),
             _ => self.op.map_or("_", Op::name).into(),
+        }
+    }
+
+    /// Whether this term is like a root with the opcode `root`. A call is like any root with its callee,
+    /// so `@f(..)` is like an `invoke` of `@f`; `has_root_callee` is asked only for such a term.
+    pub fn is_like(&self, root: Op, has_root_callee: impl FnOnce() -> bool) -> bool {
+        match (self.likeness, &self.callee) {
+            (Likeness::Never, _) => false,
+            (Likeness::Always, _) => true,
+            (Likeness::IfAlike, Callee::Any) => self.op.is_none_or(|op| op == root),
+            (Likeness::IfAlike, _) => root.is(Traits::CALLS) && has_root_callee(),
         }
     }
 

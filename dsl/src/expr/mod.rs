@@ -1,5 +1,7 @@
 //! Expressions over facts, types and matched values: guards, computed names and type patterns.
 
+mod iteration;
+
 use std::cmp::Ordering;
 
 use dashu_int::IBig;
@@ -7,11 +9,11 @@ use dashu_int::ops::BitTest;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use crate::builtin::MAX_TEXT;
-use crate::builtin::{Builtin, Query};
+pub(crate) use self::iteration::evaluate_rows;
+pub use self::iteration::{Iteration, ListOperand, MAX_LIST};
+use crate::builtin::{Builtin, MAX_TEXT, Query};
 use crate::datum::Datum;
-use crate::list::{Iteration, ListOperand};
-use crate::rule::{FactId, NodeId, VarId};
+use crate::ids::{FactId, NodeId, VarId};
 use crate::types::{Class, MAX_INT_BITS, Type, TypeKind};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
