@@ -32,6 +32,13 @@ pub struct Builder {
     verify_each: bool,
 }
 
+impl Rewriter {
+    /// A builder with no patterns but the prelude.
+    pub fn builder() -> Builder {
+        Builder::default()
+    }
+}
+
 impl Builder {
     /// Adds a pattern file: a path, a name under an include folder, or a built-in library.
     pub fn patterns(mut self, file: impl Into<PathBuf>) -> Self {

@@ -7,7 +7,7 @@ use dsl::Datum;
 use lowering::{Input, LiveModule};
 
 use crate::facts::set_fact;
-pub use crate::message::{Kind, Level, Message};
+pub use crate::message::{Kind, Level, Message, Report};
 use crate::rewriter::Job;
 use crate::{Error, Format, Rewriter, arguments};
 
@@ -15,25 +15,6 @@ use crate::{Error, Format, Rewriter, arguments};
 pub struct Rules {
     rewriter: Arc<Rewriter>,
     facts: Vec<Datum>,
-}
-
-/// All that came of a call.
-#[derive(Default)]
-pub struct Report {
-    /// The call has failed if one of them is an error.
-    pub messages: Vec<Message>,
-    /// False only if the module is as it was.
-    pub is_changed: bool,
-    /// The rewritten module, if it came as bytes.
-    pub bytes: Option<Vec<u8>>,
-    /// The name of each rule that fired, and how often it did.
-    pub fired: Vec<(String, u64)>,
-}
-
-impl From<Error> for Report {
-    fn from(error: Error) -> Self {
-        Report { messages: error.0, ..Report::default() }
-    }
 }
 
 impl Rules {

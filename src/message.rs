@@ -217,3 +217,22 @@ impl fmt::Debug for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// All that came of a call by an embedder.
+#[derive(Default)]
+pub struct Report {
+    /// The call has failed if one of them is an error.
+    pub messages: Vec<Message>,
+    /// False only if the module is as it was.
+    pub is_changed: bool,
+    /// The rewritten module, if it came as bytes.
+    pub bytes: Option<Vec<u8>>,
+    /// The name of each rule that fired, and how often it did.
+    pub fired: Vec<(String, u64)>,
+}
+
+impl From<Error> for Report {
+    fn from(error: Error) -> Self {
+        Report { messages: error.0, ..Report::default() }
+    }
+}

@@ -5,8 +5,7 @@ use engine::Outcome;
 use lowering::{Document, LiveModule};
 
 use super::Rewriter;
-use crate::embedded::Report;
-use crate::message::{Kind, Level, Message};
+use crate::message::{Kind, Level, Message, Report};
 use crate::render::Render;
 
 impl Rewriter {

@@ -14,9 +14,9 @@ use lowering::Input;
 
 use self::attempt::{Attempt, Failure};
 pub(crate) use self::phases::Phase;
+use crate::Error;
 use crate::message::{Kind, Level, Message};
 use crate::render::Render;
-use crate::{Builder, Error};
 
 /// How an LLVM module is written. Machine IR is always written as Machine IR.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -82,11 +82,6 @@ pub(crate) struct Run {
 }
 
 impl Rewriter {
-    /// A builder with no patterns but the prelude.
-    pub fn builder() -> Builder {
-        Builder::default()
-    }
-
     /// Rewrites a module: bitcode, LLVM's text or Machine IR, told by its content. Messages call it `name`.
     ///
     /// # Errors
