@@ -233,6 +233,10 @@ pub trait Host {
         None
     }
 
+    fn is_big_endian(&self) -> bool {
+        false
+    }
+
     /// The address space of an `alloca` that does not state one.
     fn stack_space(&self) -> u32 {
         0

@@ -4,9 +4,10 @@ use std::collections::VecDeque;
 
 use dsl::{RuleId, Span};
 
+use crate::fragment::{Evidence, Names};
 use crate::ir::Value;
 use crate::legality::Legality;
-use crate::outcome::{Error, Miss, Options, Outcome, Record};
+use crate::outcome::{EqualEdits, Error, Miss, Options, Outcome, Record};
 use crate::program::{Context, Program};
 
 /// How many of the latest rewrites are blamed when rules never stop.
@@ -71,6 +72,28 @@ impl<'a> Ledger<'a> {
             self.outcome.edits.push(Record { rules: rules.into(), place: context.place(root), is_derived });
         }
         true
+    }
+
+    /// Files an edit under what there is to judge of it.
+    pub(crate) fn keep_evidence(
+        &mut self,
+        context: Context<'_>,
+        rules: &[RuleId],
+        root: Value,
+        evidence: Evidence,
+        names: impl FnOnce() -> Vec<[Names; 2]>,
+    ) {
+        let is_assumed = rules.iter().any(|&rule| context.program.rules[rule].header.assume.is_some());
+        let key = (rules.into(), if is_assumed { Evidence::Assumed } else { evidence });
+        let first = || EqualEdits { count: 0, place: context.place(root), names: names() };
+        self.outcome.evidence.entry(key).or_insert_with(first).count += 1;
+    }
+
+    /// The same for an edit of which no fragment can be taken, if evidence is kept at all.
+    pub(crate) fn lacks_evidence(&mut self, context: Context<'_>, rules: &[RuleId], root: Value, why: &'static str) {
+        if self.options.keeps_evidence {
+            self.keep_evidence(context, rules, root, Evidence::Missing(why), Vec::new);
+        }
     }
 
     pub(crate) fn endless(&self, name: &str) -> Error {

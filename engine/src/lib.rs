@@ -12,6 +12,7 @@ mod effects;
 mod equalities;
 mod explain;
 mod fault;
+pub mod fragment;
 mod heads;
 mod host;
 mod index;
@@ -46,7 +47,7 @@ pub use host::{
 };
 pub use linker::Linker;
 pub use names::BuiltNames;
-pub use outcome::{Budget, Error, Miss, MissingLink, Options, Outcome, Record, Violation};
+pub use outcome::{Budget, EqualEdits, Error, Miss, MissingLink, Options, Outcome, Record, Violation};
 use program::{Program, Unit};
 pub use symbols::needs_whole_module;
 

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use dsl::{RuleId, RuleSet, Span, StageId};
+use indexmap::IndexMap;
 
+use crate::fragment::{Evidence, Names};
 use crate::host::Place;
 
 #[derive(Clone, Debug, Default)]
@@ -23,6 +25,8 @@ pub struct Options {
     pub print_after: Vec<StageId>,
     /// Record each edit, and not only how many there were.
     pub trace: bool,
+    /// Keep what a prover needs to judge each edit.
+    pub keeps_evidence: bool,
     pub missing_links: Vec<MissingLink>,
 }
 
@@ -51,6 +55,8 @@ pub struct Outcome {
     pub has_linked: bool,
     /// Empty unless [`Options::trace`] is set.
     pub edits: Vec<Record>,
+    /// By the rules that made the edits. Empty unless [`Options::keeps_evidence`] is set.
+    pub evidence: IndexMap<(Vec<RuleId>, Evidence), EqualEdits>,
     pub violations: Vec<Violation>,
     /// The nearest first.
     pub misses: Vec<Miss>,
@@ -92,6 +98,9 @@ impl Outcome {
     pub fn absorb(&mut self, other: Outcome, rules: &RuleSet) {
         self.fired.iter_mut().zip(other.fired).for_each(|(count, more)| *count += more);
         self.edits.extend(other.edits);
+        for (key, more) in other.evidence {
+            self.evidence.entry(key).and_modify(|known| known.count += more.count).or_insert(more);
+        }
         other
             .exhausted
             .into_iter()
@@ -120,6 +129,16 @@ pub struct Record {
     pub place: Place,
     /// Whether `place` is not the root itself.
     pub is_derived: bool,
+}
+
+/// Edits that have the same evidence.
+#[derive(Clone, Debug)]
+pub struct EqualEdits {
+    pub count: u64,
+    /// Of the first.
+    pub place: Place,
+    /// For each pair of the first's fragments, those of the narrow and of the wide one.
+    pub names: Vec<[Names; 2]>,
 }
 
 /// The matches of one `illegal` or `warn` item.

@@ -185,9 +185,15 @@ pub(crate) enum Edit {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Plan {
     pub(crate) edits: Vec<Edit>,
+    /// The instructions below the root on which it rests.
+    pub(crate) matched: Vec<Value>,
 }
 
 impl Plan {
+    pub(crate) const fn of(edits: Vec<Edit>) -> Self {
+        Plan { edits, matched: Vec::new() }
+    }
+
     /// Returns what the edit makes, if it makes anything.
     pub(crate) fn push(&mut self, edit: Edit) -> Ref {
         self.edits.push(edit);
@@ -249,7 +255,7 @@ pub(crate) struct Preview<'a> {
 impl<'a> Preview<'a> {
     /// The module as it is.
     pub(crate) fn of(module: &'a Module) -> Self {
-        Preview { module, plan: const { &Plan { edits: Vec::new() } } }
+        Preview { module, plan: const { &Plan::of(Vec::new()) } }
     }
 
     pub(crate) fn operation(self, value: Ref) -> Option<&'a Operation> {
@@ -318,7 +324,7 @@ mod tests {
         let root = sketch.add(0, Op::Sub, &[product, sketch.x]);
         let (module, x, first) = (&sketch.module, Ref::Old(sketch.x), Ref::New(0));
         let rebuilds = |inner, operands: [Ref; 2]| {
-            Plan { edits: vec![like(module, inner, &[x, x]), like(module, root, &operands)] }.rebuilds(
+            Plan::of(vec![like(module, inner, &[x, x]), like(module, root, &operands)]).rebuilds(
                 module,
                 root,
                 |_, _| false,

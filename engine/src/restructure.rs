@@ -30,7 +30,7 @@ pub(crate) fn carry_out(editor: &mut Editor<'_>, restructuring: Restructuring) -
         Work { editor, terms: &terms }.task(task, &opened)?;
     }
     if let Some(symbol) = leaving.filter(|&symbol| planner::is_unused(editor.module(), symbol)) {
-        editor.apply(Plan { edits: vec![Edit::Retire(symbol, None)] });
+        editor.apply(Plan::of(vec![Edit::Retire(symbol, None)]));
     }
     Ok(())
 }

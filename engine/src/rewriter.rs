@@ -6,10 +6,12 @@ use rustc_hash::FxHashSet;
 use crate::cleanup::Cleanup;
 use crate::editor::Editor;
 use crate::fault::Fault;
+use crate::fragment::Recording;
 use crate::host::{Inlining, Place};
 use crate::ir::{Module, Value};
 use crate::ledger::Ledger;
 use crate::outcome::{Error, Options};
+use crate::plan::Plan;
 use crate::planner::Rewrite;
 use crate::program::{Context, Unit};
 use crate::restructure;
@@ -53,15 +55,30 @@ impl<'a> Rewriter<'a> {
         match rewrite {
             Rewrite::Plan(plan) => {
                 self.cleanup.expect(self.editor.context(), &plan);
-                self.editor.apply(plan);
+                if self.ledger.options.keeps_evidence {
+                    self.apply_and_record(rules, root, plan);
+                } else {
+                    self.editor.apply(plan);
+                }
             }
             Rewrite::Restructuring(restructuring) => {
+                self.ledger.lacks_evidence(self.editor.context(), rules, root, "it changes a symbol or a signature");
                 restructure::carry_out(&mut self.editor, *restructuring)
                     .map_err(|fault| self.blame(rules[0], root, fault))?;
             }
         }
         self.cleanup.tidy(&mut self.editor);
         place.map_or(Ok(()), |place| self.verify(rules, function, place))
+    }
+
+    fn apply_and_record(&mut self, rules: &[RuleId], root: Value, plan: Plan) {
+        let recording = Recording::begin(self.editor.context(), rules, root, &plan);
+        let made = self.editor.apply(plan);
+        let context = self.editor.context();
+        match recording.and_then(|recording| recording.finish(context, &made)) {
+            Ok((evidence, names)) => self.ledger.keep_evidence(context, rules, root, evidence, names),
+            Err(why) => self.ledger.lacks_evidence(context, rules, root, why),
+        }
     }
 
     pub(crate) fn blame(&self, rule: RuleId, root: Value, Fault { span, obstacle }: Fault) -> Error {
@@ -87,6 +104,9 @@ impl<'a> Rewriter<'a> {
     /// Inlines calls of one function, which the ledger has admitted. Its values are all new ones afterwards.
     pub(crate) fn inline(&mut self, rules: &[RuleId], calls: &[Value]) -> Result<(), Error> {
         let place = self.ledger.verifies().then(|| self.context().place(calls[0]));
+        for (&rule, &call) in rules.iter().zip(calls) {
+            self.ledger.lacks_evidence(self.editor.context(), &[rule], call, "LLVM does the inlining");
+        }
         let Unit { program, module, host } = self.editor.unit.reborrow();
         let (function, is_inlined) = (module.function_of(calls[0]), FxHashSet::from_iter(calls));
         let mut kept: Vec<_> = module.children(function).filter(|&it| !module.is_reachable(it)).collect();

@@ -85,6 +85,8 @@ extern "C" uint32_t gpufix_index_bits(Module *module, uint32_t addressSpace) {
   return module->getDataLayout().getIndexSizeInBits(addressSpace);
 }
 
+extern "C" bool gpufix_is_big_endian(Module *module) { return module->getDataLayout().isBigEndian(); }
+
 extern "C" uint32_t gpufix_stack_space(Module *module) {
   return module->getDataLayout().getAllocaAddrSpace();
 }

@@ -1,186 +1,141 @@
-//! What a case asserts: that its new code refines its old code.
+//! What a proof must show once both sides have run: that the new code does only what the old code could.
 
-use dsl::{Datum, Flags, NodeId, Op, RuleKind, literal};
+use crate::example::Witness;
+use crate::semantics::{Address, Byte, Machine, Target, Write, Written};
+use crate::term::{Sort, Term};
+use crate::value::{Lane, Value, scalars};
 
-use crate::case::Case;
-use crate::encoder::Encoder;
-use crate::form::Replacement;
-use crate::semantics::{Machine, Promises, Side};
-use crate::solver::Model;
-use crate::term::{Term, Terms};
-use crate::value::{Lane, Value};
-use crate::verdict::{Counterexample, Stop};
-
-/// The fast-math flags that permit rewrites instead of defining a result.
-pub(crate) const LICENCES: Flags = Flags::REASSOC.union(Flags::ARCP).union(Flags::CONTRACT).union(Flags::AFN);
-
-pub(crate) struct Claim<'c, 't> {
-    case: &'c Case<'c>,
-    backward: bool,
+pub(crate) struct Claim<'t> {
     pub(crate) machine: Machine<'t>,
-    /// What holds whenever the rule fires.
+    /// What holds whenever the rewrite is made.
     pub(crate) given: Term<'t>,
     /// One of these always holds, if there are any. A hard claim can be easy under each.
     pub(crate) splits: Vec<Term<'t>>,
     /// All of these must hold, with one set of the old code's choices.
     pub(crate) obligations: Vec<Term<'t>>,
-    /// Each side's result. There are two of each if a second use can see another value.
+    /// What each side hands on. There are two of each if a second use can see another value.
     pub(crate) results: Vec<[Value<'t>; 2]>,
     pub(crate) inputs: Vec<(String, Value<'t>)>,
-    facts: Vec<(&'c dsl::Fact, Term<'t>)>,
-    /// The flags that the rule leaves open.
-    flags: Vec<(String, Promises<'t>)>,
+    pub(crate) witness: Witness<'t>,
 }
 
-fn refines<'t>((before, after): (&Lane<'t>, &Lane<'t>)) -> Term<'t> {
-    before.poison | !after.poison & before.bits.equals(after.bits)
+/// A byte that either side may have written, and what each leaves there.
+pub(crate) struct FinalByte<'t> {
+    pub(crate) address: Address<'t>,
+    pub(crate) bytes: [Byte<'t>; 2],
 }
 
-/// With `converse`, the claim is that the match refines the term.
-pub(crate) fn claim<'c, 't>(
-    terms: &'t Terms,
-    case: &'c Case<'c>,
-    converse: bool,
-) -> Result<Claim<'c, 't>, Stop> {
-    let (form, rule) = (case.form, case.form.rule);
-    let mut machine = Machine::new(terms, case.known.layout);
-    let (old, new) = match form.replacement {
-        Replacement::Term(term) if converse => (term, Some(rule.root.node)),
-        Replacement::Term(term) => (rule.root.node, Some(term)),
-        _ => (rule.root.node, None),
-    };
-    let mut encoder = Encoder::new(case, &mut machine, old);
-    // The match binds the numbers that terms read, so it comes first.
-    for node in form.active() {
-        if form.matched[node.index()] && matches!(form.kind(node), dsl::NodeKind::Number(dsl::Expr::Var(_))) {
-            encoder.value(node)?;
-        }
-    }
-    let uses = if encoder.unsteady[new.unwrap_or(old).index()] { 2 } else { 1 };
-    let mut results = Vec::new();
-    for _ in 0..uses {
-        encoder.machine.side = Side::Before;
-        let before = encoder.value(old)?;
-        encoder.machine.side = Side::After;
-        for &built in form.built.iter().filter(|&&built| Replacement::Term(built) != form.replacement) {
-            encoder.value(built)?;
-        }
-        let after = match new {
-            Some(new) => encoder.value(new)?,
-            None => encoder.part_by_part()?,
+/// A pointer to a larger object at the same place can do all that the old one could.
+fn refines<'t>(old: &Value<'t>, new: &Value<'t>) -> Vec<Term<'t>> {
+    let lane = |((old, new), ty): ((&Lane<'t>, &Lane<'t>), dsl::Type)| {
+        let is_same = match ty.address_space() {
+            Some(_) if old.bits != new.bits => {
+                let third = old.bits.width() / 3;
+                let part = |index| [old, new].map(|it| it.bits.slice(index * third, third));
+                let [at, start, end] = [0, 1, 2].map(part);
+                let is_as_long = end[0].equals(end[1]) | end[0].compare("bvule", end[1]);
+                at[0].equals(at[1]) & start[0].equals(start[1]) & is_as_long
+            }
+            _ => old.bits.equals(new.bits),
         };
-        results.push([before, after]);
-    }
-    for (clause, span) in rule.guard.iter().flat_map(|guard| &guard.clauses) {
-        encoder.assume(clause, *span)?;
-    }
-    if !encoder.context.facts.is_empty() {
-        encoder.assume_imported()?;
-    }
-    if let Some(node) = case.unenforced() {
-        encoder
-            .machine
-            .doubt(terms.bool(true), format!("it depends on what is written on {}", form.name(node)));
-    }
-    let licensed = licences(&mut encoder, form.definition(old));
-    let Encoder { context, inputs, flags, flag_variables, .. } = encoder;
-
-    let [excused, undefined] = machine.undefined;
-    let lanes = results.iter().flat_map(|[before, after]| before.lanes.iter().zip(&after.lanes)).map(refines);
-    let obligations =
-        [!undefined].into_iter().chain(lanes).chain([licensed]).map(|it| excused | it).collect();
-    let mut shared: Vec<_> =
-        flags.into_iter().filter(|(_, (side, _))| *side == Side::Shared || new.is_none()).collect();
-    shared.sort_by_key(|it| it.0);
-    let shared =
-        shared.into_iter().map(|(node, (_, flags))| (format!("the flags of {}", form.name(node)), flags));
-    let bound =
-        flag_variables.into_iter().map(|(it, flags)| (rule.variables[it.index()].name.to_string(), flags));
-    Ok(Claim {
-        case,
-        backward: converse != matches!(rule.kind, RuleKind::Equality { reversed: true, .. }),
-        machine,
-        given: terms.all(context.conditions),
-        splits: context.splits,
-        obligations,
-        results,
-        inputs,
-        facts: context
-            .facts
-            .into_iter()
-            .map(|(fact, value)| (&form.set.facts[fact.index()], value))
-            .collect(),
-        flags: bound.chain(shared).collect(),
-    })
-}
-
-/// Whether the new code has only those licences that all the old arithmetic had. A licence is not
-/// used in a proof, so a rule that may need one is in doubt, not wrong.
-fn licences<'t>(encoder: &mut Encoder<'_, 't>, root: NodeId) -> Term<'t> {
-    let (form, terms) = (encoder.case.form, encoder.machine.terms);
-    let computes = |node: NodeId| {
-        let op = form.nodes[node.index()].operation().and_then(|it| it.op);
-        let is_float = encoder.case.type_of(node).is_ok_and(|ty| ty.field(0).unwrap_or(ty).float().is_some());
-        matches!(op, Some(Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem | Op::Call)) && is_float
+        old.poison | !new.poison & is_same
     };
-    let mut operations: Vec<_> =
-        encoder.flags.iter().map(|(node, (side, flags))| (*node, *side, *flags)).collect();
-    operations.sort_by_key(|it| it.0);
-    let on = |wanted: Side| operations.iter().filter(move |it| it.1 == wanted);
-    let mut licensed = terms.bool(true);
-    let mut doubts = Vec::new();
-    for licence in LICENCES {
-        let granted = terms
-            .all(on(Side::Before).filter(|it| it.0 == root || computes(it.0)).map(|it| it.2.has(licence)))
-            & terms.bool(on(Side::Before).next().is_some());
-        let added = !granted & terms.any(on(Side::After).map(|it| it.2.has(licence)));
-        let held = terms.any(on(Side::Before).map(|it| it.2.has(licence)));
-        doubts.push((added, format!("it adds `{licence}` where not all of the old code had it")));
-        doubts.push((held, format!("the results can differ, which `{licence}` may allow")));
-        licensed = licensed & !added;
-    }
-    doubts.into_iter().for_each(|(applies, reason)| encoder.machine.doubt(applies, reason));
-    licensed
+    old.lanes.iter().zip(&new.lanes).zip(scalars(&old.ty).unwrap_or_default()).map(lane).collect()
 }
 
-impl<'t> Claim<'_, 't> {
-    /// The terms whose values make a counterexample.
-    pub(crate) fn shown(&self) -> Vec<Term<'t>> {
-        let values = self.inputs.iter().map(|it| &it.1).chain(self.results.iter().flatten());
-        let flags = self.flags.iter().flat_map(|it| it.1.0);
-        let facts = self.facts.iter().map(|it| it.1);
-        values.flat_map(Value::terms).chain(flags).chain(facts).chain(self.machine.undefined).collect()
+impl<'t> FinalByte<'t> {
+    /// The bytes of an integer serve for those of a pointer, as `inttoptr` finds its object again.
+    pub(crate) fn refines(&self) -> Term<'t> {
+        let [old, new] = self.bytes;
+        old.poison | !new.poison & old.bits.equals(new.bits) & (new.object.is(0) | new.object.equals(old.object))
+    }
+}
+
+impl<'t> Claim<'t> {
+    pub(crate) fn new(mut machine: Machine<'t>, inputs: Vec<(String, Value<'t>)>) -> Self {
+        machine.compare_order();
+        machine.compare_licences();
+        let (given, obligations) = (machine.terms.bool(true), Vec::new());
+        let (splits, results, witness) = Default::default();
+        let mut claim = Claim { machine, given, splits, obligations, results, inputs, witness };
+        claim.demand(!claim.machine.undefined[1]);
+        claim.compare_exits();
+        claim.compare_calls();
+        let ends = claim.machine.traces.each_ref().map(|trace| trace.writes.len());
+        claim.witness.memory = claim.compare_memory(ends, claim.given);
+        claim
     }
 
-    pub(crate) fn counterexample(&self, model: &Model<'t>) -> Counterexample {
-        let values = self.inputs.iter().map(|(name, value)| format!("{name} = {}", value.show(model)));
-        let flags = self.flags.iter().filter_map(|(name, flags)| {
-            let set = flags.those(|it| !model[&it].is_zero());
-            (!set.is_empty()).then(|| format!("{name} = [{set}]"))
-        });
-        let facts = self.facts.iter().filter_map(|(fact, term)| {
-            let value = match fact.sort {
-                dsl::Sort::Bool => Datum::Bool(!model[term].is_zero()),
-                dsl::Sort::Int => Datum::Int(literal::signed(&model[term], term.width())),
-                _ => return None,
+    /// Nothing is demanded where the old code has undefined behaviour, or past the rounds of a loop that were run.
+    pub(crate) fn demand(&mut self, holds: Term<'t>) {
+        self.obligations.push(self.machine.undefined[0] | self.machine.runs_on | holds);
+    }
+
+    fn compare_values(&mut self, when: Term<'t>, old: &[Value<'t>], new: &[Value<'t>]) {
+        for (old, new) in old.iter().zip(new).filter(|(old, new)| old.ty == new.ty) {
+            refines(old, new).into_iter().for_each(|holds| self.demand(!when | holds));
+            self.results.push([old.clone(), new.clone()]);
+        }
+    }
+
+    fn compare_exits(&mut self) {
+        let ([old, new], terms) = (self.machine.traces.each_ref().map(|it| it.exits.clone()), self.machine.terms);
+        for exit in new {
+            let is_same = |target: &Target<'t>| target.is(&exit.target).unwrap_or(terms.bool(*target == exit.target));
+            self.demand(!exit.when | terms.any(old.iter().map(|it| it.when & is_same(&it.target))));
+            if let Some(twin) = old.iter().find(|it| it.target == exit.target) {
+                self.compare_values(exit.when, &twin.values, &exit.values);
+            }
+        }
+    }
+
+    /// The sides make the same unknown calls in the same order, and each finds the same memory.
+    fn compare_calls(&mut self) {
+        let [mut old, mut new] = self.machine.traces.each_mut().map(|it| std::mem::take(&mut it.calls).into_iter());
+        loop {
+            match (old.next(), new.next()) {
+                (None, None) => return,
+                (Some(old), Some(new)) if old.label == new.label => {
+                    self.demand(old.when.equals(new.when));
+                    self.compare_values(new.when, &old.operands, &new.operands);
+                    self.compare_memory([old.writes, new.writes], new.when);
+                }
+                (old, new) => old.into_iter().chain(new).for_each(|call| self.demand(!call.when)),
+            }
+        }
+    }
+
+    /// After so many writes of each side. Their own stack slots do not count.
+    fn compare_memory(&mut self, counts: [usize; 2], when: Term<'t>) -> Vec<FinalByte<'t>> {
+        let logs = [0, 1].map(|side| self.machine.traces[side].writes[..counts[side]].to_vec());
+        let mut finals = Vec::new();
+        for address in self.written(&logs.concat()) {
+            let byte_left = FinalByte { address, bytes: logs.each_ref().map(|log| self.machine.byte_after(log, address)) };
+            let [old, new] = byte_left.bytes.map(|byte| byte.object.is(0));
+            self.machine.doubt(old & !new, "it depends on the object behind a pointer in memory");
+            self.demand(!when | self.machine.locality(address.object) | byte_left.refines());
+            finals.push(byte_left);
+        }
+        finals
+    }
+
+    /// Each byte of a store, and any one byte of a range.
+    fn written(&self, writes: &[Write<'t>]) -> Vec<Address<'t>> {
+        let mut addresses = Vec::new();
+        for write in writes {
+            let more = match &write.kind {
+                Written::Bytes { to, bytes } => (0..bytes.len()).map(|offset| to.plus(offset)).collect(),
+                Written::Fill { to, .. } | Written::Copy { to, .. } => {
+                    vec![Address { at: self.machine.terms.variable(Sort::Bits(to.at.width())), ..*to }]
+                }
+                Written::Anything(_) => Vec::new(),
             };
-            Some(format!("{} = {value}", fact.name))
-        });
-        let side = |side: usize| {
-            let mut uses: Vec<_> = self.results.iter().map(|result| result[side].show(model)).collect();
-            uses.dedup();
-            uses.join(" and at another use ")
-        };
-        Counterexample {
-            instance: self.case.form.rule.instance.split_whitespace().collect::<Vec<_>>().join(" "),
-            backward: self.backward,
-            inputs: values.chain(self.case.open_properties()).chain(flags).chain(facts).collect(),
-            before: side(0),
-            after: if model[&self.machine.undefined[1]].is_zero() {
-                side(1)
-            } else {
-                "undefined behaviour".into()
-            },
+            for address in more {
+                if self.machine.locality(address.object).truth() != Some(true) && !addresses.contains(&address) {
+                    addresses.push(address);
+                }
+            }
         }
+        addresses
     }
 }

@@ -1,27 +1,23 @@
-//! Rules to SMT, and back to a verdict.
+//! Rules and edits to SMT, and back to a verdict.
 //!
-//! A rule becomes *forms*, one for each of its alternatives. A form becomes *cases*, one for each
-//! choice of types and properties. A case becomes a *claim*: that one side refines the other. z3
-//! looks for inputs that break the claim.
+//! `rule/` and `edit/` each walk an old and a new piece of code on the one encoder, `semantics/`. That gives a
+//! *claim*: that the new code refines the old. z3 looks for inputs that break the claim.
 
 #![forbid(unsafe_code)]
 #![expect(clippy::mutable_key_type, reason = "a term is hashed by its id, which never changes")]
 
 mod arithmetic;
-mod case;
 mod claim;
-mod coverage;
-mod encoder;
-mod form;
-mod guard;
-mod item;
+mod edit;
+mod example;
+mod intrinsics;
+mod layout;
+mod question;
 mod refinement;
+mod rule;
 mod semantics;
 mod solver;
 mod term;
-mod trial;
-mod unfolding;
-mod usual;
 mod value;
 mod verdict;
 
@@ -31,9 +27,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Sender};
 use std::{io, thread};
 
-pub use item::{Item, items};
+pub use edit::Edit;
+pub use rule::{Item, items};
 use solver::Solver;
-pub use verdict::{Counterexample, Gap, Proof, Verdict};
+pub use verdict::{Counterexample, Gap, Proof, Reach, Verdict};
 
 /// The work that z3 may spend on one question, in its own units, which do not depend on the machine.
 pub const DEFAULT_LIMIT: u32 = 30_000_000;
@@ -44,7 +41,7 @@ const STACK: usize = 64 << 20;
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(
-        "`prove` needs the z3 solver, which is not on the PATH\n\
+        "proofs need the z3 solver, which is not on the PATH\n\
          help: install it with `apt-get install z3`, `brew install z3` or `conda install -c conda-forge z3`"
     )]
     Missing,
@@ -56,7 +53,7 @@ pub enum Error {
 
 pub struct Prover {
     limit: u32,
-    /// How many rules are tried at once. At first it is the number of cores.
+    /// How many rules or edits are tried at once. At first it is the number of cores.
     pub jobs: NonZeroUsize,
     /// Whether a rule with an `assume` is tried all the same.
     pub tries_assumed: bool,
@@ -79,13 +76,38 @@ impl Prover {
         items: &[Item<'r>],
         mut report: impl FnMut(Item<'r>, Result<Verdict, Error>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let (tasks, next) = (tasks(items), AtomicUsize::new(0));
+        // A rule that several files import is one task, whose solver then remembers the answers.
+        let mut by_place: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        items.iter().enumerate().for_each(|(index, item)| by_place.entry(item.place()).or_default().push(index));
+        let mut tasks: Vec<_> = by_place.into_values().collect();
+        tasks.sort();
+        self.share(&tasks, |index, solver| self.verdict(items[index], solver), |index, it| report(items[index], it))
+    }
+
+    /// Calls `report` with the number and the verdict of each edit in order, until it fails.
+    pub fn validate<E>(
+        &self,
+        edits: &[Edit<'_>],
+        report: impl FnMut(usize, Result<Verdict, Error>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let tasks: Vec<_> = (0..edits.len()).map(|index| vec![index]).collect();
+        self.share(&tasks, |index, solver| edit::verdict(edits[index], solver), report)
+    }
+
+    /// The tasks hold the numbers from 0, each once.
+    fn share<E>(
+        &self,
+        tasks: &[Vec<usize>],
+        decide: impl Fn(usize, &mut Solver) -> io::Result<Verdict> + Sync,
+        mut report: impl FnMut(usize, Result<Verdict, Error>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let next = AtomicUsize::new(0);
         let work = |results: Sender<_>| {
             while let Some(task) = tasks.get(next.fetch_add(1, Ordering::Relaxed)) {
                 // A solver of its own keeps a verdict from depending on what this thread did before.
                 let mut solver = Solver::new(self.limit);
                 for &index in task {
-                    if results.send((index, self.verdict(items[index], &mut solver))).is_err() {
+                    if results.send((index, decide(index, &mut solver).map_err(Error::Solver))).is_err() {
                         return;
                     }
                 }
@@ -98,35 +120,23 @@ impl Prover {
                 let _ = thread::Builder::new().stack_size(STACK).spawn_scoped(scope, || work(sender));
             }
             let mut finished = BTreeMap::new();
-            for (index, &item) in items.iter().enumerate() {
+            for index in 0..tasks.iter().map(Vec::len).sum() {
                 while !finished.contains_key(&index)
                     && let Ok((other, verdict)) = results.recv()
                 {
                     finished.insert(other, verdict);
                 }
-                report(item, finished.remove(&index).unwrap_or(Err(Error::NoThread)))?;
+                report(index, finished.remove(&index).unwrap_or(Err(Error::NoThread)))?;
             }
             Ok(())
         })
     }
 
-    fn verdict(&self, item: Item<'_>, solver: &mut Solver) -> Result<Verdict, Error> {
+    fn verdict(&self, item: Item<'_>, solver: &mut Solver) -> io::Result<Verdict> {
         let Some(reason) = item.instances[0].header.assume.clone() else {
-            return Ok(trial::run(item, solver)?);
+            return rule::verdict(item, solver);
         };
-        let tried = if self.tries_assumed { Some(Box::new(trial::run(item, solver)?)) } else { None };
+        let tried = if self.tries_assumed { Some(Box::new(rule::verdict(item, solver)?)) } else { None };
         Ok(Verdict::Assumed { reason, tried })
     }
-}
-
-/// The items' indices by task. A rule that several files import is one task, whose solver then
-/// remembers the answers.
-fn tasks(items: &[Item<'_>]) -> Vec<Vec<usize>> {
-    let mut by_place: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (index, item) in items.iter().enumerate() {
-        by_place.entry(item.place()).or_default().push(index);
-    }
-    let mut tasks: Vec<_> = by_place.into_values().collect();
-    tasks.sort();
-    tasks
 }

@@ -43,7 +43,7 @@ struct Group<'t> {
     choices: Vec<Term<'t>>,
 }
 
-pub(crate) fn check(claim: &Claim<'_, '_>, solver: &mut Solver) -> io::Result<Outcome> {
+pub(crate) fn check(claim: &Claim<'_>, solver: &mut Solver) -> io::Result<Outcome> {
     let first = first_strategy(claim);
     let mut outcome = Outcome::Holds;
     for group in groups(claim) {
@@ -56,7 +56,7 @@ pub(crate) fn check(claim: &Claim<'_, '_>, solver: &mut Solver) -> io::Result<Ou
 }
 
 /// Lanes seldom share choices, and each group is a question of its own.
-fn groups<'t>(claim: &Claim<'_, 't>) -> Vec<Group<'t>> {
+fn groups<'t>(claim: &Claim<'t>) -> Vec<Group<'t>> {
     let old = claim.machine.choices.iter().filter(|choice| choice.side == Side::Before);
     let old: FxHashSet<_> = old.map(|choice| choice.variable).collect();
     let mut groups: Vec<Group<'t>> = Vec::new();
@@ -72,7 +72,7 @@ fn groups<'t>(claim: &Claim<'_, 't>) -> Vec<Group<'t>> {
 
 /// Do as the new code does: the nth choice of a kind follows its nth of that kind, and failing
 /// that a lane of its result.
-fn first_strategy<'t>(claim: &Claim<'_, 't>) -> Substitution<'t> {
+fn first_strategy<'t>(claim: &Claim<'t>) -> Substitution<'t> {
     let (machine, mut strategy) = (&claim.machine, Substitution::default());
     let mut new: Vec<_> = machine.choices.iter().filter(|choice| choice.side == Side::After).collect();
     let lanes: Vec<_> =
@@ -91,7 +91,7 @@ fn first_strategy<'t>(claim: &Claim<'_, 't>) -> Substitution<'t> {
 }
 
 fn decide<'t>(
-    claim: &Claim<'_, 't>,
+    claim: &Claim<'t>,
     group: &Group<'t>,
     first: &Substitution<'t>,
     solver: &mut Solver,
@@ -101,10 +101,10 @@ fn decide<'t>(
     if defeats.truth() == Some(false) {
         return Ok(Outcome::Holds);
     }
-    let is_outer = |term: &Term<'t>| {
+    // A byte of memory is an input too, if no choice decides where it is.
+    let is_outer = |&term: &Term<'t>| {
         matches!(term.head(), Head::Variable(_) | Head::Uninterpreted(_))
-            && term.arguments().is_empty()
-            && !group.choices.contains(term)
+            && !parts(&[term]).iter().any(|part| group.choices.contains(part))
     };
     let outer: Vec<_> = parts(&[group.holds]).into_iter().filter(is_outer).collect();
     let mut candidates = candidates(claim, &outer);
@@ -128,7 +128,7 @@ fn decide<'t>(
             Suited::Perhaps => return Ok(so_far.or(Outcome::Unfinished)),
             Suited::Never => match doubts.iter().find(|doubt| !model[&doubt.applies].is_zero()) {
                 Some(doubt) => {
-                    so_far = so_far.or(Outcome::Open(Gap::Value(doubt.reason.clone())));
+                    so_far = so_far.or(Outcome::Open(Gap(doubt.reason.clone())));
                     defeats = defeats & !terms.any(doubts.iter().map(|doubt| doubt.applies));
                 }
                 None => {
@@ -151,13 +151,13 @@ fn decide<'t>(
         }
     }
     let reason = claim.machine.certain_doubt().unwrap_or("it leaves too many choices open");
-    Ok(so_far.or(Outcome::Open(Gap::Value(reason.into()))))
+    Ok(so_far.or(Outcome::Open(Gap(reason.into()))))
 }
 
 /// z3 can take very long to find one of the many inputs that break a wrong rule about a product or
 /// a quotient, so a few arbitrary inputs are tried before it gets its full limit.
 fn search<'t>(
-    claim: &Claim<'_, 't>,
+    claim: &Claim<'t>,
     formula: Term<'t>,
     watched: &[Term<'t>],
     solver: &mut Solver,
@@ -190,7 +190,7 @@ fn search<'t>(
 }
 
 /// Terms that a choice may follow, likeliest first. The last ones undo a sum with an input.
-fn candidates<'t>(claim: &Claim<'_, 't>, outer: &[Term<'t>]) -> Vec<Term<'t>> {
+fn candidates<'t>(claim: &Claim<'t>, outer: &[Term<'t>]) -> Vec<Term<'t>> {
     let results: Vec<_> =
         claim.results.iter().flat_map(|[_, after]| &after.lanes).map(|lane| lane.bits).collect();
     let inputs = claim.inputs.iter().flat_map(|(_, value)| &value.lanes).map(|lane| lane.bits);

@@ -11,30 +11,6 @@ use crate::verdict::{Gap, unmodelled};
 pub(crate) const MAX_LANES: usize = 256;
 const MAX_WIDTH: u32 = 4096;
 
-/// The widths of pointers. Address space 0 has 64 bits in both.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Layout {
-    Wide,
-    /// The other address spaces have 32 bits.
-    Narrow,
-}
-
-impl Layout {
-    pub(crate) fn width(self, address_space: u32) -> u32 {
-        if self == Layout::Narrow && address_space != 0 { 32 } else { 64 }
-    }
-
-    pub(crate) fn matters(ty: &Type) -> bool {
-        ty.address_space().is_some_and(|space| space != 0)
-    }
-
-    /// The width of a lane. A pointer holds, from the low bits up, its address and the two ends of
-    /// the object that it is based on.
-    pub(crate) fn lane_width(self, scalar: &Type) -> u32 {
-        scalar.bits().unwrap_or_else(|| 3 * self.width(scalar.address_space().unwrap_or(0)))
-    }
-}
-
 #[derive(Clone, Copy)]
 pub(crate) struct Lane<'t> {
     pub(crate) bits: Term<'t>,
@@ -55,6 +31,7 @@ pub(crate) struct Value<'t> {
 pub(crate) fn scalars(ty: &Type) -> Result<Vec<Type>, Gap> {
     let too_large = || unmodelled(format!("`{ty}` is too large"));
     let (count, parts) = match ty.kind() {
+        TypeKind::Void => return Ok(Vec::new()),
         TypeKind::Int(width) if *width > MAX_WIDTH => return too_large(),
         TypeKind::Int(_) | TypeKind::Float(_) | TypeKind::Ptr(_) => return Ok(vec![ty.clone()]),
         TypeKind::Vector { lanes, scalable: false, element } => (u64::from(*lanes), scalars(element)?),

@@ -1,8 +1,9 @@
-//! What the prover says about a rule.
+//! What the prover says about a rule or an edit.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
-use dsl::Type;
+use dsl::{Datum, Type};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Verdict {
@@ -25,6 +26,40 @@ pub struct Proof {
     /// The inputs that one side reads twice. Two reads of an `undef` can differ, which the proof
     /// does not cover.
     pub reread: Vec<String>,
+    pub reach: BTreeSet<Reach>,
+}
+
+/// A condition on a proof.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    /// A name, and the only values that it was tried at.
+    Samples(String, Vec<Datum>),
+    /// The most operands that a `..` was tried with.
+    Operands(usize),
+    OneThread,
+    NaturalAlignments,
+    AllMarkers,
+    /// What is passed arrives unchanged. Whether all callers are mended is the engine's affair.
+    RoundTrip,
+    /// The rule states no value, but has LLVM fold or inline.
+    Llvm,
+}
+
+impl fmt::Display for Reach {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Reach::Samples(name, values) if values[..] == [Datum::Absent] => write!(f, "for {name}"),
+            Reach::Samples(name, values) => {
+                write!(f, "for {name} = {}", values.iter().map(Datum::to_string).collect::<Vec<_>>().join(", "))
+            }
+            Reach::Operands(most) => write!(f, "for up to {most} operands in `..`"),
+            Reach::OneThread => f.write_str("for one thread"),
+            Reach::NaturalAlignments => f.write_str("where types have their natural alignments"),
+            Reach::AllMarkers => f.write_str("if the slot's other lifetime markers go too"),
+            Reach::RoundTrip => f.write_str("for the round trip of a value"),
+            Reach::Llvm => f.write_str("if LLVM does its part rightly"),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -43,12 +78,7 @@ pub struct Counterexample {
 
 /// Why a rule is neither proved nor refuted.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Gap {
-    /// The rule does more than compute a value.
-    Effect(String),
-    /// It computes a value, in a way that the prover cannot model or z3 cannot finish.
-    Value(String),
-}
+pub struct Gap(pub String);
 
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -59,7 +89,7 @@ impl fmt::Display for Verdict {
             Verdict::Assumed { reason, tried: Some(tried) } => {
                 write!(f, "assumed: {reason}; when tried, {tried}")
             }
-            Verdict::Unknown(Gap::Effect(reason) | Gap::Value(reason)) => write!(f, "unknown: {reason}"),
+            Verdict::Unknown(Gap(reason)) => write!(f, "unknown: {reason}"),
         }
     }
 }
@@ -72,7 +102,7 @@ impl fmt::Display for Proof {
         if !self.reread.is_empty() {
             write!(f, "; not for an undef {}", self.reread.join(" or "))?;
         }
-        Ok(())
+        self.reach.iter().try_for_each(|reach| write!(f, "; {reach}"))
     }
 }
 
@@ -106,5 +136,5 @@ impl From<Gap> for Stop {
 }
 
 pub(crate) fn unmodelled<T, E: From<Gap>>(reason: impl Into<String>) -> Result<T, E> {
-    Err(Gap::Value(reason.into()).into())
+    Err(Gap(reason.into()).into())
 }

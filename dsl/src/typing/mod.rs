@@ -223,7 +223,7 @@ impl<'r> Typing<'r> {
         Conflict { node, message: format!("expected {expected}, found {found}") }
     }
 
-    fn restrict(&mut self, node: NodeId, class: Class) -> Solved {
+    pub fn restrict(&mut self, node: NodeId, class: Class) -> Solved {
         let known = self.class_of(node);
         if !known.intersects(class) {
             return Err(self.mismatch(node, class.describe()));

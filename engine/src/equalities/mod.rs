@@ -211,7 +211,10 @@ fn plan(mut builder: Builder<'_>, region: &Region, recipe: &Recipe) -> Decided<P
         let kinship = if is_alike { Kinship::Alike } else { Kinship::Unrelated };
         builder.step(&operation, operands.iter().map(resolve).collect(), kinship);
     }
-    planner::conclude(builder, Ending { result: Some(resolve(&recipe.result)), ..Ending::default() })
+    let plan = planner::conclude(builder, Ending { result: Some(resolve(&recipe.result)), ..Ending::default() })?;
+    let values = region.values.iter().zip(&region.entries);
+    let matched = values.filter(|(_, entry)| matches!(entry, region::Entry::Instruction { .. })).map(|it| *it.0);
+    Ok(Plan { matched: matched.collect(), ..plan })
 }
 
 fn sees_numbers(rule: &Rule) -> bool {

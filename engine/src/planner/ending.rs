@@ -40,7 +40,7 @@ pub(crate) fn conclude(mut builder: Builder<'_>, mut ending: Ending) -> Decided<
     let edits = last_edits(&builder, &ending, rerouting);
     builder.plan.edits.extend(edits.into_iter().chain(ending.later.drain(..)));
     cuts::split(&mut builder, &ending)?;
-    Ok(builder.plan)
+    Ok(Plan { matched: builder.below_root().collect(), ..builder.plan })
 }
 
 fn is_idle(builder: &Builder<'_>, ending: &Ending) -> bool {

@@ -12,7 +12,7 @@ const INLINABLE_BUNDLES: [&str; 5] =
 pub(super) fn plan(builder: Builder<'_>) -> Decided<Plan> {
     match obstacle(&builder) {
         Some(why) => Err(Obstacle::Pass(why)),
-        None => Ok(Plan { edits: vec![Edit::Inline(builder.root)] }),
+        None => Ok(Plan::of(vec![Edit::Inline(builder.root)])),
     }
 }
 

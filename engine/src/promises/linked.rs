@@ -40,7 +40,7 @@ pub(crate) fn admit_linked(unit: Unit<'_>, linked: &[Value], wave: Wave) -> Plan
     }
     let mut edits = functions::spread(context, footprints, &mut revisions);
     edits.extend(revisions.into_edits());
-    Plan { edits }
+    Plan::of(edits)
 }
 
 /// A rule may have passed nothing where the declaration asked for nothing.

@@ -33,7 +33,7 @@ use crate::plan::Edit;
 use crate::program::Context;
 
 /// What attributes claim of one value, and need not hold for another.
-const OF_VALUE: [&str; 7] =
+pub const OF_VALUE: [&str; 7] =
     ["align", "dereferenceable", "dereferenceable_or_null", "nofpclass", "nonnull", "noundef", "range"];
 
 /// What they claim of one value in one call, and need not hold if any operand is another.

@@ -163,6 +163,10 @@ impl Host for Llvm<'_> {
         Some(shim::gpufix_index_bits(self.live, address_space))
     }
 
+    fn is_big_endian(&self) -> bool {
+        shim::gpufix_is_big_endian(self.live)
+    }
+
     fn stack_space(&self) -> u32 {
         shim::gpufix_stack_space(self.live)
     }

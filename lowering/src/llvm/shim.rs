@@ -262,6 +262,7 @@ unsafe extern "C" {
     pub(super) safe fn gpufix_string(module: LiveModule<'_>, pointer: Handle, text: Sink) -> bool;
     pub(super) safe fn gpufix_module_flag(module: LiveModule<'_>, name: Text<'_>) -> Option<Handle>;
     pub(super) safe fn gpufix_index_bits(module: LiveModule<'_>, address_space: u32) -> u32;
+    pub(super) safe fn gpufix_is_big_endian(module: LiveModule<'_>) -> bool;
     pub(super) safe fn gpufix_stack_space(module: LiveModule<'_>) -> u32;
     pub(super) safe fn gpufix_code_space(module: LiveModule<'_>) -> u32;
     pub(super) safe fn gpufix_layout(

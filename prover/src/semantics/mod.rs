@@ -1,22 +1,40 @@
-//! What each instruction computes, by LLVM's Language Reference.
+//! The encoder: what each instruction computes and does, by LLVM's Language Reference. Rules and edits both run on it.
 
+mod access;
+mod atomic;
+mod attributes;
+mod bytes;
+mod control;
 mod fixed_point;
 mod float;
+mod hints;
+mod instruction;
 mod integer;
+mod licences;
+mod memory;
+mod ordering;
 mod pointer;
 mod promises;
 mod quirk;
+mod ranges;
 mod structure;
+
+use std::collections::BTreeSet;
 
 use dsl::{Class, Datum, Flags, Intrinsic, Op, Signature, Type};
 use rustc_hash::FxHashMap;
 
+pub(crate) use control::Target;
+pub(crate) use instruction::Instruction;
+pub(crate) use licences::LICENCES;
+pub(crate) use memory::{Address, Byte, Write, Written};
 pub(crate) use promises::Promises;
 pub(crate) use quirk::Quirk;
 
+use crate::layout::Layout;
 use crate::term::{Sort, Term, Terms};
-use crate::value::{Lane, Layout, Value, scalars};
-use crate::verdict::{Stop, unmodelled};
+use crate::value::{Lane, Value, scalars};
+use crate::verdict::{Reach, Stop, unmodelled};
 
 /// Who runs an instruction. What both sides share is settled before either.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,20 +53,23 @@ pub(crate) struct Choice<'t> {
     pub(crate) label: String,
 }
 
-/// A counterexample in which `applies` is true rests on something that is not modelled exactly.
-pub(crate) struct Doubt<'t> {
+/// Something to tell the user if a condition holds.
+pub(crate) struct Remark<'t> {
     pub(crate) applies: Term<'t>,
     pub(crate) reason: String,
 }
 
-#[derive(Clone)]
-pub(crate) struct Instruction<'t> {
-    /// An opcode, or an intrinsic's name such as `llvm.sqrt`.
-    pub(crate) name: String,
-    pub(crate) flags: Promises<'t>,
-    pub(crate) property: Datum,
-    pub(crate) operands: Vec<Value<'t>>,
-    pub(crate) ty: Type,
+/// What one side does besides computing values.
+#[derive(Default)]
+pub(crate) struct Trace<'t> {
+    pub(crate) writes: Vec<Write<'t>>,
+    pub(crate) calls: Vec<control::Call<'t>>,
+    /// One for each target.
+    pub(crate) exits: Vec<control::Exit<'t>>,
+    ordered: Vec<ordering::Ordered<'t>>,
+    volatile: Vec<ordering::Volatile<'t>>,
+    licensees: Vec<licences::Licensee<'t>>,
+    has_slot: bool,
 }
 
 /// One lane of an instruction that works lane by lane.
@@ -67,7 +88,23 @@ pub(crate) struct Machine<'t> {
     pub(crate) layout: Layout,
     pub(crate) side: Side,
     pub(crate) choices: Vec<Choice<'t>>,
-    pub(crate) doubts: Vec<Doubt<'t>>,
+    /// A counterexample to which one of these applies rests on something that is not modelled exactly.
+    pub(crate) doubts: Vec<Remark<'t>>,
+    /// If one of these can apply, there is no proof, though no counterexample either.
+    pub(crate) reservations: Vec<Remark<'t>>,
+    /// Why the new code has undefined behaviour, where its operands do not show it.
+    pub(crate) causes: Vec<Remark<'t>>,
+    /// Of the old code, and of the new.
+    pub(crate) traces: [Trace<'t>; 2],
+    pub(crate) reach: BTreeSet<Reach>,
+    /// When a loop is still running after the rounds that were encoded.
+    pub(crate) runs_on: Term<'t>,
+    /// Whether the new code is held to the alignments that it states.
+    pub(crate) checks_alignment: bool,
+    /// The places that were read, and how many bytes.
+    pub(crate) looked_at: Vec<(Address<'t>, usize)>,
+    /// Where the stack slots of both sides start.
+    locals: Vec<Term<'t>>,
     /// When the old code has undefined behaviour, and when the new code does.
     pub(crate) undefined: [Term<'t>; 2],
     /// When control reaches the code at hand.
@@ -78,17 +115,45 @@ pub(crate) struct Machine<'t> {
 
 impl<'t> Machine<'t> {
     pub(crate) fn new(terms: &'t Terms, layout: Layout) -> Self {
-        let (choices, doubts, floats) = Default::default();
+        let (choices, doubts, reservations, causes, floats) = Default::default();
+        let (traces, reach, looked_at, locals) = Default::default();
         Machine {
             terms,
             layout,
             side: Side::Shared,
             choices,
             doubts,
+            reservations,
+            causes,
+            traces,
+            reach,
+            runs_on: terms.bool(false),
+            checks_alignment: true,
+            looked_at,
+            locals,
             undefined: [terms.bool(false); 2],
             reached: terms.bool(true),
             floats,
         }
+    }
+
+    /// Control is at the beginning of a side.
+    pub(crate) fn start(&mut self, side: Side) {
+        (self.side, self.reached) = (side, self.terms.bool(true));
+    }
+
+    fn trace(&self) -> &Trace<'t> {
+        &self.traces[usize::from(self.side == Side::After)]
+    }
+
+    fn trace_mut(&mut self) -> &mut Trace<'t> {
+        &mut self.traces[usize::from(self.side == Side::After)]
+    }
+
+    /// A number that grows with each write, call and exit of the side at hand.
+    pub(crate) fn effects(&self) -> usize {
+        let Trace { writes, exits, ordered, volatile, .. } = self.trace();
+        writes.len() + exits.len() + ordered.len() + volatile.len()
     }
 
     pub(crate) fn choose(&mut self, label: impl Into<String>, sort: Sort) -> Term<'t> {
@@ -99,7 +164,13 @@ impl<'t> Machine<'t> {
 
     pub(crate) fn doubt(&mut self, applies: Term<'t>, reason: impl Into<String>) {
         if applies.truth() != Some(false) {
-            self.doubts.push(Doubt { applies, reason: reason.into() });
+            self.doubts.push(Remark { applies, reason: reason.into() });
+        }
+    }
+
+    pub(crate) fn reserve(&mut self, applies: Term<'t>, reason: impl Into<String>) {
+        if applies.truth() != Some(false) {
+            self.reservations.push(Remark { applies, reason: reason.into() });
         }
     }
 
@@ -116,6 +187,14 @@ impl<'t> Machine<'t> {
 
     pub(crate) fn undefined_if(&mut self, condition: Term<'t>) {
         self.invalid_if(self.reached & condition);
+    }
+
+    fn undefined_by(&mut self, condition: Term<'t>, cause: &str) {
+        let applies = self.reached & condition;
+        if self.side == Side::After && applies.truth() != Some(false) {
+            self.causes.push(Remark { applies, reason: cause.into() });
+        }
+        self.invalid_if(applies);
     }
 
     /// LLVM's verifier rejects the instruction under this condition on an `immarg`. So a match never
@@ -155,11 +234,34 @@ impl<'t> Machine<'t> {
         Ok(Value { ty: ty.clone(), lanes: scalars(ty)?.iter().map(lane).collect() })
     }
 
+    /// Runs anything but a terminator, a phi or a call that is not modelled.
     pub(crate) fn run(&mut self, it: &Instruction<'t>) -> Result<Value<'t>, Stop> {
+        let intrinsic = it.name.strip_prefix("llvm.").unwrap_or_default();
+        let lanes = match it.op {
+            Op::Alloca => self.alloca(it)?,
+            Op::Load => self.load(it)?,
+            Op::Store => self.store(it)?,
+            Op::AtomicRmw => self.update(it)?,
+            Op::CmpXchg => self.exchange(it)?,
+            Op::Fence => self.fence(it).map(|()| Vec::new())?,
+            _ if intrinsic.starts_with("mem") => {
+                self.range(it, intrinsic.trim_end_matches(".inline")).map(|()| Vec::new())?
+            }
+            _ if let Some(kind) = intrinsic.strip_prefix("masked.") => self.masked(it, kind)?,
+            _ if let Some(lanes) = self.hint(it, intrinsic)? => lanes,
+            _ => return self.compute_value(it),
+        };
+        Ok(Value { ty: it.ty.clone(), lanes })
+    }
+
+    fn compute_value(&mut self, it: &Instruction<'t>) -> Result<Value<'t>, Stop> {
         let count = scalars(&it.ty)?.len();
         let lanes = match &*it.name {
-            _ if Op::named(&it.name).is_some_and(Op::is_cast) && it.operands[0].ty == it.ty => {
-                it.operands[0].lanes.clone()
+            _ if it.op.is_cast() && it.operands[0].ty == it.ty => it.operands[0].lanes.clone(),
+            "llvm.stepvector" | "llvm.get.active.lane.mask" => self.count_lanes(it)?,
+            "llvm.frexp" => {
+                let exponent = Instruction { ty: it.ty.field(1).ok_or(Stop::Impossible)?.clone(), ..it.clone() };
+                [self.each_lane(it, "llvm.frexp.fraction")?, self.each_lane(&exponent, "llvm.frexp.exponent")?].concat()
             }
             "getelementptr" => self.getelementptr(it)?,
             "llvm.sincos" => [self.each_lane(it, "llvm.sin")?, self.each_lane(it, "llvm.cos")?].concat(),
@@ -181,7 +283,7 @@ impl<'t> Machine<'t> {
         let step = |index| {
             let operands =
                 it.operands.iter().map(|operand| lane_at(operand, index)).collect::<Result<_, _>>()?;
-            self.step(&Step { name, flags: &it.flags, property: &it.property, operands, from, to })
+            self.step(&Step { name, flags: &it.flags, property: it.first_property(), operands, from, to })
         };
         (0..it.operands[0].lanes.len()).map(step).collect()
     }
@@ -216,7 +318,7 @@ impl<'t> Machine<'t> {
         };
         let mut lanes = it.operands.iter().flat_map(|operand| operand.lanes.iter().copied());
         let first = lanes.next().ok_or(Stop::Impossible)?;
-        let (flags, property, ty) = (&it.flags, &it.property, &it.ty);
+        let (flags, property, ty) = (&it.flags, it.first_property(), &it.ty);
         let result = lanes.try_fold(first, |so_far, lane| {
             self.step(&Step { name: &name, flags, property, operands: vec![so_far, lane], from: ty, to: ty })
         })?;

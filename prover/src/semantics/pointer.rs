@@ -3,41 +3,65 @@
 //! Two pointers are the same value only if they also agree on the object, so a rule cannot swap a
 //! pointer for another that merely compares equal.
 
-use dsl::{Flags, Type, TypeKind};
+use dashu_int::IBig;
+use dsl::{Flags, Property, Type, TypeKind};
 
 use super::integer::{compare, overflows};
 use super::{Instruction, Machine, Step, lane_at, unknown_step};
-use crate::term::{Sort, Term};
-use crate::value::Lane;
-use crate::verdict::{Stop, unmodelled};
+use crate::term::{Head, Sort, Term};
+use crate::value::{Lane, either};
+use crate::verdict::{Reach, Stop, unmodelled};
 
-fn address(pointer: Term<'_>) -> Term<'_> {
+pub(super) fn address(pointer: Term<'_>) -> Term<'_> {
     pointer.slice(0, pointer.width() / 3)
 }
 
+/// Where its object starts and ends.
+pub(super) fn bounds(pointer: Term<'_>) -> [Term<'_>; 2] {
+    [1, 2].map(|part| pointer.slice(part * pointer.width() / 3, pointer.width() / 3))
+}
+
 /// A pointer to `at` that is based on the same object.
-fn moved<'t>(pointer: Term<'t>, at: Term<'t>) -> Term<'t> {
+pub(super) fn moved<'t>(pointer: Term<'t>, at: Term<'t>) -> Term<'t> {
     pointer.slice(at.width(), 2 * at.width()).above(at)
 }
 
 /// No object wraps around or is larger than half of the address space. In address space 0 none holds
 /// the address 0, so only `null` is in bounds of `null`.
-fn in_bounds<'t>(pointer: Term<'t>, at: Term<'t>, space: u32) -> Term<'t> {
-    let [start, end] = [1, 2].map(|part| pointer.slice(part * at.width(), at.width()));
+pub(super) fn in_bounds<'t>(pointer: Term<'t>, at: Term<'t>, space: u32) -> Term<'t> {
+    let [start, end] = bounds(pointer);
     let inside = start.compare("bvule", at) & at.compare("bvule", end) & !(end - start).is_negative();
     if space == 0 { inside & (!start.is(0) | end.is(0)) } else { inside }
 }
 
-/// The allocation size of a type, where every data layout in use agrees.
-fn size(ty: &Type) -> Option<u64> {
-    match ty.kind() {
-        TypeKind::Array { len, element } => size(element)?.checked_mul(*len),
-        TypeKind::Vector { scalable: true, .. } => None,
-        _ => {
-            let bits = u64::from(ty.bits()?) * u64::from(ty.lanes().unwrap_or(1));
-            (bits >= 8 && bits.is_power_of_two()).then_some(bits / 8)
-        }
+/// An address as a term and a constant that is added to it.
+fn split(at: Term<'_>) -> (Option<Term<'_>>, IBig) {
+    if let Some(constant) = at.value() {
+        return (None, constant.into());
     }
+    if at.head() == Head::Function("bvadd".into())
+        && let [a, b] = at.arguments()[..]
+        && let Some((base, constant)) = b.value().map(|it| (a, it)).or(a.value().map(|it| (b, it)))
+    {
+        return (Some(base), constant.into());
+    }
+    (Some(at), IBig::ZERO)
+}
+
+/// The sum, with its constants joined, so that the bytes of neighbouring accesses are told apart without z3.
+pub(super) fn displaced<'t>(at: Term<'t>, offset: Term<'t>) -> Term<'t> {
+    let ((a, first), (b, second)) = (split(at), split(offset));
+    let constant = at.like(first + second);
+    match a.into_iter().chain(b).reduce(|a, b| a + b) {
+        Some(base) if constant == at.like(0) => base,
+        Some(base) => base + constant,
+        None => constant,
+    }
+}
+
+pub(super) fn distance<'t>(from: Term<'t>, to: Term<'t>) -> Term<'t> {
+    let ((a, first), (b, second)) = (split(from), split(to));
+    if a == b { to.like(second - first) } else { to - from }
 }
 
 impl<'t> Machine<'t> {
@@ -59,7 +83,8 @@ impl<'t> Machine<'t> {
             "ptrtoint" | "ptrtoaddr" => address(a).resize(width, false),
             "inttoptr" => {
                 let at = a.resize(width / 3, false);
-                self.unspecified(&format!("inttoptr to {}", step.to), width / 3 * 2, &[at]).above(at)
+                self.doubt(self.terms.bool(true), "it depends on the object behind an `inttoptr`");
+                self.object_at(at, step.to).above(at)
             }
             "llvm.ptrmask" if step.operands[1].bits.width() != width / 3 => return Err(Stop::Impossible),
             "llvm.ptrmask" => moved(a, address(a) & step.operands[1].bits),
@@ -84,7 +109,8 @@ impl<'t> Machine<'t> {
 
     fn offset(&mut self, it: &Instruction<'t>, lane: usize) -> Result<Lane<'t>, Stop> {
         let base = lane_at(&it.operands[0], lane)?;
-        let mut ty = it.property.as_type().ok_or(Stop::Impossible)?;
+        let over = it.property(Property::Type);
+        let mut ty = over.as_type().ok_or(Stop::Impossible)?;
         let (mut at, mut poison) = (address(base.bits), base.poison);
         let (width, mut total, never) = (at.width(), at.like(0), self.terms.bool(false));
         let space = it.ty.address_space().ok_or(Stop::Impossible)?;
@@ -92,25 +118,26 @@ impl<'t> Machine<'t> {
         for (position, operand) in it.operands[1..].iter().enumerate() {
             let index = lane_at(operand, lane)?;
             let (count, stride) = match ty.kind() {
-                _ if position == 0 => (index.bits, self.stride(ty, width)),
+                _ if position == 0 => (index.bits, self.stride(ty)?),
                 TypeKind::Array { element, .. } | TypeKind::Vector { element, .. } => {
                     ty = element;
-                    (index.bits, self.stride(ty, width))
+                    (index.bits, self.stride(ty)?)
                 }
                 TypeKind::Struct { .. } if index.bits.width() != 32 => return Err(Stop::Impossible),
                 TypeKind::Struct { .. } => {
                     let Some(field) = index.bits.value().and_then(|field| u64::try_from(field).ok()) else {
-                        return unmodelled(format!("it leaves open which field of `{ty}` it takes"));
+                        return self.any_field(it, lane, position + 1, ty.field_count().unwrap_or(0));
                     };
-                    let name = format!("the offset of field {field} in {ty}");
+                    let offset = self.layout.offset(ty, field).ok_or(Stop::Impossible)?;
                     ty = ty.field(field).ok_or(Stop::Impossible)?;
-                    (at.like(1), if field == 0 { at.like(0) } else { self.layout_number(&name, width) })
+                    (at.like(1), offset)
                 }
                 _ => return Err(Stop::Impossible),
             };
-            let narrowed = count.resize(width, true);
-            let unit = stride.is(1).truth() == Some(true);
-            let offset = if unit { narrowed } else { narrowed * stride };
+            let (known, unit) = (count.value().map(|it| dsl::literal::signed(&it, count.width())), stride == 1);
+            let narrowed = known.clone().map_or(count.resize(width, true), |known| at.like(known));
+            let (product, stride) = (known.map(|known| at.like(known * stride)), at.like(stride));
+            let offset = product.unwrap_or(if unit { narrowed } else { narrowed * stride });
             let wraps = |signed| {
                 let scaling = if unit { never } else { overflows("mul", narrowed, stride, signed) };
                 let sum = if position == 0 { never } else { overflows("add", total, offset, signed) };
@@ -118,7 +145,7 @@ impl<'t> Machine<'t> {
                 !count.fits(width, signed) | scaling | sum | !moved.fits(width, false)
             };
             let broken = it.flags.has(Flags::NUSW) & wraps(true) | it.flags.has(Flags::NUW) & wraps(false);
-            (at, total) = (at + offset, if position == 0 { offset } else { total + offset });
+            (at, total) = (displaced(at, offset), if position == 0 { offset } else { total + offset });
             (moves, inside) = (moves | !index.bits.is(0), inside & in_bounds(base.bits, at, space));
             poison = poison | index.poison | broken;
         }
@@ -126,16 +153,33 @@ impl<'t> Machine<'t> {
         Ok(Lane { bits: moved(base.bits, at), poison })
     }
 
-    fn stride(&mut self, ty: &Type, width: u32) -> Term<'t> {
-        match size(ty) {
-            Some(size) => self.terms.bits(size, width),
-            None => self.layout_number(&format!("the size of {ty}"), width),
+    /// The number of a field is a constant, but one that the match leaves open.
+    fn any_field(&mut self, it: &Instruction<'t>, lane: usize, place: usize, count: u64) -> Result<Lane<'t>, Stop> {
+        let index = lane_at(&it.operands[place], lane)?;
+        let (mut result, mut is_valid) = (None, self.terms.bool(false));
+        for field in 0..count {
+            let mut fixed = it.clone();
+            fixed.operands[place].lanes.fill(Lane { bits: index.bits.like(field), poison: self.terms.bool(false) });
+            let found = match self.offset(&fixed, lane) {
+                Err(Stop::Impossible) => continue,
+                found => found?,
+            };
+            result = Some(result.map_or(found, |other| either(index.bits.is(field), found, other)));
+            is_valid = is_valid | index.bits.is(field);
         }
+        self.invalid_if(index.poison | !is_valid);
+        result.ok_or(Stop::Impossible)
     }
 
-    /// A size or an offset that the module's data layout decides.
-    fn layout_number(&mut self, name: &str, width: u32) -> Term<'t> {
-        self.doubt(self.terms.bool(true), format!("it depends on {name}, which the data layout decides"));
-        self.terms.uninterpreted(name, Sort::Bits(width), &[])
+    pub(super) fn stride(&mut self, ty: &Type) -> Result<u64, Stop> {
+        if self.layout.guesses(ty) {
+            self.reach.insert(Reach::NaturalAlignments);
+        }
+        self.layout.size(ty).map_or_else(|| unmodelled(format!("the size of `{ty}` is not fixed")), Ok)
+    }
+
+    /// The two ends of the object that an integer is taken to point into.
+    pub(super) fn object_at(&self, at: Term<'t>, pointer: &Type) -> Term<'t> {
+        self.terms.uninterpreted(&format!("inttoptr to {pointer}"), Sort::Bits(2 * at.width()), &[at])
     }
 }

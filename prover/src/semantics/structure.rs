@@ -1,6 +1,6 @@
 //! Instructions that move lanes and fields, or choose between them.
 
-use dsl::Datum;
+use dsl::{Datum, Type};
 
 use super::{Instruction, Machine, lane_at};
 use crate::term::Term;
@@ -24,7 +24,7 @@ impl<'t> Machine<'t> {
         let misses = |index: Lane<'t>| {
             index.poison | !terms.any((0..first.lanes.len()).map(|lane| points_at(index.bits, lane)))
         };
-        let field_start = || field(&first.ty, it.property.as_list()).map(|it| it.0).ok_or(Stop::Impossible);
+        let field_start = || field(&first.ty, it.first_property().as_list()).map(|it| it.0).ok_or(Stop::Impossible);
         Ok(Some(match (&*it.name, &it.operands[1..]) {
             ("select", [yes, no]) => {
                 let lane = |index| {
@@ -65,7 +65,24 @@ impl<'t> Machine<'t> {
                     -1 => Some(poisoned(lanes[0], terms.bool(true))),
                     index => lanes.get(usize::try_from(index).ok()?).copied(),
                 };
-                it.property.as_list().iter().map(pick).collect::<Option<_>>().ok_or(Stop::Impossible)?
+                it.first_property().as_list().iter().map(pick).collect::<Option<_>>().ok_or(Stop::Impossible)?
+            }
+            ("llvm.vector.reverse", []) => first.lanes.iter().rev().copied().collect(),
+            ("llvm.vector.extract", [index]) => {
+                let mut lanes = first.lanes.get(..count).ok_or(Stop::Impossible)?.to_vec();
+                for (start, is_there) in self.runs(first, &it.ty, index)? {
+                    let found = lanes.iter_mut().zip(&first.lanes[start..]);
+                    found.for_each(|(lane, &found)| *lane = either(is_there, found, *lane));
+                }
+                lanes
+            }
+            ("llvm.vector.insert", [run, index]) => {
+                let mut lanes = first.lanes.clone();
+                for (start, is_there) in self.runs(first, &run.ty, index)? {
+                    let put = lanes[start..].iter_mut().zip(&run.lanes);
+                    put.for_each(|(lane, &new)| *lane = either(is_there, new, *lane));
+                }
+                lanes
             }
             ("extractvalue", []) => first.part(field_start()?, &it.ty)?.lanes,
             ("insertvalue", [new]) => {
@@ -75,6 +92,34 @@ impl<'t> Machine<'t> {
             }
             _ => return Ok(None),
         }))
+    }
+
+    /// Each lane at which a run of lanes can start, and when `index` says so. Any other is invalid.
+    fn runs(&mut self, whole: &Value<'t>, run: &Type, index: &Value<'t>) -> Result<Vec<(usize, Term<'t>)>, Stop> {
+        let (length, index) = (run.lanes().ok_or(Stop::Impossible)? as usize, index.lanes[0]);
+        if run.scalar() != whole.ty.scalar() || length > whole.lanes.len() {
+            return Err(Stop::Impossible);
+        }
+        let starts = (0..=whole.lanes.len() - length).step_by(length);
+        let runs: Vec<_> = starts.map(|start| (start, points_at(index.bits, start))).collect();
+        self.invalid_if(index.poison | !self.terms.any(runs.iter().map(|run| run.1)));
+        Ok(runs)
+    }
+
+    /// `llvm.stepvector`, and `llvm.get.active.lane.mask`, whose sums do not wrap.
+    pub(super) fn count_lanes(&mut self, it: &Instruction<'t>) -> Result<Vec<Lane<'t>>, Stop> {
+        let (count, width) = it.ty.lanes().zip(it.ty.bits()).ok_or(Stop::Impossible)?;
+        let lane = |index: u32| match &it.operands[..] {
+            [] if width >= 8 => Ok(Lane { bits: self.terms.bits(index, width), poison: self.terms.bool(false) }),
+            [base, end] if width == 1 => {
+                let [base, end] = [base, end].map(|it| it.lanes[0]);
+                let wide = |lane: Lane<'t>| lane.bits.resize(lane.bits.width() + 16, false);
+                let is_active = (wide(base) + wide(base).like(index)).compare("bvult", wide(end));
+                Ok(Lane { bits: is_active.to_bit(), poison: base.poison | end.poison })
+            }
+            _ => Err(Stop::Impossible),
+        };
+        (0..count).map(lane).collect()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use dsl::{Class, Datum, Expr, Float, Shape, Type, TypeKind, World};
 
-use crate::form::Form;
+use super::form::Form;
 
 /// Wider integers that a rule mentions are not tried unless it spells the type.
 const MAX_MENTIONED_WIDTH: u32 = 256;
@@ -11,19 +11,21 @@ const MAX_SHAPED: usize = 64;
 
 /// How many types are tried. A rule with several open types gets few for each.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Breadth {
+pub(super) enum Breadth {
     Full,
     Few,
     Fewest,
 }
 
-pub(crate) struct Usual {
+pub(super) struct Usual {
     scalars: Vec<Type>,
     all: Vec<Type>,
+    /// Those that the rule spells.
+    named: Vec<Type>,
 }
 
 /// Sorts types as people list them: small and simple first.
-pub(crate) fn order(ty: &Type) -> (u16, Option<u32>, Type) {
+pub(super) fn order(ty: &Type) -> (u16, Option<u32>, Type) {
     (Class::of(ty).bits(), ty.bits(), ty.clone())
 }
 
@@ -35,15 +37,10 @@ fn array(len: u64, element: Type) -> Type {
     TypeKind::Array { len, element }.into()
 }
 
-/// What a `getelementptr` steps over, if the rule does not say.
-pub(crate) fn pointees() -> Vec<Type> {
-    vec![Type::int(8), Type::int(32), array(3, Type::int(16)), Type::tuple(vec![Type::int(8), Type::int(32)])]
-}
-
 impl Usual {
     /// The usual types, and those that the rule hints at: a guard such as `bits(T) < 8` adds the
     /// widths on either side of its bound.
-    pub(crate) fn new(form: &Form<'_>, breadth: Breadth) -> Self {
+    pub(super) fn new(form: &Form<'_>, breadth: Breadth) -> Self {
         let (int, single, half) = (Type::int, float(Float::Single), float(Float::Half));
         let mut scalars = vec![int(8), int(64), single.clone(), Type::ptr(0)];
         let mut others =
@@ -63,10 +60,12 @@ impl Usual {
             ]);
             others.push(Type::tuple(vec![int(32), single]));
         }
+        let mut named = Vec::new();
         let written = form.nodes.iter().flat_map(|node| &node.ascriptions);
         let clauses = form.rule.guard.iter().flat_map(|guard| &guard.clauses);
         for (expr, _) in written.chain(clauses) {
             expr.walk(&mut |part| {
+                named.extend(part.constant().and_then(Datum::as_type).cloned());
                 for hinted in hints(part) {
                     if Class::SCALAR.admits(&hinted) { &mut scalars } else { &mut others }.push(hinted);
                 }
@@ -78,11 +77,22 @@ impl Usual {
             types.sort_by_key(|ty| (*ty != int(8), order(ty)));
             types.dedup();
         }
-        Usual { scalars, all }
+        named.sort();
+        named.dedup();
+        Usual { scalars, all, named }
+    }
+
+    /// What a `getelementptr` steps over or an `alloca` holds, if the rule does not say.
+    pub(super) fn pointees(&self) -> Vec<Type> {
+        let int = Type::int;
+        let mut types = vec![int(8), int(32), array(3, int(16)), Type::tuple(vec![int(8), int(32)])];
+        let more: Vec<_> = self.named.iter().filter(|ty| !types.contains(ty)).cloned().collect();
+        types.extend(more);
+        types
     }
 
     /// The types to try for a value on which these patterns are written. Some may not fit them.
-    pub(crate) fn candidates<'e>(
+    pub(super) fn candidates<'e>(
         &self,
         patterns: impl Iterator<Item = &'e Expr>,
         world: &mut dyn World,

@@ -1,17 +1,18 @@
 //! Tries the cases of one item, and sums them up in a verdict.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
-use dsl::{Rule, Type};
+use dsl::{ActionKind, Datum, Level, Rule, RuleKind, Type};
 
-use crate::case::{self, Case};
-use crate::form::Replacement;
-use crate::item::Item;
-use crate::refinement::{self, Outcome};
+use super::case::Case;
+use super::form::{self, Replacement};
+use super::item::Item;
+use super::{choices, statement, unfolding, usual};
+use crate::question::Question;
+use crate::refinement::Outcome;
 use crate::solver::Solver;
-use crate::term::Terms;
-use crate::verdict::{Counterexample, Gap, Proof, Stop, Verdict};
-use crate::{claim, form, unfolding, usual};
+use crate::verdict::{Counterexample, Gap, Proof, Reach, Verdict};
 
 /// A case that z3 cannot finish is seldom alone, so after this many only narrower ones are tried.
 const MAX_UNFINISHED: usize = 2;
@@ -25,6 +26,8 @@ struct Trial {
     /// The cases that are in doubt or were not tried.
     undecided: Vec<Coordinates>,
     reread: Vec<String>,
+    reach: BTreeSet<Reach>,
+    samples: BTreeMap<String, BTreeSet<Datum>>,
     /// The first reason why there is no proof.
     gap: Option<Gap>,
     /// Whether that reason is z3's limit.
@@ -74,9 +77,19 @@ impl Trial {
         rule: &Rule,
         solver: &mut Solver,
     ) -> io::Result<Option<Counterexample>> {
+        // These state no value, so no match can make them wrong.
+        match rule.last_action().filter(|_| rule.header.level == Level::Llvm) {
+            Some(ActionKind::Inline | ActionKind::ConstantFold) => {
+                self.reach.insert(Reach::Llvm);
+                return Ok(None);
+            }
+            Some(ActionKind::Split) => return Ok(None),
+            _ => {}
+        }
         let directions: &[bool] = if item.lacks_converse(rule) { &[false, true] } else { &[false] };
-        for form in form::forms(item.set, rule) {
-            let cases = match form.as_ref().map_err(Gap::clone).and_then(case::cases) {
+        let (forms, mut unfit) = (form::forms(item.set, rule), BTreeMap::new());
+        for form in &forms {
+            let cases = match form.as_ref().map_err(Gap::clone).and_then(choices::cases) {
                 Ok(cases) => cases,
                 Err(gap) => {
                     self.leave_open(Coordinates::new(rule, &[]), gap);
@@ -101,18 +114,22 @@ impl Trial {
                             self.ran_out |= self.gap.is_none();
                             self.leave_open(
                                 at,
-                                Gap::Value(format!("z3 could not finish it{}", case.place())),
+                                Gap(format!("z3 could not finish it{}", case.place())),
                             );
                         }
                     }
                 }
             }
-            if self.held.len() + self.undecided.len() == counted {
-                self.leave_open(
-                    Coordinates::new(rule, &[]),
-                    Gap::Value("none of the usual types fits it".into()),
-                );
-            }
+            // Of the forms of one alternative, some may have a number of operands that nothing fits.
+            let alternative = form.as_ref().map(|form| form.taken.clone()).unwrap_or_default();
+            *unfit.entry(alternative).or_insert(true) &= self.held.len() + self.undecided.len() == counted;
+        }
+        if unfit.values().any(|&is_unfit| is_unfit) {
+            let reason = match rule.root.symbol() {
+                Some(_) => "it changes a signature in a way that has no round trip",
+                None => "none of the usual types fits it",
+            };
+            self.leave_open(Coordinates::new(rule, &[]), Gap(reason.into()));
         }
         Ok(None)
     }
@@ -121,25 +138,31 @@ impl Trial {
         if case.form.replacement == Replacement::Pending {
             return self.pending_case(case, solver);
         }
-        let terms = Terms::default();
-        let outcome = match claim::claim(&terms, case, converse) {
-            Ok(claim) => match claim.machine.certain_doubt() {
-                // The rule is past proving, and this case cannot refute it.
-                Some(reason) if self.gap.is_some() => Outcome::Open(Gap::Value(reason.into())),
-                _ => refinement::check(&claim, solver)?,
-            },
-            Err(Stop::Impossible) => Outcome::Impossible,
-            Err(Stop::Gap(gap)) => Outcome::Open(gap),
+        let question = Question {
+            encode: &|terms, rounds| statement::claim(terms, case, converse, rounds),
+            is_past_proving: self.gap.is_some(),
         };
-        if matches!(outcome, Outcome::Holds) {
-            self.reread.extend(case.form.reread(converse));
+        let mut outcome = question.ask(solver, &mut self.reach)?;
+        match &mut outcome {
+            Outcome::Holds => {
+                self.reread.extend(case.form.reread(converse));
+                for (name, value) in &case.samples {
+                    self.samples.entry(name.clone()).or_default().insert(value.clone());
+                }
+            }
+            Outcome::Fails(example) => {
+                let rule = case.form.rule;
+                example.instance = Coordinates::new(rule, &[]).row;
+                example.backward = converse != matches!(rule.kind, RuleKind::Equality { reversed: true, .. });
+            }
+            _ => {}
         }
         Ok(outcome)
     }
 
     fn pending_case(&mut self, case: &Case<'_>, solver: &mut Solver) -> io::Result<Outcome> {
-        let rule = unfolding::unfold(case);
-        match rule.as_ref().map_err(Gap::clone).and_then(|rule| case.form.unfolded(rule)) {
+        let unfolded = unfolding::unfold(case);
+        match unfolded.as_ref().map_err(Gap::clone).and_then(|unfolded| case.form.unfolded(unfolded)) {
             Ok(form) => match case.carried_to(&form) {
                 Some(case) => self.case(&case, false, solver),
                 None => Ok(Outcome::Impossible),
@@ -160,14 +183,16 @@ impl Trial {
     fn verdict(mut self) -> Verdict {
         self.reread.sort();
         self.reread.dedup();
-        let (rows, proof) =
-            (self.rows_that_hold(), Proof { types: self.types_that_hold(), reread: self.reread });
+        let (rows, types) = (self.rows_that_hold(), self.types_that_hold());
+        let samples = self.samples.into_iter().map(|(name, values)| Reach::Samples(name, values.into_iter().collect()));
+        self.reach.extend(samples);
+        let proof = Proof { types, reread: self.reread, reach: self.reach };
         let reason = match self.gap {
             None => return Verdict::Proved(proof),
-            Some(Gap::Value(reason)) if self.ran_out => reason,
+            Some(Gap(reason)) if self.ran_out => reason,
             Some(gap) => return Verdict::Unknown(gap),
         };
-        Verdict::Unknown(Gap::Value(match rows {
+        Verdict::Unknown(Gap(match rows {
             _ if !proof.types.is_empty() => format!("{reason}; it holds{proof}"),
             Some(rows) => format!("{reason}; it holds for {rows}{proof}"),
             None => reason,

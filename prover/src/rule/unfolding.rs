@@ -1,20 +1,21 @@
 //! Writes out a rule's lists and static `if`s for one case of its match, as the engine does for one match.
 
-use dsl::{Datum, Expr, NodeId, Query, Rule, VarId, World};
+use dsl::{Datum, Expr, ListOperand, NodeId, Query, Unfolded, VarId, World};
 
-use crate::case::{Case, Known};
+use super::case::Case;
+use super::known::Known;
 use crate::verdict::{Gap, unmodelled};
 
-/// The types of a case as a match. Whatever else it is asked would come out absent, and pick an arm that
+/// What is known of a case, as a match. Whatever else it is asked would come out absent, and pick an arm that
 /// a real match need not pick, so it takes note.
-struct TypesAlone {
+struct Cautious {
     known: Known,
     /// The nodes whose types the terms ask for. Unfolding itself asks about every node of the match.
     read: Vec<NodeId>,
     has_guessed: bool,
 }
 
-impl World for TypesAlone {
+impl World for Cautious {
     fn variable(&self, variable: VarId) -> Option<&Datum> {
         self.known.variable(variable)
     }
@@ -23,16 +24,20 @@ impl World for TypesAlone {
         self.known.bind(variable, value);
     }
 
+    fn bind_operand(&mut self, operand: ListOperand, index: usize) {
+        self.known.bind_operand(operand, index);
+    }
+
     fn ask(&mut self, question: &Expr) -> Datum {
-        let answer = self.known.ask(question);
+        let answer = self.known.answer(question);
         let is_idle =
             matches!(question, Expr::Query(Query::Type, Some(node), _) if !self.read.contains(node));
-        self.has_guessed |= answer == Datum::Absent && !is_idle;
-        answer
+        self.has_guessed |= answer.is_none() && !is_idle;
+        answer.into()
     }
 }
 
-pub(crate) fn unfold(case: &Case<'_>) -> Result<Rule, Gap> {
+pub(super) fn unfold(case: &Case<'_>) -> Result<Unfolded, Gap> {
     let rule = case.form.rule;
     let mut read = Vec::new();
     for term in rule.terms() {
@@ -44,9 +49,9 @@ pub(crate) fn unfold(case: &Case<'_>) -> Result<Rule, Gap> {
             })
         });
     }
-    let mut world = TypesAlone { known: case.known.clone(), read, has_guessed: false };
+    let mut world = Cautious { known: case.known.clone(), read, has_guessed: false };
     match rule.unfold(&mut world) {
-        Ok(unfolded) if !world.has_guessed => Ok(unfolded.rule),
+        Ok(unfolded) if !world.has_guessed => Ok(unfolded),
         _ => unmodelled(format!("the types of its match do not settle what it builds{}", case.place())),
     }
 }

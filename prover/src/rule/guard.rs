@@ -11,7 +11,7 @@ use dsl::{
 };
 use rustc_hash::FxHashMap;
 
-use crate::encoder::Encoder;
+use super::walk::Walk;
 use crate::term::{Sort, Term, Terms};
 use crate::verdict::Stop;
 
@@ -23,12 +23,12 @@ const MAX_SHIFT: u32 = 128;
 
 /// What a rule sees besides its operands.
 #[derive(Default)]
-pub(crate) struct Context<'t> {
+pub(super) struct Context<'t> {
     /// What holds whenever the rule fires.
-    pub(crate) conditions: Vec<Term<'t>>,
-    pub(crate) facts: Vec<(FactId, Term<'t>)>,
+    pub(super) conditions: Vec<Term<'t>>,
+    pub(super) facts: Vec<(FactId, Term<'t>)>,
     /// Conditions of which one always holds, and under each of which a constant is known.
-    pub(crate) splits: Vec<Term<'t>>,
+    pub(super) splits: Vec<Term<'t>>,
     /// The variables that matched constants bind, such as `C` in `shl(%x, C)`.
     numbers: FxHashMap<VarId, (Term<'t>, Type)>,
     /// Whether a value is a constant, and whether it is one number in all lanes.
@@ -41,7 +41,7 @@ pub(crate) struct Context<'t> {
 
 impl Context<'_> {
     /// Whether nothing but types was looked at.
-    pub(crate) fn is_empty(&self) -> bool {
+    pub(super) fn is_empty(&self) -> bool {
         self.conditions.is_empty() && self.facts.is_empty() && self.constants.is_empty()
     }
 }
@@ -117,9 +117,9 @@ fn fits(value: Term<'_>, width: u32) -> Term<'_> {
     survives(true) | survives(false)
 }
 
-impl<'t> Encoder<'_, 't> {
+impl<'t> Walk<'_, 't> {
     /// Takes a clause of the guard as given.
-    pub(crate) fn assume(&mut self, clause: &Expr, span: Span) -> Result<(), Stop> {
+    pub(super) fn assume(&mut self, clause: &Expr, span: Span) -> Result<(), Stop> {
         let holds = self.condition(clause)?;
         let holds =
             self.or_anything(holds, format!("it depends on the guard `{}`", self.case.form.quote(span)));
@@ -128,7 +128,7 @@ impl<'t> Encoder<'_, 't> {
     }
 
     /// Takes as given that the rule's file is imported, which can narrow the facts that it reads.
-    pub(crate) fn assume_imported(&mut self) -> Result<(), Stop> {
+    pub(super) fn assume_imported(&mut self) -> Result<(), Stop> {
         let mut file = self.case.form.rule.header.span.file;
         let imports = &self.case.form.set.imports;
         // A file that is reached in two ways is taken to hold always.
@@ -145,7 +145,7 @@ impl<'t> Encoder<'_, 't> {
     }
 
     /// The bits of one lane of a constant that is matched or built.
-    pub(crate) fn number(&mut self, node: NodeId, number: &Expr, ty: &Type) -> Result<Term<'t>, Stop> {
+    pub(super) fn number(&mut self, node: NodeId, number: &Expr, ty: &Type) -> Result<Term<'t>, Stop> {
         let (form, terms) = (self.case.form, self.machine.terms);
         let (width, matched) = (ty.bits().ok_or(Stop::Impossible)?, form.matched[node.index()]);
         if let Some(known) = self.case.known.evaluate(number) {
@@ -226,6 +226,9 @@ impl<'t> Encoder<'_, 't> {
             }
             Expr::Query(Query::Arch, ..) => {
                 Some(Symbolic::Text(terms.uninterpreted("arch", Sort::Bits(FACT_WIDTH), &[])))
+            }
+            Expr::Search(dsl::Search::Is(_), pattern) if self.case.form.absorbed.contains(pattern) => {
+                Some(Symbolic::Known(true.into()))
             }
             Expr::Identical(a, b) => self.identical(*a, *b)?,
             Expr::Binary(operator, sides) => {
