@@ -29,6 +29,13 @@ impl Source {
         Self { identity: name.clone(), name, text: text.into() }
     }
 
+    /// Drops a byte-order mark, and ends each line in `\n`. Spans count the bytes of that text.
+    pub fn normalize(&mut self) {
+        if self.text.starts_with('\u{feff}') || self.text.contains('\r') {
+            self.text = self.text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        }
+    }
+
     /// The line of a byte offset, from 1.
     pub fn line_of(&self, offset: u32) -> usize {
         1 + self.text.as_bytes()[..offset as usize].iter().filter(|&&byte| byte == b'\n').count()

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::error::ErrorKind;
-use clap::{CommandFactory, Parser};
+use clap::{Args as _, CommandFactory, FromArgMatches, Parser};
 
 use crate::Builder;
 use crate::arguments::fact;
@@ -35,9 +35,27 @@ pub(super) struct Args {
     pub(super) rewrite: Rewrite,
 }
 
+impl Args {
+    /// Ends the process after bad usage or `--help`.
+    pub(super) fn read() -> Self {
+        Self::try_parse()
+            .or_else(|error| Self::with_input_named_as_command().ok_or(error))
+            .unwrap_or_else(|it| it.exit())
+    }
+
+    /// `fmt --patterns a.pat` rewrites the file `fmt`, as it did before there was such a command.
+    fn with_input_named_as_command() -> Option<Self> {
+        std::env::args_os().nth(1).filter(|first| first == "fmt" || first == "lsp")?;
+        let matches = Rewrite::augment_args(clap::Command::new("gpufix-rewrite")).try_get_matches().ok()?;
+        let rewrite = Rewrite::from_arg_matches(&matches).ok()?;
+        if rewrite.rules.is_empty() { None } else { Some(Args { command: None, rewrite }) }
+    }
+}
+
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
     Check(super::check::Check),
+    Fmt(super::format::Fmt),
     List(super::list::List),
     Prove(super::prove::Prove),
     Test(super::test::Test),

@@ -7,6 +7,7 @@ mod check;
 mod clashes;
 mod depfile;
 mod destination;
+mod format;
 mod generate;
 mod inspect;
 mod list;
@@ -15,12 +16,11 @@ mod prove;
 mod rewrite;
 mod task;
 mod test;
+mod walk;
 mod workers;
 
 use std::io::Write;
 use std::process::ExitCode;
-
-use clap::Parser;
 
 #[cfg(test)]
 pub(crate) use self::args::Rules;
@@ -33,12 +33,13 @@ type Status = Result<bool, Error>;
 
 /// Exits with 0 on success, 1 for bad input and 2 for bad usage.
 pub fn main() -> ExitCode {
-    let args = Args::parse();
+    let args = Args::read();
     lowering::claim_llvm();
     lowering::process::catch_crashes();
     blame::without_input();
     let status = match &args.command {
         Some(Command::Check(args)) => check::run(args),
+        Some(Command::Fmt(args)) => format::run(args),
         Some(Command::List(args)) => list::run(args),
         Some(Command::Prove(args)) => prove::run(args),
         Some(Command::Test(args)) => test::run(args),

@@ -12,6 +12,7 @@ mod errors;
 mod execution;
 #[cfg(feature = "llvm22")]
 mod floats;
+mod format;
 mod generated;
 mod guarantees;
 #[cfg(feature = "llvm22")]

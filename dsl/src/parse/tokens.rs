@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Kind;
 
-pub(super) const BYTE_ORDER_MARK: char = '\u{feff}';
+pub(crate) const BYTE_ORDER_MARK: char = '\u{feff}';
 
 /// The punctuation of more than one character.
 const SYMBOLS: [&str; 3] = ["<=>", "=>", ".."];

@@ -55,7 +55,7 @@ pub struct Node<'t, 's> {
 
 /// The children of a node that carry its meaning: all but trivia, punctuation and the fixed pieces of names.
 #[derive(Clone)]
-pub(super) struct Parts<'t, 's> {
+pub(crate) struct Parts<'t, 's> {
     tree: &'t Tree<'s>,
     entries: &'t [Entry],
 }
@@ -175,7 +175,7 @@ impl<'t, 's> Node<'t, 's> {
         found
     }
 
-    pub(super) fn parts(self) -> Parts<'t, 's> {
+    pub(crate) fn parts(self) -> Parts<'t, 's> {
         Parts { tree: self.tree, entries: self.descendants }
     }
 

@@ -5,6 +5,7 @@ mod control;
 mod documentation;
 mod editors;
 mod files;
+mod format;
 mod growth;
 mod items;
 mod libraries;

@@ -54,14 +54,14 @@ fn check_tree(text: &str) {
 }
 
 /// A few lines of a library.
-fn excerpt() -> impl Strategy<Value = String> {
+pub(crate) fn excerpt() -> impl Strategy<Value = String> {
     (select(&LIBRARIES[..]), any::<Index>(), 1..8_usize).prop_map(|(name, first, count)| {
         let text = library(name).unwrap().text;
         text.split_inclusive('\n').skip(first.index(text.lines().count())).take(count).collect()
     })
 }
 
-fn noise() -> impl Strategy<Value = String> {
+pub(crate) fn noise() -> impl Strategy<Value = String> {
     r#"[\]\[(){}<>"\\#,;:=!%@^.* \t\r\n\x{a0}\x{feff}éa-z0-9]{1,3}|=>| for |(?s:.)"#
 }
 
