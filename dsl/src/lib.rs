@@ -12,6 +12,7 @@
 // The parser that pest generates without `std` names this crate.
 extern crate alloc;
 
+pub mod analysis;
 mod annotation;
 mod attribute;
 mod builtin;
@@ -48,6 +49,8 @@ mod types;
 mod typing;
 mod unfold;
 mod vocabulary;
+
+use std::cell::RefCell;
 
 pub use annotation::{Annotation, MetadataOperand, Place, Setting};
 pub use attribute::AttributeKind;
@@ -121,19 +124,26 @@ impl Errors {
 
 /// Compiles `files` and what they import. Every file sees the `def`s of the first, the prelude.
 pub fn compile(files: Vec<Source>, loader: &mut dyn Loader) -> Result<RuleSet, Errors> {
+    let (rules, diagnostics) = compile_what_is_right(files, loader, None);
+    if diagnostics.is_empty() { Ok(rules) } else { Err(Errors { sources: rules.sources, diagnostics }) }
+}
+
+/// The rules of the items that have no mistake, and the errors of the others in file order.
+fn compile_what_is_right(
+    files: Vec<Source>,
+    loader: &mut dyn Loader,
+    notes: Option<&RefCell<elaborate::Notes>>,
+) -> (RuleSet, Vec<Diagnostic>) {
     let texts = typed_arena::Arena::new();
     let (mut rules, mut diagnostics) = (RuleSet::default(), Vec::new());
     let program = load::load(files, loader, &texts, &mut rules, &mut diagnostics);
-    elaborate::elaborate(&program, &mut rules, &mut diagnostics);
+    elaborate::elaborate(&program, &mut rules, &mut diagnostics, notes);
     if diagnostics.is_empty() {
         diagnostics = lint::conflicting_models(&rules);
     }
-    if diagnostics.is_empty() {
-        return Ok(rules);
-    }
     diagnostics.sort_by(|a, b| (a.span(), &a.message).cmp(&(b.span(), &b.message)));
     diagnostics.dedup();
-    Err(Errors { sources: rules.sources, diagnostics })
+    (rules, diagnostics)
 }
 
 /// What [`compile`] gives for the files of `rules` followed by `files`, for the cost of the latter alone.
@@ -145,6 +155,6 @@ pub fn extend(mut rules: RuleSet, files: Vec<Source>, loader: &mut dyn Loader) -
     if program.reaches_back(&rules.sources[..earlier], &rules.facts) {
         return None;
     }
-    elaborate::elaborate(&program, &mut rules, &mut diagnostics);
+    elaborate::elaborate(&program, &mut rules, &mut diagnostics, None);
     diagnostics.is_empty().then_some(rules)
 }

@@ -55,6 +55,11 @@ impl Span {
         self.start as usize..self.end as usize
     }
 
+    /// Whether all of `part` lies in this span.
+    pub fn covers(self, part: Span) -> bool {
+        self.file == part.file && self.start <= part.start && part.end <= self.end
+    }
+
     /// From the start of this span to the end of `last`.
     pub fn to(self, last: Span) -> Span {
         Span { end: last.end, ..self }

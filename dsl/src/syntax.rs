@@ -26,6 +26,7 @@ pub(crate) struct Item<'s> {
     /// The comment right above.
     pub(crate) reason: String,
     pub(crate) line: usize,
+    pub(crate) text: &'s str,
     pub(crate) span: Span,
 }
 

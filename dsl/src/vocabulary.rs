@@ -7,11 +7,11 @@ use crate::op::Op;
 use crate::parse::KEYWORDS;
 use crate::rule::EdgeKind;
 
-const CLAUSES: [&str; 14] = [
+pub(crate) const CLAUSES: [&str; 14] = [
     "for", "in", "fn", "kernel", "with", "without", "where", "assume", "to", "unwind", "else", "exit",
     "atomic", "once",
 ];
-const FORMS: [&str; 8] = ["block", "edge", "fold", "address", "ptr", "vscale", "result", "cc"];
+pub(crate) const FORMS: [&str; 8] = ["block", "edge", "fold", "address", "ptr", "vscale", "result", "cc"];
 
 /// The keywords, opcodes, flags and functions. A word may come twice.
 pub fn vocabulary() -> impl Iterator<Item = &'static str> {

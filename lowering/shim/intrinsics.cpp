@@ -12,6 +12,11 @@ extern "C" Text gpufix_intrinsic_base(Text name) {
   return id == Intrinsic::not_intrinsic ? StringRef() : Intrinsic::getBaseName(id);
 }
 
+// The same of the intrinsic at this place among all; empty past the last.
+extern "C" Text gpufix_intrinsic_at(size_t index) {
+  return index + 1 < Intrinsic::num_intrinsics ? Intrinsic::getBaseName(index + 1) : StringRef();
+}
+
 // The type of an intrinsic that has only one; else null.
 extern "C" FunctionType *gpufix_intrinsic_type(Module *module, Text name) {
   const Intrinsic::ID id = intrinsicNamed(name);

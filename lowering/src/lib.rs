@@ -9,7 +9,7 @@ use std::time::Duration;
 use engine::Host;
 use engine::ir::Module;
 
-pub use llvm::{LiveModule, borrow, claim_llvm, process, version as llvm_version};
+pub use llvm::{LiveModule, borrow, claim_llvm, intrinsic_names, process, version as llvm_version};
 pub use mir::{TableFile, Tables};
 
 /// How an LLVM module is written.

@@ -57,6 +57,7 @@ pub(super) enum Command {
     Check(super::check::Check),
     Fmt(super::format::Fmt),
     List(super::list::List),
+    Lsp(super::lsp::Lsp),
     Prove(super::prove::Prove),
     Test(super::test::Test),
 }

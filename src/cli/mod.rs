@@ -11,6 +11,7 @@ mod format;
 mod generate;
 mod inspect;
 mod list;
+mod lsp;
 mod output;
 mod prove;
 mod rewrite;
@@ -41,6 +42,7 @@ pub fn main() -> ExitCode {
         Some(Command::Check(args)) => check::run(args),
         Some(Command::Fmt(args)) => format::run(args),
         Some(Command::List(args)) => list::run(args),
+        Some(Command::Lsp(args)) => lsp::run(args),
         Some(Command::Prove(args)) => prove::run(args),
         Some(Command::Test(args)) => test::run(args),
         None => rewrite::run(&args.rewrite),

@@ -18,6 +18,7 @@ mod guarantees;
 #[cfg(feature = "llvm22")]
 mod libraries;
 mod linking;
+mod lsp;
 mod machine;
 mod options;
 mod outputs;

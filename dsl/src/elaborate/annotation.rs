@@ -35,7 +35,7 @@ enum Written<'a, 's> {
 }
 
 /// Whether an operation with this opcode can be a call or a function.
-pub(super) fn takes_attributes(op: Option<Op>) -> bool {
+pub(crate) fn takes_attributes(op: Option<Op>) -> bool {
     op.is_none_or(|op| op.info().signature == Signature::Call || op == Op::Function)
 }
 

@@ -173,7 +173,7 @@ fn with_attribute_help(error: Diagnostic, name: &str, op: Option<Op>) -> Diagnos
     }
 }
 
-fn allowed(op: Option<Op>) -> (Flags, &'static [Property]) {
+pub(crate) fn allowed(op: Option<Op>) -> (Flags, &'static [Property]) {
     match op {
         Some(Op::Machine) | None => (Flags::all(), &[]),
         Some(op) => (op.info().flags, op.info().properties),

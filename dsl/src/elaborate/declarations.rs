@@ -1,12 +1,13 @@
 //! What items declare for other items: facts, `def`s, source operations and models.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 use rustc_hash::FxHashMap;
 
 use super::expression::number;
 use super::model::Models;
 use super::node::constant_word;
+use super::notes::Notes;
 use super::operation::ACTIONS;
 use crate::builtin::FUNCTIONS;
 use crate::datum::{Datum, Sort};
@@ -18,7 +19,7 @@ use crate::source::FileId;
 use crate::syntax::{Form, Item, ItemKind, Syntax, Word};
 use crate::types::Type;
 
-const FACT_SORTS: [(&str, Sort); 6] = [
+pub(crate) const FACT_SORTS: [(&str, Sort); 6] = [
     ("bool", Sort::Bool),
     ("integer", Sort::Int),
     ("int", Sort::Int),
@@ -37,6 +38,8 @@ pub(super) struct Declarations<'a, 's> {
     /// For each file, the files whose `def`s it sees, nearest first.
     visible: Vec<Vec<FileId>>,
     pub(super) models: Models,
+    /// Only an editor wants them.
+    pub(super) notes: Option<&'a RefCell<Notes>>,
 }
 
 impl<'a, 's> Declarations<'a, 's> {
@@ -49,6 +52,7 @@ impl<'a, 's> Declarations<'a, 's> {
             source_ops: FxHashMap::default(),
             visible: visible_files(program, rules.sources.len()),
             models: Models::default(),
+            notes: None,
         };
         declarations.models.extend(&rules.sequel.models);
         for item in program.earlier.iter().chain(&program.items).map(|placed| &placed.item) {

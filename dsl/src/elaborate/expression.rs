@@ -197,6 +197,7 @@ impl<'a, 's> Elaborator<'a, 's> {
                 return Ok((Expr::Const(Datum::Decimal(word.into())), Sort::Decimal));
             }
             _ if let Some((fact, sort)) = self.declarations.fact(word) => {
+                self.note_fact(word);
                 return Ok((Expr::Fact(fact), sort));
             }
             // In a table, `frames` is a word like any other unless a list is wanted.
@@ -280,6 +281,7 @@ impl<'a, 's> Elaborator<'a, 's> {
             match part {
                 Part::Text(fixed) => text.push_str(fixed),
                 Part::Computed(syntax) if let Some(word) = self.substituted_text(at.with(syntax)) => {
+                    self.note_spelt(word);
                     text.push_str(word)
                 }
                 Part::Computed(syntax) => {

@@ -24,6 +24,7 @@ impl<'a, 's> Elaborator<'a, 's> {
     ) -> Sorted {
         let file = self.file(head.frame);
         if let Some(def) = self.declarations.def(name, file) {
+            self.note_def(name, def);
             return self.expand(def, arguments, (Usage::Guard, span), |this, body, mut demands| {
                 let (body, sort) = this.expression(body, position, hint)?;
                 if demands.is_empty() || sort != Sort::Bool {

@@ -76,6 +76,7 @@ pub(super) fn elaborate<'a, 's>(
         let mut errors = std::mem::take(&mut elaborator.errors);
         errors.extend(result.err());
         if !errors.is_empty() {
+            elaborator.note_types_of_match();
             let with_instance = |error: Diagnostic| match item.loops.first() {
                 Some(first) => error.label(first.names[0].span, format!("with {instance}")),
                 None => error,
@@ -224,6 +225,7 @@ impl<'a, 's> Elaborator<'a, 's> {
         guard: Option<&'a Syntax<'s>>,
     ) -> Elaborated<Left> {
         let root = self.node(pattern, Mode::Match)?;
+        self.note_root(root);
         self.settle_match(root)?;
         let root = Root::new(&self.nodes, root);
         self.root_heads.clone_from(&root.heads);
@@ -292,6 +294,7 @@ impl<'a, 's> Elaborator<'a, 's> {
         }
         self.decide_likeness(&left.root, &terms);
         let typing = self.check_types(&left.root, &terms)?;
+        self.note_types(&typing);
         let call = &self.nodes[left.root.node.index()];
         if let RuleKind::Model { .. } = kind
             && let Some(Callee::Named(callee)) = call.operation().map(|it| &it.callee)

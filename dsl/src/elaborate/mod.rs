@@ -20,12 +20,15 @@ mod list;
 mod model;
 mod names;
 mod node;
+mod notes;
 mod operation;
 mod plain;
 mod scope;
 mod symbol;
 mod table;
 mod type_check;
+
+use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
 
@@ -36,12 +39,16 @@ use crate::parse::MAX_NESTING;
 use crate::rule::{Import, ItemId, Level, Node, NodeId, NodeKind, RuleSet, VarId, Variable};
 use crate::source::{FileId, Span};
 use crate::syntax::{ItemKind, Syntax};
+pub(crate) use annotation::takes_attributes;
+pub(crate) use attribute::allowed as flags_and_properties;
 use bindings::{Bits, Bound};
 pub(crate) use control::COMPOUND_TERMS;
 use declarations::Declarations;
+pub(crate) use declarations::FACT_SORTS;
 pub(crate) use effects::EFFECTS;
 use from_root::Spelling;
 use names::{Binding, Frame, RULE};
+pub(crate) use notes::{Finding, Notes};
 pub(crate) use operation::{ACTIONS, CONSTANT_FOLD, CONSTANTS};
 use scope::Ended;
 
@@ -55,8 +62,17 @@ const USUAL_NODES: usize = 32;
 
 type Elaborated<T> = Result<T, Diagnostic>;
 
-pub(crate) fn elaborate(program: &Program<'_>, rules: &mut RuleSet, errors: &mut Vec<Diagnostic>) {
+pub(crate) fn elaborate(
+    program: &Program<'_>,
+    rules: &mut RuleSet,
+    errors: &mut Vec<Diagnostic>,
+    notes: Option<&RefCell<Notes>>,
+) {
     let mut declarations = Declarations::collect(program, rules, errors);
+    if let Some(notes) = notes {
+        notes.borrow_mut().start(program, &declarations, rules.sources.len());
+    }
+    declarations.notes = notes;
     let roots = rules.imports.partition_point(|import| import.by.is_none());
     rules
         .imports
@@ -166,6 +182,7 @@ impl<'a, 's> Elaborator<'a, 's> {
     /// Starts on another rule of the same item, with the memory of the last. It keeps the first
     /// `frames`, to which the cells of a `for` refer.
     fn restart(&mut self, frames: usize, row: &[Binding<'a, 's>]) {
+        self.note_restart();
         self.frames.truncate(frames);
         row.clone_into(&mut self.frames[RULE.index()].bindings);
         self.nodes.clear();

@@ -92,19 +92,26 @@ pub(super) enum Usage {
 
 impl<'a, 's> Elaborator<'a, 's> {
     pub(super) fn lookup(&mut self, name: &str, frame: FrameId) -> Option<Meaning<'a, 's>> {
-        let own = &self.frames[frame.index()];
-        let (frame, index) = match own.bindings.iter().rposition(|binding| binding.is(name)) {
-            Some(index) => (frame, index),
-            None if own.shares_with_rule => {
-                let is_shared =
-                    |it: &Binding<'_, '_>| it.is(name) && !matches!(it.meaning, Meaning::Syntax(_));
-                (RULE, self.frames[RULE.index()].bindings.iter().rposition(is_shared)?)
-            }
-            None => return None,
-        };
+        let found = self.find(name, frame);
+        self.note_binding(name, found.map(|(frame, index)| &self.frames[frame.index()].bindings[index]));
+        let (frame, index) = found?;
         let binding = &mut self.frames[frame.index()].bindings[index];
         binding.used = true;
         Some(binding.meaning)
+    }
+
+    /// The frame that binds a name, and its place there.
+    fn find(&self, name: &str, frame: FrameId) -> Option<(FrameId, usize)> {
+        let own = &self.frames[frame.index()];
+        match own.bindings.iter().rposition(|binding| binding.is(name)) {
+            Some(index) => Some((frame, index)),
+            None if own.shares_with_rule => {
+                let is_shared =
+                    |it: &Binding<'_, '_>| it.is(name) && !matches!(it.meaning, Meaning::Syntax(_));
+                Some((RULE, self.frames[RULE.index()].bindings.iter().rposition(is_shared)?))
+            }
+            None => None,
+        }
     }
 
     /// Whether the rule reads a name, or for the name of a `for`, whether a later `for` does.
@@ -129,7 +136,9 @@ impl<'a, 's> Elaborator<'a, 's> {
     }
 
     pub(super) fn declare(&mut self, name: &'s str, span: Span, meaning: Meaning<'a, 's>, frame: FrameId) {
-        self.bindings(frame).push(Binding { name, meaning, span, used: false });
+        let binding = Binding { name, meaning, span, used: false };
+        self.note_binding(name, Some(&binding));
+        self.bindings(frame).push(binding);
     }
 
     pub(super) fn declare_variable(

@@ -44,7 +44,7 @@ pub(super) struct Application<'a, 's> {
 impl<'a, 's> Elaborator<'a, 's> {
     pub(super) fn operation(&mut self, at: Closure<'a, 's>, mode: Mode) -> Elaborated<NodeId> {
         let application = self.application(at);
-        self.apply(&application, mode, None)
+        self.apply(&application, mode, None).inspect(|&node| self.note_operation(at, node))
     }
 
     pub(super) fn application(&mut self, at: Closure<'a, 's>) -> Application<'a, 's> {
@@ -180,6 +180,9 @@ impl<'a, 's> Elaborator<'a, 's> {
         let own = is_compound || matches!(word, "block" | "edge" | "fold" | "address");
         if def.is_none() && source_op.is_none() && !own {
             return Ok(None);
+        }
+        if let Some(def) = def.or(source_op.map(|items| items[0])) {
+            self.note_def(word, def);
         }
         if let Some((_, attribute)) = it.attributes.first().filter(|_| word != "edge") {
             return Err(Diagnostic::error(

@@ -84,8 +84,12 @@ impl<'a, 's> Elaborator<'a, 's> {
                 Ok(elements)
             }
             Form::Word(name) => match this.declarations.def(name, this.file(list.frame)) {
-                Some(def) => this
-                    .expand(def, Some(&[]), (Usage::Guard, list.span()), |this, body, _| this.elements(body)),
+                Some(def) => {
+                    this.note_def(name, def);
+                    this.expand(def, Some(&[]), (Usage::Guard, list.span()), |this, body, _| {
+                        this.elements(body)
+                    })
+                }
                 // `(half)` is a list of one. A bare word is meant to name a list.
                 None if list.span().range().len() > name.len() || !this.expanding.is_empty() => {
                     Ok(vec![list])

@@ -72,7 +72,7 @@ fn item<'s>(node: Node<'_, 's>, reason: String, line: usize) -> Parsed<Item<'s>>
         _ if equality => ItemKind::Equality([next(), next()]),
         _ => ItemKind::Directed { pattern: next(), actions: expressions.collect() },
     };
-    Ok(Item { kind, name, once, loops, scope, guard, assume, reason, line, span })
+    Ok(Item { kind, name, once, loops, scope, guard, assume, reason, line, text: node.text(), span })
 }
 
 /// What an item is made of, whichever kind it is.

@@ -12,7 +12,7 @@ use crate::diagnostic::Diagnostic;
 use grammar::{Grammar, Rule};
 pub(crate) use item::items;
 pub use kind::Kind;
-pub(crate) use tokens::BYTE_ORDER_MARK;
+pub(crate) use tokens::{BYTE_ORDER_MARK, is_word, tokens};
 pub use tree::{Node, Tree};
 
 /// How deep a pattern can nest. Every walk over a pattern recurses, and this bounds them all.

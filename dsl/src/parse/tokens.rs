@@ -10,7 +10,7 @@ pub(crate) const BYTE_ORDER_MARK: char = '\u{feff}';
 const SYMBOLS: [&str; 3] = ["<=>", "=>", ".."];
 
 /// The tokens of `text[range]`, which together cover it. A word is [`Kind::Text`].
-pub(super) fn tokens(text: &str, range: Range<usize>) -> impl Iterator<Item = (Kind, Range<usize>)> {
+pub(crate) fn tokens(text: &str, range: Range<usize>) -> impl Iterator<Item = (Kind, Range<usize>)> {
     let mut start = range.start;
     std::iter::from_fn(move || {
         let rest = &text[start..range.end];
@@ -59,6 +59,6 @@ pub(super) fn is_line_break(character: char) -> bool {
     character == '\n' || character == '\r'
 }
 
-fn is_word(character: char) -> bool {
+pub(crate) fn is_word(character: char) -> bool {
     character.is_alphanumeric() || character == '_'
 }

@@ -122,6 +122,11 @@ impl<'r> Typing<'r> {
         self.slots[node.index()].class
     }
 
+    /// Whether two nodes are known to have one type.
+    pub(crate) fn are_tied(&self, a: NodeId, b: NodeId) -> bool {
+        self.slots[a.index()].group == self.slots[b.index()].group
+    }
+
     /// Whether the type is known, or will be when the rule fires.
     pub(crate) fn is_determined(&self, node: NodeId) -> bool {
         self.slots[node.index()].promised || self.type_of(node).is_some()

@@ -17,6 +17,11 @@ pub(super) fn base_name(name: &str) -> Option<String> {
     Some(shim::gpufix_intrinsic_base(name.into()).read()).filter(|base| !base.is_empty())
 }
 
+/// Every intrinsic of this LLVM, without type suffixes.
+pub fn intrinsic_names() -> Vec<String> {
+    (0..).map(|index| shim::gpufix_intrinsic_at(index).read()).take_while(|name| !name.is_empty()).collect()
+}
+
 /// The places whose type is overloaded, unknown, and the same as that of no known place.
 fn open_places(base: &str, known: &[Option<TypeId>]) -> Vec<usize> {
     let overloaded = shim::overloaded_types(base, known.len());

@@ -42,6 +42,7 @@ use rustc_hash::FxHashMap;
 pub use inkwell::support::get_llvm_version as version;
 
 use self::handle::Handle;
+pub use self::intrinsics::intrinsic_names;
 pub use self::live::LiveModule;
 pub use self::reader::claim_llvm;
 use self::shim::Details;

@@ -222,6 +222,7 @@ unsafe extern "C" {
     pub(super) safe fn gpufix_variable_space(module: LiveModule<'_>) -> u32;
 
     pub(super) safe fn gpufix_intrinsic_base(name: Text<'_>) -> Text<'static>;
+    pub(super) safe fn gpufix_intrinsic_at(index: usize) -> Text<'static>;
     pub(super) safe fn gpufix_intrinsic_type(module: LiveModule<'_>, name: Text<'_>) -> Option<TypeHandle>;
     fn gpufix_overloaded_types(name: Text<'_>, places: *mut u32, room: usize);
     pub(super) safe fn gpufix_overload(
