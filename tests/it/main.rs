@@ -34,3 +34,4 @@ mod signals;
 mod test;
 mod tutorial;
 mod usage;
+mod yaml;
