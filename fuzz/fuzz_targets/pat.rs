@@ -1,8 +1,9 @@
 //! Any text is compiled and checked, or refused with messages that can be drawn. Formatting loses none of it,
-//! changes no verdict, and leaves nothing for a second run.
+//! changes no verdict, and leaves nothing for a second run. An editor can ask about any place in it.
 
 #![no_main]
 
+use dsl::analysis::Analysis;
 use dsl::{NoImports, Source};
 
 const PRELUDE: &str = include_str!("../../patterns/prelude.pat");
@@ -30,12 +31,25 @@ fn format(text: &str) -> Option<String> {
     tidy.inspect_err(|errors| assert!(errors.render(false).starts_with("error"))).ok()
 }
 
+fn ask_about(text: &str) {
+    let analysis = Analysis::new(files(text), &mut NoImports);
+    if !analysis.errors.is_empty() {
+        analysis.warnings();
+    }
+    let text = &analysis.source().text;
+    for offset in [text.len() / 3, text.len() / 2, text.len()].map(|it| text.floor_char_boundary(it) as u32) {
+        analysis.describe(offset);
+        assert_eq!(analysis.complete(offset).span.end, offset);
+    }
+}
+
 fn without_blanks(text: &str) -> String {
     text.replace(|it: char| it.is_whitespace() || it == '\u{feff}', "")
 }
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let rules = check(text);
+    ask_about(text);
     if let Some(tidy) = format(text) {
         assert_eq!(without_blanks(&tidy), without_blanks(text));
         assert_eq!(format(&tidy).as_ref(), Some(&tidy));

@@ -1,5 +1,6 @@
 //! `lsp`: the language server, with the files and the intrinsics that the command knows.
 
+use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -34,7 +35,11 @@ pub(super) fn run(args: &Lsp) -> Status {
     let failed = |error| Error::new(format_args!("the language server cannot go on: {error}"));
     let mut worker = Command::new(std::env::current_exe().map_err(failed)?);
     worker.args(std::env::args_os().skip(1)).arg("--worker");
-    lsp::serve(worker).map_err(failed)
+    match lsp::serve(worker) {
+        // The editor has gone.
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(false),
+        result => result.map_err(failed),
+    }
 }
 
 impl lsp::Host for Library {

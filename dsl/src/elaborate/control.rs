@@ -164,6 +164,7 @@ impl<'a, 's> Elaborator<'a, 's> {
         self.hexadecimals.retain(|node| node.index() < nodes);
         self.searches.retain(|(node, _)| node.index() < nodes);
         self.matched_entries.retain(|node| node.index() < nodes);
+        self.note_lost_nodes();
     }
 
     /// Elaborates a term that a match may build never or often.

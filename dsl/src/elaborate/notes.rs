@@ -163,6 +163,13 @@ impl<'a, 's> Elaborator<'a, 's> {
         }
     }
 
+    /// Forgets the values whose nodes were taken back.
+    pub(super) fn note_lost_nodes(&self) {
+        if let Some(mut notes) = self.notes() {
+            notes.values.retain(|(_, node)| node.index() < self.nodes.len());
+        }
+    }
+
     /// Forgets the values of the last rule.
     pub(super) fn note_restart(&self) {
         if let Some(mut notes) = self.notes() {

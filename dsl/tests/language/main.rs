@@ -1,5 +1,6 @@
 //! The pattern language from the outside: what compiles, to what, and every message.
 
+mod analysis;
 mod attributes;
 mod control;
 mod documentation;

@@ -32,14 +32,35 @@ fn no_mistake_hides_another() {
     let mut editor = Editor::new(&[]);
     let text = "\u{feff}rule a: @\"é😀\"(%x) => %y\r\nfact read_by_b = true\r\nrule b: freeze(%x where read_by_b => %x\r\n\
         rule c: fneg(%x) => frezee(%x)\r\nrule d: sub(%x, %y) => %x\r\nlink \"gone.bc\"";
-    assert_snapshot!(shown(editor.edit("my é%.pat", text), "my é%.pat", 5).replace('\u{feff}', ""), @"");
+    assert_snapshot!(shown(editor.edit("my é%.pat", text), "my é%.pat", 5).replace('\u{feff}', ""), @r#"
+    rule a: @"é😀"(%x) => «%y»
+      error: `%y` is not bound by the match
+      help: the match binds `%x`
+    rule b: freeze(%x «where» read_by_b => %x
+      error: expected `,` or `)`, found `where`
+      help: the order is `MATCH in SCOPE where GUARD => ACTION`
+    rule c: fneg(%x) => «frezee»(%x)
+      error: unknown operation `frezee`
+      help: did you mean `freeze`?
+    link «"gone.bc"»
+      error: cannot find `gone.bc` to link
+      help: `-I DIR` adds a folder to look in
+    rule d: sub(%x, «%y») => %x
+      warning: `%y` is unused
+      help: if it is meant to be anything, write `_` or leave it out
+    "#);
 }
 
 #[test]
 fn they_follow_the_text_and_end_with_the_document() {
     let mut editor = Editor::new(&[]);
     let name = "untitled:1";
-    assert_snapshot!(shown(editor.edit(name, "rule a: fneg(%x) => %x\nrule b: fneg(%x) => freeze(%x)"), name, 1), @"");
+    assert_snapshot!(shown(editor.edit(name, "rule a: fneg(%x) => %x\nrule b: fneg(%x) => freeze(%x)"), name, 1), @r"
+    rule b: «fneg(%x)» => freeze(%x)
+      warning: `b` can never fire: it is shadowed by `a`
+      help: make it more specific than the other, or remove one
+      this matches all that it does, and wins: untitled:1: rule a: «fneg(%x)» => %x
+    ");
     for typed in ["f", "fneg(", "fneg(%x) =>"] {
         editor.edit(name, typed);
     }
@@ -54,7 +75,17 @@ fn they_follow_the_text_and_end_with_the_document() {
 fn an_error_in_an_import_is_shown_where_the_file_leads_to_it() {
     let inner = "def bad(%x) = frezee(%x)\nfneg(%x) => %y\nsub(%x, %unused) => %x";
     let mut editor = Editor::new(&[("outer.pat", "import \"inner.pat\""), ("include/inner.pat", inner)]);
-    assert_snapshot!(shown(editor.edit("a.pat", "import \"outer.pat\"\nfreeze(%x) => bad(%x)"), "a.pat", 2), @"");
+    assert_snapshot!(shown(editor.edit("a.pat", "import \"outer.pat\"\nfreeze(%x) => bad(%x)"), "a.pat", 2), @r#"
+    freeze(%x) => «bad(%x)»
+      error: include/inner.pat:1: unknown operation `frezee`
+      in this use
+      help: did you mean `freeze`?
+      here: inner.pat: def bad(%x) = «frezee»(%x)
+    import «"outer.pat"»
+      error: include/inner.pat:2: `%y` is not bound by the match
+      help: the match binds `%x`
+      here: inner.pat: fneg(%x) => «%y»
+    "#);
 }
 
 #[test]

@@ -45,7 +45,37 @@ rule b for U in (i8, i16): add(%a: ‸U, %b) => ‸%b
 rule c: mul[..‸f](%a: ‸T, %b) where ‸bits(T) > 8 => %b‸
 rule d: @f(..‸%rest) ‸=> erase
 rule wrong: fadd(%a: float, ‸%b) => frezee(%b)";
-    assert_snapshot!(at_each(&mut Editor::new(&[SHARED]), text, hover), @"");
+    assert_snapshot!(at_each(&mut Editor::new(&[SHARED]), text, hover), @r"
+    # The driver's version.
+    fact driver = 535
+    --
+    # Whether it is not a number.
+    def is_nan(%x) = fcmp[uno](%x, %x)
+
+    is_nan: i1
+    --
+    %b: half
+    --
+    @llvm.maxnum: half
+    --
+    U = i8 | i16
+    --
+    %b: i8 | i16
+    --
+    f # a set of flags
+    --
+    T # a type
+    --
+    bits(a type) # an integer
+    --
+    %b: T # an integer, or a vector of them
+    --
+    %rest # any number of operands
+    --
+    nothing
+    --
+    %b: float
+    ");
 }
 
 #[test]
@@ -62,7 +92,28 @@ rule a: fneg(%x) where (‸driver) < 550 => select(‸is_nan(‸%x), %x, %x)
 rule b for m in (freeze(%v), fneg(%v)): ‸m => ‸%v
 rule c: @f(..%r) => @g(..(zext(%a): i64 for %a in %r), ..(zext(‸%a): i32 for %a in %r))
 rule d: ‸fneg(%x) => ‸is_odd(";
-    assert_snapshot!(at_each(&mut Editor::new(&[SHARED]), text, locations("definition")), @"");
+    assert_snapshot!(at_each(&mut Editor::new(&[SHARED]), text, locations("definition")), @r"
+    shared.pat: «»# The driver's version.
+    --
+    a.pat: def is_odd(«%x») = and(%x, 1)
+    --
+    shared.pat: fact «driver» = 535
+    --
+    shared.pat: def «is_nan»(%x) = fcmp[uno](%x, %x)
+    --
+    a.pat: rule a: fneg(«%x») where (driver) < 550 => select(is_nan(%x), %x, %x)
+    --
+    a.pat: rule b for «m» in (freeze(%v), fneg(%v)): m => %v
+    --
+    a.pat: rule b for m in (freeze(«%v»), fneg(%v)): m => %v
+    a.pat: rule b for m in (freeze(%v), fneg(«%v»)): m => %v
+    --
+    a.pat: rule c: @f(..%r) => @g(..(zext(%a): i64 for %a in %r), ..(zext(%a): i32 for «%a» in %r))
+    --
+
+    --
+    a.pat: def «is_odd»(%x) = and(%x, 1)
+    ");
 }
 
 #[test]
@@ -86,7 +137,11 @@ fn references_are_found_in_importers_too() {
     let stranger = "def is_nan(%x) = %x\nfneg(%x) => is_nan(%x)";
     let mut editor = Editor::new(&[SHARED, ("deep/user.pat", user), ("stranger.pat", stranger)]);
     editor.edit("a.pat", "import \"shared.pat\"\n# is_nan\ndef unused(%x) = ‸is_nan(@is_nan(%x))");
-    assert_snapshot!(locations("references")(&mut editor), @"");
+    assert_snapshot!(locations("references")(&mut editor), @r"
+    a.pat: def unused(%x) = «is_nan»(@is_nan(%x))
+    user.pat: fneg(%x) => select(«is_nan»(%x), %x, %x)
+    shared.pat: def «is_nan»(%x) = fcmp[uno](%x, %x)
+    ");
     let uses = editor.at_cursor("references", json!({"context": {"includeDeclaration": false}})).unwrap();
     assert_eq!((uses.as_array().unwrap().len(), editor.list("documentHighlight").len()), (2, 1));
 }
@@ -107,7 +162,21 @@ fn a_name_of_a_rule_is_renamed_as_far_as_it_reaches() {
         ("fneg(‸%x) => frezee(fneg(%x))", "%v"),
         ("fneg(‸%x) => fadd(%x, ", "%v"),
     ];
-    assert_snapshot!(cases.map(|(text, new)| rename(&mut editor, text, new)).join("\n"), @"");
+    assert_snapshot!(cases.map(|(text, new)| rename(&mut editor, text, new)).join("\n"), @r"
+    [a.pat] %r = add(%y, (%y)) where users(%r) > 0 => shl(%y, 1)
+    fneg(%x) => %x
+    [a.pat] @f(%p[align = A], ..%others) => @g(%p, ..%others)
+    [a.pat] shl(%v.1, 1) <=> mul(%v.1, 2)
+    [a.pat] fneg(%x: Float) where bits(Float) > 8 => @f.{Float}(%x): (Float)
+    [a.pat] for (o, _) in ((add, 1), (sub, 2)): o(%x, 0) => @{o}(%x)
+    [a.pat] for m in (freeze(%w), fneg(%w)): m => %w
+    [a.pat] br(_, ^next, ^next) => br ^next
+    [a.pat] add(%x, 1) where count(mul(%x, %z)) > count(sub(%y, %y)) => %x
+    [a.pat] def f(%v, T) = zext(%v): T
+    def g(%x) = %x
+    [a.pat] fneg(%v) => frezee(fneg(%v))
+    [a.pat] fneg(%v) => fadd(%v,
+    ");
 }
 
 #[test]
@@ -121,7 +190,21 @@ fn a_declared_name_is_renamed_in_every_file() {
         ("stranger.pat", "fact driver = 2"),
     ];
     let text = "import \"shared.pat\"\ndef old = ‸driver < 500\nfor driver in (1, 2): add(%x, driver) => %x\nsub(%x where driver";
-    assert_snapshot!(rename(&mut Editor::new(&files), text, "version").replace('\r', "␍"), @"");
+    assert_snapshot!(rename(&mut Editor::new(&files), text, "version").replace('\r', "␍"), @r#"
+    [a.pat] import "shared.pat"
+    def old = version < 500
+    for driver in (1, 2): add(%x, driver) => %x
+    sub(%x where version
+    [again.pat] import "shared.pat"␍
+    fact version = 1␍
+    fneg(%x) where version > 0 => %x # driver
+    [reader.pat] freeze(%x) where version > 1 => %x
+    [shared.pat] # The driver's version.
+    fact version = 535
+
+    # Whether it is not a number.
+    def is_nan(%x) = fcmp[uno](%x, %x)
+    "#);
 }
 
 #[test]
@@ -141,5 +224,18 @@ fn a_rename_that_would_change_the_meaning_is_refused() {
         ("fact ‸can_throw = false", "throws"),
         ("‸fneg(%x) => %x", "negate"),
     ];
-    assert_snapshot!(cases.map(|(text, new)| rename(&mut editor, text, new)).join("\n"), @"");
+    assert_snapshot!(cases.map(|(text, new)| rename(&mut editor, text, new)).join("\n"), @r"
+    -32803 `%b` already means something else, near a.pat:1
+    -32803 `a b` is not a valid name for `%a`
+    -32803 with `t`, a.pat:1 would be wrong: unknown type `t`
+    -32803 `half` already means something else, near a.pat:1
+    -32803 `n` already means something else, near a.pat:2
+    -32803 `is_nan` is already declared, at shared.pat:5
+    -32803 `bits` is a word of the language
+    -32803 with `i8`, a.pat:1 would be wrong: `i8` is already a type
+    -32803 `1st` is not a valid name for `f`
+    -32803 `f` at a.pat:2 is also spelt into a name, which would change too
+    -32803 `can_throw` belongs to the built-in `prelude.pat`, which cannot be changed
+    -32803 only a `def`, an `op`, a fact, a value or a variable can be renamed
+    ");
 }

@@ -42,7 +42,13 @@ fn a_bad_message_costs_only_its_answer() {
         ("textDocument/hover", hover("never:opened", 0)),
         ("textDocument/rename", hover(&editor.uri("a.pat"), 99)),
     ];
-    assert_snapshot!(requests.map(|(method, params)| editor.ask(method, params).unwrap_err()).join("\n"), @"");
+    assert_snapshot!(requests.map(|(method, params)| editor.ask(method, params).unwrap_err()).join("\n"), @r"
+    -32601 unknown request `unheard/of`
+    -32602 bad `position`: invalid type: null, expected struct Position
+    -32602 bad `position`: invalid value: integer `-1`, expected usize
+    -32803 cannot read `never:opened`: it is not open
+    -32602 bad `newName`: invalid type: null, expected a borrowed string
+    ");
     assert!(editor.at_cursor("hover", json!({})).unwrap().to_string().contains("%x: half"));
 }
 
@@ -65,7 +71,13 @@ fn symbols() {
     let lines = symbols.iter().map(|it| {
         format!("{} {}: {}", it["detail"], it["name"], editor.marked("a.pat", &it["selectionRange"]))
     });
-    assert_snapshot!(lines.collect::<Vec<_>>().join("\n"), @"");
+    assert_snapshot!(lines.collect::<Vec<_>>().join("\n"), @r#"
+    "fact" "f": fact «f» = 1
+    "stage" "late": stage «late»
+    "rule" "a-b": rule «a-b» for T in (i8,):
+    "" "fneg(%x) => %x": «fneg(%x) => %x»
+    "def" "half_done": def «half_done»(
+    "#);
 }
 
 #[test]
