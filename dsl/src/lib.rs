@@ -12,6 +12,7 @@
 // The parser that pest generates without `std` names this crate.
 extern crate alloc;
 
+pub mod analysis;
 mod annotation;
 mod attribute;
 mod builtin;
@@ -25,6 +26,7 @@ mod expr;
 mod flags;
 mod flow;
 mod ids;
+mod format;
 mod inheritance;
 mod intrinsic;
 mod lint;
@@ -51,6 +53,8 @@ mod typing;
 mod unfold;
 mod vocabulary;
 
+use std::cell::RefCell;
+
 pub use annotation::{Annotation, MetadataOperand, Place, Setting};
 pub use attribute::AttributeKind;
 pub use builtin::{Builtin, Query};
@@ -61,6 +65,7 @@ pub use diagnostic::{Diagnostic, Severity, did_you_mean};
 pub use expr::{Expr, Fit, Iteration, ListOperand, MAX_LIST, Operator, Search, Shape, Variables, World};
 pub use flags::Flags;
 pub use flow::{diverges, used_values};
+pub use format::format;
 pub use inheritance::{FromRoot, Likeness};
 pub use intrinsic::Intrinsic;
 pub use lint::lint;
@@ -123,19 +128,26 @@ impl Errors {
 
 /// Compiles `files` and what they import. Every file sees the `def`s of the first, the prelude.
 pub fn compile(files: Vec<Source>, loader: &mut dyn Loader) -> Result<RuleSet, Errors> {
+    let (rules, diagnostics) = compile_what_is_right(files, loader, None);
+    if diagnostics.is_empty() { Ok(rules) } else { Err(Errors { sources: rules.sources, diagnostics }) }
+}
+
+/// The rules of the items that have no mistake, and the errors of the others in file order.
+fn compile_what_is_right(
+    files: Vec<Source>,
+    loader: &mut dyn Loader,
+    notes: Option<&RefCell<elaborate::Notes>>,
+) -> (RuleSet, Vec<Diagnostic>) {
     let texts = typed_arena::Arena::new();
     let (mut rules, mut diagnostics) = (RuleSet::default(), Vec::new());
     let program = load::load(files, loader, &texts, &mut rules, &mut diagnostics);
-    elaborate::elaborate(&program, &mut rules, &mut diagnostics);
+    elaborate::elaborate(&program, &mut rules, &mut diagnostics, notes);
     if diagnostics.is_empty() {
         diagnostics = lint::conflicting_models(&rules);
     }
-    if diagnostics.is_empty() {
-        return Ok(rules);
-    }
     diagnostics.sort_by(|a, b| (a.span(), &a.message).cmp(&(b.span(), &b.message)));
     diagnostics.dedup();
-    Err(Errors { sources: rules.sources, diagnostics })
+    (rules, diagnostics)
 }
 
 /// What [`compile`] gives for the files of `rules` followed by `files`, for the cost of the latter alone.
@@ -147,6 +159,6 @@ pub fn extend(mut rules: RuleSet, files: Vec<Source>, loader: &mut dyn Loader) -
     if program.reaches_back(&rules.sources[..earlier], &rules.facts) {
         return None;
     }
-    elaborate::elaborate(&program, &mut rules, &mut diagnostics);
+    elaborate::elaborate(&program, &mut rules, &mut diagnostics, None);
     diagnostics.is_empty().then_some(rules)
 }

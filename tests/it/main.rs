@@ -12,11 +12,13 @@ mod errors;
 mod execution;
 #[cfg(feature = "llvm22")]
 mod floats;
+mod format;
 mod generated;
 mod guarantees;
 #[cfg(feature = "llvm22")]
 mod libraries;
 mod linking;
+mod lsp;
 mod machine;
 mod manual;
 mod options;

@@ -1,10 +1,12 @@
 //! The pattern language from the outside: what compiles, to what, and every message.
 
+mod analysis;
 mod attributes;
 mod control;
 mod documentation;
 mod editors;
 mod files;
+mod format;
 mod growth;
 mod items;
 mod libraries;
