@@ -33,7 +33,7 @@ impl Render<'_> {
         }
     }
 
-    fn rule_list(&self, rules: &[RuleId]) -> String {
+    pub(crate) fn rule_list(&self, rules: &[RuleId]) -> String {
         let names: IndexSet<_> = rules.iter().map(|&rule| self.rule(rule)).collect();
         Vec::from_iter(names).join(", ")
     }
@@ -86,6 +86,12 @@ impl Render<'_> {
             }
             engine::Error::Host(why) => headline(&[], format!("{}: {why}", self.input)),
         }
+    }
+
+    #[cfg(feature = "command")]
+    pub(crate) fn refuted(&self, rules: &[RuleId], place: &Place) -> Message {
+        let headline = format_args!("an edit by {} is refuted", self.rule_list(rules));
+        self.place(self.about(rules, Message::new(Level::Error, headline).of(Kind::Rule)), place)
     }
 
     pub(crate) fn violation(&self, violation: &Violation, level: Level) -> Message {

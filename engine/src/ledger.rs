@@ -90,7 +90,13 @@ impl<'a> Ledger<'a> {
     }
 
     /// The same for an edit of which no fragment can be taken, if evidence is kept at all.
-    pub(crate) fn lacks_evidence(&mut self, context: Context<'_>, rules: &[RuleId], root: Value, why: &'static str) {
+    pub(crate) fn lacks_evidence(
+        &mut self,
+        context: Context<'_>,
+        rules: &[RuleId],
+        root: Value,
+        why: &'static str,
+    ) {
         if self.options.keeps_evidence {
             self.keep_evidence(context, rules, root, Evidence::Missing(why), Vec::new);
         }

@@ -62,7 +62,12 @@ impl<'a> Rewriter<'a> {
                 }
             }
             Rewrite::Restructuring(restructuring) => {
-                self.ledger.lacks_evidence(self.editor.context(), rules, root, "it changes a symbol or a signature");
+                self.ledger.lacks_evidence(
+                    self.editor.context(),
+                    rules,
+                    root,
+                    "it changes a symbol or a signature",
+                );
                 restructure::carry_out(&mut self.editor, *restructuring)
                     .map_err(|fault| self.blame(rules[0], root, fault))?;
             }

@@ -47,7 +47,8 @@ impl<'t> FinalByte<'t> {
     /// The bytes of an integer serve for those of a pointer, as `inttoptr` finds its object again.
     pub(crate) fn refines(&self) -> Term<'t> {
         let [old, new] = self.bytes;
-        old.poison | !new.poison & old.bits.equals(new.bits) & (new.object.is(0) | new.object.equals(old.object))
+        old.poison
+            | !new.poison & old.bits.equals(new.bits) & (new.object.is(0) | new.object.equals(old.object))
     }
 }
 
@@ -79,9 +80,11 @@ impl<'t> Claim<'t> {
     }
 
     fn compare_exits(&mut self) {
-        let ([old, new], terms) = (self.machine.traces.each_ref().map(|it| it.exits.clone()), self.machine.terms);
+        let ([old, new], terms) =
+            (self.machine.traces.each_ref().map(|it| it.exits.clone()), self.machine.terms);
         for exit in new {
-            let is_same = |target: &Target<'t>| target.is(&exit.target).unwrap_or(terms.bool(*target == exit.target));
+            let is_same =
+                |target: &Target<'t>| target.is(&exit.target).unwrap_or(terms.bool(*target == exit.target));
             self.demand(!exit.when | terms.any(old.iter().map(|it| it.when & is_same(&it.target))));
             if let Some(twin) = old.iter().find(|it| it.target == exit.target) {
                 self.compare_values(exit.when, &twin.values, &exit.values);
@@ -91,7 +94,8 @@ impl<'t> Claim<'t> {
 
     /// The sides make the same unknown calls in the same order, and each finds the same memory.
     fn compare_calls(&mut self) {
-        let [mut old, mut new] = self.machine.traces.each_mut().map(|it| std::mem::take(&mut it.calls).into_iter());
+        let [mut old, mut new] =
+            self.machine.traces.each_mut().map(|it| std::mem::take(&mut it.calls).into_iter());
         loop {
             match (old.next(), new.next()) {
                 (None, None) => return,
@@ -110,7 +114,10 @@ impl<'t> Claim<'t> {
         let logs = [0, 1].map(|side| self.machine.traces[side].writes[..counts[side]].to_vec());
         let mut finals = Vec::new();
         for address in self.written(&logs.concat()) {
-            let byte_left = FinalByte { address, bytes: logs.each_ref().map(|log| self.machine.byte_after(log, address)) };
+            let byte_left = FinalByte {
+                address,
+                bytes: logs.each_ref().map(|log| self.machine.byte_after(log, address)),
+            };
             let [old, new] = byte_left.bytes.map(|byte| byte.object.is(0));
             self.machine.doubt(old & !new, "it depends on the object behind a pointer in memory");
             self.demand(!when | self.machine.locality(address.object) | byte_left.refines());
@@ -131,7 +138,9 @@ impl<'t> Claim<'t> {
                 Written::Anything(_) => Vec::new(),
             };
             for address in more {
-                if self.machine.locality(address.object).truth() != Some(true) && !addresses.contains(&address) {
+                if self.machine.locality(address.object).truth() != Some(true)
+                    && !addresses.contains(&address)
+                {
                     addresses.push(address);
                 }
             }

@@ -27,7 +27,9 @@ impl<'t> Claim<'t> {
     fn reads(&self) -> Vec<(Address<'t>, Vec<Byte<'t>>)> {
         let mut places = self.machine.looked_at.clone();
         places.dedup();
-        let bytes = |from: Address<'t>, count| (0..count).map(move |offset| self.machine.first_byte(from.plus(offset)));
+        let bytes = |from: Address<'t>, count| {
+            (0..count).map(move |offset| self.machine.first_byte(from.plus(offset)))
+        };
         places.into_iter().take(MAX_READS).map(|(from, count)| (from, bytes(from, count).collect())).collect()
     }
 
@@ -49,7 +51,8 @@ impl<'t> Claim<'t> {
 
     pub(crate) fn counterexample(&self, model: &Model<'t>) -> Counterexample {
         let values = self.inputs.iter().map(|(name, value)| format!("{name} = {}", value.show(model)));
-        let mut reads: Vec<_> = self.reads().iter().map(|(from, bytes)| show_bytes(bytes, *from, model)).collect();
+        let mut reads: Vec<_> =
+            self.reads().iter().map(|(from, bytes)| show_bytes(bytes, *from, model)).collect();
         reads.dedup();
         let flags = self.witness.flags.iter().filter_map(|(name, flags)| {
             let set = flags.those(|it| !model[&it].is_zero());
@@ -71,7 +74,13 @@ impl<'t> Claim<'t> {
             None if holds(self.machine.undefined[1]) => "undefined behaviour".into(),
             None => self.show_side(1, model),
         };
-        Counterexample { instance: String::new(), backward: false, inputs, before: self.show_side(0, model), after }
+        Counterexample {
+            instance: String::new(),
+            backward: false,
+            inputs,
+            before: self.show_side(0, model),
+            after,
+        }
     }
 
     fn show_side(&self, side: usize, model: &Model<'t>) -> String {

@@ -71,7 +71,12 @@ impl Signature {
     }
 
     /// Tells `typing` what follows from the types that it knows.
-    pub(crate) fn constrain(self, typing: &mut Typing<'_>, call: NodeId, operands: &[NodeId]) -> Result<(), Conflict> {
+    pub(crate) fn constrain(
+        self,
+        typing: &mut Typing<'_>,
+        call: NodeId,
+        operands: &[NodeId],
+    ) -> Result<(), Conflict> {
         for (&slot, &node) in self.operands.iter().zip(operands).chain([(&self.result, &call)]) {
             let each_lane = |place: usize, scalar| Some(typing.type_of(operands[place])?.with_scalar(scalar));
             let ty = match slot {

@@ -63,7 +63,9 @@ impl Layout {
     /// The bytes that a store writes.
     pub(crate) fn stored(&self, ty: &Type) -> Option<u64> {
         match ty.kind() {
-            TypeKind::Int(_) | TypeKind::Float(_) | TypeKind::Ptr(_) => Some(self.bits(ty).div_ceil(8).into()),
+            TypeKind::Int(_) | TypeKind::Float(_) | TypeKind::Ptr(_) => {
+                Some(self.bits(ty).div_ceil(8).into())
+            }
             TypeKind::Vector { lanes, scalable: false, element } => {
                 Some((u64::from(*lanes) * u64::from(self.bits(element))).div_ceil(8))
             }
@@ -136,7 +138,8 @@ impl Layout {
         };
         let mut pieces = Vec::new();
         for index in 0..count {
-            let (start, inner) = (self.offset(ty, index)?, self.pieces(ty.field(index).unwrap_or(ty.scalar()))?);
+            let (start, inner) =
+                (self.offset(ty, index)?, self.pieces(ty.field(index).unwrap_or(ty.scalar()))?);
             pieces.extend(inner.into_iter().map(|piece| Piece { offset: start + piece.offset, ..piece }));
         }
         Some(pieces)

@@ -78,10 +78,17 @@ impl Prover {
     ) -> Result<(), E> {
         // A rule that several files import is one task, whose solver then remembers the answers.
         let mut by_place: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        items.iter().enumerate().for_each(|(index, item)| by_place.entry(item.place()).or_default().push(index));
+        items
+            .iter()
+            .enumerate()
+            .for_each(|(index, item)| by_place.entry(item.place()).or_default().push(index));
         let mut tasks: Vec<_> = by_place.into_values().collect();
         tasks.sort();
-        self.share(&tasks, |index, solver| self.verdict(items[index], solver), |index, it| report(items[index], it))
+        self.share(
+            &tasks,
+            |index, solver| self.verdict(items[index], solver),
+            |index, it| report(items[index], it),
+        )
     }
 
     /// Calls `report` with the number and the verdict of each edit in order, until it fails.

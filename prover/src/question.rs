@@ -46,7 +46,8 @@ impl Question<'_> {
             if matches!(answer, Answer::Never) {
                 return decide(&mut claim, solver, reach);
             }
-            let is_last = matches!(answer, Answer::GaveUp) || rounds >= SEARCHED_ROUNDS && (self.is_past_proving || is_irrefutable);
+            let is_last = matches!(answer, Answer::GaveUp)
+                || rounds >= SEARCHED_ROUNDS && (self.is_past_proving || is_irrefutable);
             if (rounds == SEARCHED_ROUNDS || is_last && rounds < SEARCHED_ROUNDS)
                 && !is_irrefutable
                 && let refuted @ Outcome::Fails(_) = refinement::check(&claim, solver)?

@@ -50,7 +50,11 @@ impl fmt::Display for Reach {
         match self {
             Reach::Samples(name, values) if values[..] == [Datum::Absent] => write!(f, "for {name}"),
             Reach::Samples(name, values) => {
-                write!(f, "for {name} = {}", values.iter().map(Datum::to_string).collect::<Vec<_>>().join(", "))
+                write!(
+                    f,
+                    "for {name} = {}",
+                    values.iter().map(Datum::to_string).collect::<Vec<_>>().join(", ")
+                )
             }
             Reach::Operands(most) => write!(f, "for up to {most} operands in `..`"),
             Reach::OneThread => f.write_str("for one thread"),

@@ -154,6 +154,10 @@ pub(super) struct Inspection {
     #[arg(long, value_name = "RULE")]
     pub(super) explain: Vec<String>,
 
+    /// Ask z3 whether each edit is right as it was made; a refuted one fails the run
+    #[arg(long)]
+    pub(super) validate: bool,
+
     /// Show what changed
     #[arg(long)]
     pub(super) diff: bool,

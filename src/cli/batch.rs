@@ -7,8 +7,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::args::{Rewrite, usage};
 use super::task::{Receipt, Task, is_standard};
+use super::validate::{Tally, Validator};
 use super::workers::{self, Fate};
-use super::{Status, blame, show};
+use super::{blame, show};
 use crate::{Error, Rewriter};
 
 /// An output has its input's name. With `-S`, a `.bc` becomes a `.ll`.
@@ -29,7 +30,14 @@ pub(super) fn tasks<'a>(inputs: &'a [PathBuf], folder: &Path, as_text: bool) -> 
     inputs.iter().map(task).collect()
 }
 
-pub(super) fn run(rewriter: &Rewriter, args: &Rewrite, folder: &Path, tasks: &[Task<'_>]) -> Status {
+/// The receipt is for all tasks together.
+pub(super) fn run(
+    rewriter: &Rewriter,
+    args: &Rewrite,
+    folder: &Path,
+    tasks: &[Task<'_>],
+    mut validator: Option<Validator>,
+) -> Result<Receipt, Error> {
     std::fs::create_dir_all(folder).map_err(|error| {
         Error::new(format_args!("cannot make the folder `{}`: {error}", folder.display()))
     })?;
@@ -37,10 +45,10 @@ pub(super) fn run(rewriter: &Rewriter, args: &Rewrite, folder: &Path, tasks: &[T
     // The bar is drawn only on a terminal.
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left");
     let bar = ProgressBar::new(tasks.len() as u64).with_style(style.unwrap_or(ProgressStyle::default_bar()));
-    let mut failed = 0;
+    let (mut failed, mut total) = (0, Tally::default());
     let report = |number: usize, fate| {
-        let failure = |message| Receipt { is_written: false, messages: vec![message] };
-        let Receipt { is_written, mut messages } = match fate {
+        let failure = |message| Receipt { messages: vec![message], ..Receipt::default() };
+        let Receipt { is_written, tally, mut messages } = match fate {
             Fate::Done(receipt) => receipt,
             Fate::Crashed(message) => failure(message),
             Fate::Lost(status) => failure(blame::lost_worker(&tasks[number].name(), status).coloured()),
@@ -50,15 +58,21 @@ pub(super) fn run(rewriter: &Rewriter, args: &Rewrite, folder: &Path, tasks: &[T
             bar.suspend(|| show(&messages));
         }
         failed += usize::from(!is_written);
+        total += tally;
         bar.inc(1);
     };
-    workers::share(tasks.len(), jobs, &|number| tasks[number].perform(rewriter, args), report)
-        .map_err(|error| Error::new(format_args!("cannot run a worker process: {error}")))?;
+    workers::share(
+        tasks.len(),
+        jobs,
+        &mut |number| tasks[number].perform(rewriter, args, validator.as_mut()),
+        report,
+    )
+    .map_err(|error| Error::new(format_args!("cannot run a worker process: {error}")))?;
     bar.finish_and_clear();
 
     let (all, folder) = (tasks.len(), folder.display());
     let failures = if failed == 0 { String::new() } else { format!("; {failed} failed") };
     let modules = if all == 1 { "module" } else { "modules" };
-    show(&[format!("{} of {all} {modules} written to {folder}{failures}", all - failed)]);
-    Ok(failed == 0)
+    let messages = vec![format!("{} of {all} {modules} written to {folder}{failures}", all - failed)];
+    Ok(Receipt { is_written: failed == 0, tally: total, messages })
 }

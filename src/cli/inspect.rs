@@ -19,6 +19,7 @@ pub(super) fn prepare(rewriter: &mut Rewriter, wanted: &Inspection) -> Result<()
     rewriter.options.explain = rules_named(&rewriter.rules, &wanted.explain)?;
     rewriter.options.explain.sort_unstable();
     rewriter.options.explain.dedup();
+    rewriter.options.keeps_evidence = wanted.validate;
     rewriter.options.trace = wanted.report.is_some();
     Ok(())
 }

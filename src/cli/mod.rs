@@ -17,6 +17,7 @@ mod prove;
 mod rewrite;
 mod task;
 mod test;
+mod validate;
 mod walk;
 mod workers;
 

@@ -77,10 +77,10 @@ pub(super) fn run(args: &Prove) -> Status {
     Ok(!refuted)
 }
 
-/// It is drawn only on a terminal. Its clock runs on while z3 works on one rule.
-fn progress_bar(rules: usize) -> ProgressBar {
+/// It is drawn only on a terminal. Its clock runs on while z3 works on one question.
+pub(super) fn progress_bar(count: usize) -> ProgressBar {
     let style = ProgressStyle::with_template("{bar:24} {pos}/{len}, {elapsed}: {wide_msg}");
-    let bar = ProgressBar::new(rules as u64)
+    let bar = ProgressBar::new(count as u64)
         .with_style(style.unwrap_or(ProgressStyle::default_bar()))
         .with_finish(ProgressFinish::AndClear);
     bar.enable_steady_tick(Duration::from_millis(250));

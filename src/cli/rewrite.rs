@@ -1,11 +1,13 @@
 //! The command without a subcommand: modules in, modules out.
 
 use std::io::IsTerminal;
+use std::num::NonZeroUsize;
 use std::time::Instant;
 
 use super::args::{Rewrite, usage};
 use super::depfile::Depfile;
 use super::task::{Task, is_standard};
+use super::validate::Validator;
 use super::{Status, batch, clashes, generate, inspect, output, say, show};
 use crate::rewriter::Phase;
 
@@ -25,17 +27,21 @@ pub(super) fn run(args: &Rewrite) -> Status {
         Some(_) => Some(Depfile::new(&tasks, &rewriter.files)?),
         None => None,
     };
-    let succeeded = match &args.out_dir {
-        Some(folder) => batch::run(&rewriter, args, folder, &tasks)?,
-        None => {
-            let receipt = tasks[0].perform(&rewriter, args);
-            show(&receipt.messages);
-            receipt.is_written
-        }
+    // The workers of a batch have the cores already.
+    let jobs = if tasks.len() > 1 { Some(NonZeroUsize::MIN) } else { args.jobs };
+    let mut validator = args.inspection.validate.then(|| Validator::new(jobs)).transpose()?;
+    let receipt = match &args.out_dir {
+        Some(folder) => batch::run(&rewriter, args, folder, &tasks, validator)?,
+        None => tasks[0].perform(&rewriter, args, validator.as_mut()),
     };
+    show(&receipt.messages);
+    let succeeded = receipt.is_written;
     if succeeded && let Some(Depfile { text, warning }) = depfile {
         say(warning.as_slice());
         output::write(args.depfile.as_deref(), &text)?;
+    }
+    if args.inspection.validate {
+        show(&[receipt.tally.to_string()]);
     }
     // The process is about to end, and freeing the rules takes time.
     std::mem::forget(rewriter);

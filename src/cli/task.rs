@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 use lowering::Input;
 
 use super::args::Rewrite;
+use super::validate::{Tally, Validator};
 use super::{Status, blame, inspect, output};
 use crate::message::Message;
+use crate::render::Render;
 use crate::rewriter::Job;
 use crate::{Error, Format, Rewriter};
 
@@ -19,8 +21,10 @@ pub(super) struct Task<'a> {
 }
 
 /// Whether an input was written, and all that there is to say about it.
+#[derive(Default, serde::Serialize, serde::Deserialize)]
 pub(super) struct Receipt {
     pub(super) is_written: bool,
+    pub(super) tally: Tally,
     /// In colour.
     pub(super) messages: Vec<String>,
 }
@@ -35,17 +39,28 @@ impl Task<'_> {
         if is_standard(self.input) { "<stdin>".into() } else { self.input.display().to_string() }
     }
 
-    pub(super) fn perform(&self, rewriter: &Rewriter, args: &Rewrite) -> Receipt {
+    pub(super) fn perform(
+        &self,
+        rewriter: &Rewriter,
+        args: &Rewrite,
+        validator: Option<&mut Validator>,
+    ) -> Receipt {
         blame::working_on(&self.name());
-        let mut messages = Vec::new();
-        let is_written = self.rewrite(rewriter, args, &mut messages).unwrap_or_else(|error| {
-            messages.extend(error.0.iter().map(Message::coloured));
-            false
-        });
-        Receipt { is_written, messages }
+        let mut receipt = Receipt::default();
+        match self.rewrite(rewriter, args, validator, &mut receipt) {
+            Ok(is_written) => receipt.is_written = is_written,
+            Err(error) => receipt.messages.extend(error.0.iter().map(Message::coloured)),
+        }
+        receipt
     }
 
-    fn rewrite(&self, rewriter: &Rewriter, args: &Rewrite, messages: &mut Vec<String>) -> Status {
+    fn rewrite(
+        &self,
+        rewriter: &Rewriter,
+        args: &Rewrite,
+        validator: Option<&mut Validator>,
+        Receipt { messages, tally, .. }: &mut Receipt,
+    ) -> Status {
         let name = self.name();
         let bytes = self.read().map_err(|error| Error::new(format_args!("cannot read `{name}`: {error}")))?;
         let is_last = args.out_dir.is_none();
@@ -62,7 +77,13 @@ impl Task<'_> {
         messages.extend(inspect::messages(rewriter, &args.inspection, &name, &run));
         messages.extend(run.messages.iter().map(Message::coloured));
         inspect::write_report(rewriter, &args.inspection, &name, &run)?;
-        let Some(bytes) = &run.bytes else { return Ok(false) };
+        if let Some(validator) = validator {
+            let (own, verdicts) =
+                validator.judge(&Render { rules: &rewriter.rules, input: &name }, &run.outcome)?;
+            messages.extend(verdicts.iter().map(Message::coloured));
+            *tally = own;
+        }
+        let Some(bytes) = run.bytes.as_ref().filter(|_| tally.refuted == 0) else { return Ok(false) };
         output::write(self.output.as_deref(), bytes)?;
         Ok(true)
     }

@@ -1,7 +1,7 @@
 //! Shares numbered tasks among copies of this process, so that a crash costs one task and no more.
 //!
-//! The parent sends a worker one number at a time. The worker answers with [`WRITTEN`] or [`FAILED`], and
-//! with the length and the text of its messages. If it crashes, it sends bare text instead and ends.
+//! The parent sends a worker one number at a time. The worker answers with [`DONE`], and with the length and the JSON
+//! of its receipt. If it crashes, it sends bare text instead and ends.
 
 use std::collections::BTreeMap;
 use std::io::{self, Read, Write};
@@ -14,10 +14,9 @@ use rustix::event::{PollFd, PollFlags, poll};
 
 use super::task::Receipt;
 
-const FAILED: u8 = 0;
-const WRITTEN: u8 = 1;
+const DONE: u8 = 0;
 
-type Perform<'a> = &'a dyn Fn(usize) -> Receipt;
+type Perform<'a> = &'a mut dyn FnMut(usize) -> Receipt;
 
 /// What became of a task.
 pub(super) enum Fate {
@@ -105,10 +104,8 @@ fn start(others: &mut Vec<Worker>, task: usize, perform: Perform<'_>) -> io::Res
 
 fn serve(mut channel: &UnixStream, mut task: usize, perform: Perform<'_>) -> io::Result<()> {
     loop {
-        let Receipt { is_written, messages } = perform(task);
-        let tag = if is_written { WRITTEN } else { FAILED };
-        let text = messages.join("\n\n");
-        channel.write_all(&[&[tag][..], &text.len().to_ne_bytes(), text.as_bytes()].concat())?;
+        let receipt = serde_json::to_vec(&perform(task))?;
+        channel.write_all(&[&[DONE][..], &receipt.len().to_ne_bytes(), &receipt].concat())?;
         task = read_number(&mut channel)?;
     }
 }
@@ -117,17 +114,14 @@ fn serve(mut channel: &UnixStream, mut task: usize, perform: Perform<'_>) -> io:
 fn receive(channel: &mut UnixStream) -> Option<Fate> {
     let mut text = vec![0];
     channel.read_exact(&mut text).ok()?;
-    let message = |text: &[u8]| String::from_utf8_lossy(text).into_owned();
-    let tag = text[0];
-    if tag != WRITTEN && tag != FAILED {
+    if text[0] != DONE {
         // A worker that ends with a task unread resets the channel, but what it said has arrived.
         let _ = channel.read_to_end(&mut text);
-        return Some(Fate::Crashed(message(text.trim_ascii_end())));
+        return Some(Fate::Crashed(String::from_utf8_lossy(text.trim_ascii_end()).into()));
     }
     text.resize(read_number(channel).ok()?, 0);
     channel.read_exact(&mut text).ok()?;
-    let messages = if text.is_empty() { Vec::new() } else { vec![message(&text)] };
-    Some(Fate::Done(Receipt { is_written: tag == WRITTEN, messages }))
+    serde_json::from_slice(&text).ok().map(Fate::Done)
 }
 
 fn read_number(channel: &mut impl Read) -> io::Result<usize> {

@@ -119,7 +119,10 @@ impl Rewriter {
     /// LLVM's use lists, names and tables remember each export, so an attempt that is watched could
     /// write other bytes. It gives only what it was asked to see, and a plain one gives all the rest.
     fn watch(&self, job: Job<'_>) -> Result<Attempt, Failure> {
-        let watched = self.attempt(job.for_diagnosis(), &Options { trace: false, ..self.options.clone() })?;
+        let watched = self.attempt(
+            job.for_diagnosis(),
+            &Options { trace: false, keeps_evidence: false, ..self.options.clone() },
+        )?;
         let mut plain = self.attempt(job, &self.plain_options())?;
         debug_assert_eq!(self.fired(&watched.outcome), self.fired(&plain.outcome), "watching changed a run");
         plain.outcome.misses = watched.outcome.misses;

@@ -211,9 +211,11 @@ fn plan(mut builder: Builder<'_>, region: &Region, recipe: &Recipe) -> Decided<P
         let kinship = if is_alike { Kinship::Alike } else { Kinship::Unrelated };
         builder.step(&operation, operands.iter().map(resolve).collect(), kinship);
     }
-    let plan = planner::conclude(builder, Ending { result: Some(resolve(&recipe.result)), ..Ending::default() })?;
+    let plan =
+        planner::conclude(builder, Ending { result: Some(resolve(&recipe.result)), ..Ending::default() })?;
     let values = region.values.iter().zip(&region.entries);
-    let matched = values.filter(|(_, entry)| matches!(entry, region::Entry::Instruction { .. })).map(|it| *it.0);
+    let matched =
+        values.filter(|(_, entry)| matches!(entry, region::Entry::Instruction { .. })).map(|it| *it.0);
     Ok(Plan { matched: matched.collect(), ..plan })
 }
 

@@ -37,11 +37,15 @@ pub(super) fn add_insertions(module: &Module, taken: &mut FxHashSet<Value>, root
     follow(module, taken, module.visible_operands(root), inserts);
 }
 
-pub(super) fn add_addresses(module: &Module, taken: &mut FxHashSet<Value>, starts: impl Iterator<Item = Value>) {
+pub(super) fn add_addresses(
+    module: &Module,
+    taken: &mut FxHashSet<Value>,
+    starts: impl Iterator<Item = Value>,
+) {
     use Op::*;
     let bears_on_alignment = |value| match module.op(value)? {
-        Alloca | GetElementPtr | AddrSpaceCast | BitCast | Freeze | ExtractElement | PtrToInt | IntToPtr | Select
-        | Trunc | ZExt | SExt | Add | Sub | Mul | Shl | And | Or => Some(usize::MAX),
+        Alloca | GetElementPtr | AddrSpaceCast | BitCast | Freeze | ExtractElement | PtrToInt | IntToPtr
+        | Select | Trunc | ZExt | SExt | Add | Sub | Mul | Shl | And | Or => Some(usize::MAX),
         Call => (module.intrinsic(module.operation(value)?) == Some("llvm.ptrmask")).then_some(usize::MAX),
         _ => None,
     };
@@ -51,12 +55,15 @@ pub(super) fn add_addresses(module: &Module, taken: &mut FxHashSet<Value>, start
 /// Whether a matched instruction can be shown as if it ran right before the root. Of a call, the prover decides.
 pub(super) fn can_be_shown(module: &Module, instruction: Value, root: Value) -> bool {
     let is_plain_load = |value| {
-        let stated = |it: &crate::ir::Operation| [Property::Ordering, Property::Volatile].map(|own| it.stated(own).is_some());
+        let stated = |it: &crate::ir::Operation| {
+            [Property::Ordering, Property::Volatile].map(|own| it.stated(own).is_some())
+        };
         module.operation(value).is_some_and(|it| it.op == Op::Load && stated(it) == [false; 2])
     };
     match module.op(instruction) {
         Some(Op::Load) if is_plain_load(instruction) && !module.is_phi(root) => {
-            let is_quiet = |&value: &Value| module.traits(value).contains(Traits::PURE) || is_plain_load(value);
+            let is_quiet =
+                |&value: &Value| module.traits(value).contains(Traits::PURE) || is_plain_load(value);
             let mut after = module.onwards(Some(instruction)).take(MAX_DISTANCE);
             after.find(|value| *value == root || !is_quiet(value)) == Some(root)
         }

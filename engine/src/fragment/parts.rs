@@ -75,8 +75,12 @@ impl Parts {
             Some(Constant::Zero) => PartKind::Zero,
             Some(Constant::Undef) => PartKind::Undef,
             Some(Constant::Poison) => PartKind::Poison,
-            Some(Constant::Parts(parts)) => PartKind::Parts(self.each(context, parts.iter().copied(), true)?),
-            None if is_own && !module.traits(value).contains(dsl::Traits::PURE) || is_own && module.is_phi(value) => {
+            Some(Constant::Parts(parts)) => {
+                PartKind::Parts(self.each(context, parts.iter().copied(), true)?)
+            }
+            None if is_own && !module.traits(value).contains(dsl::Traits::PURE)
+                || is_own && module.is_phi(value) =>
+            {
                 return Err("it builds code away from its root");
             }
             None if is_own => return self.instruction(context, value, is_earlier),
@@ -100,7 +104,12 @@ impl Parts {
     fn input(&mut self, context: Context<'_>, value: Value) -> Captured<PartId> {
         let module = context.module;
         let stated = match module.kind(value) {
-            _ if !self.has_alignments || !Class::PTR.admits(module.type_of(value)) || self.opaque.contains(&value) => None,
+            _ if !self.has_alignments
+                || !Class::PTR.admits(module.type_of(value))
+                || self.opaque.contains(&value) =>
+            {
+                None
+            }
             Kind::Named(_) => annotations(context, value).result.number("align"),
             Kind::Instruction(_) if !self.code.replaced.iter().any(|it| it[0] == value) => {
                 annotations(context, value).result.number("align")
@@ -113,10 +122,19 @@ impl Parts {
             _ => None,
         };
         let (is_constant, is_opaque) = (module.is_constant(value), self.opaque.contains(&value));
-        self.add(value, module.type_of(value), PartKind::Input(Input { is_constant, is_opaque, alignment: stated.unwrap_or(1) }))
+        self.add(
+            value,
+            module.type_of(value),
+            PartKind::Input(Input { is_constant, is_opaque, alignment: stated.unwrap_or(1) }),
+        )
     }
 
-    pub(super) fn instruction(&mut self, context: Context<'_>, value: Value, is_earlier: bool) -> Captured<PartId> {
+    pub(super) fn instruction(
+        &mut self,
+        context: Context<'_>,
+        value: Value,
+        is_earlier: bool,
+    ) -> Captured<PartId> {
         let module = context.module;
         let operation = module.operation(value).ok_or("it is no instruction")?;
         let mut operands = self.each(context, module.visible_operands(value), is_earlier)?;
@@ -130,8 +148,10 @@ impl Parts {
             }
             _ => operation.op.name().into(),
         };
-        let properties = operation.op.info().properties.iter().map(|&it| (it, operation.property(it))).collect();
-        let attributes = if module.is_instruction(value) { self.attributes(context, value) } else { Vec::new() };
+        let properties =
+            operation.op.info().properties.iter().map(|&it| (it, operation.property(it))).collect();
+        let attributes =
+            if module.is_instruction(value) { self.attributes(context, value) } else { Vec::new() };
         let (op, flags) = (operation.op, operation.flags);
         let kind = PartKind::Instruction(Instruction { op, name, flags, properties, attributes, operands });
         let part = self.add(value, module.type_of(value), kind)?;
@@ -143,7 +163,9 @@ impl Parts {
         let own = annotations(context, instruction);
         let operands = own.operands.iter().enumerate().map(|(index, it)| (Place::Operand(index), it));
         let mut found = Vec::new();
-        for (place, attributes) in operands.chain([(Place::Result, &own.result), (Place::Metadata, &own.metadata)]) {
+        for (place, attributes) in
+            operands.chain([(Place::Result, &own.result), (Place::Metadata, &own.metadata)])
+        {
             for (name, setting) in attributes.iter().filter(|(name, _)| VALUE_PROMISES.contains(name)) {
                 let value = match setting {
                     Setting::Number(number) => Datum::int(*number),
@@ -172,7 +194,9 @@ impl Parts {
         let mut sees_bytes = false;
         for (_, part) in &self.all {
             let PartKind::Instruction(it) = &part.kind else { continue };
-            types.extend(it.properties.iter().filter(|it| it.0 == Property::Type).filter_map(|it| it.1.as_type()));
+            types.extend(
+                it.properties.iter().filter(|it| it.0 == Property::Type).filter_map(|it| it.1.as_type()),
+            );
             sees_bytes |= it.op == Op::BitCast || !it.op.is(dsl::Traits::PURE) && it.op != Op::Call;
             sees_bytes |= it.name.starts_with("llvm.mem") || it.name.starts_with("llvm.masked.");
         }
@@ -181,11 +205,16 @@ impl Parts {
         }
         let mut layout = DataLayout::default();
         while let Some(ty) = types.pop() {
-            let Some(own) = context.host.layout(ty).filter(|_| !layout.alignments.contains_key(ty)) else { continue };
+            let Some(own) = context.host.layout(ty).filter(|_| !layout.alignments.contains_key(ty)) else {
+                continue;
+            };
             layout.alignments.insert(ty.clone(), own.alignment);
             match ty.kind() {
                 TypeKind::Ptr(space) => {
-                    let bits = context.host.index_bits(*space).filter(|&bits| Some(u64::from(bits) / 8) == own.stored);
+                    let bits = context
+                        .host
+                        .index_bits(*space)
+                        .filter(|&bits| Some(u64::from(bits) / 8) == own.stored);
                     layout.pointer_bits.insert(*space, bits.ok_or("a pointer is more than its address")?);
                 }
                 TypeKind::Vector { element, .. } | TypeKind::Array { element, .. } => types.push(element),

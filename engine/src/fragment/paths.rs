@@ -79,7 +79,11 @@ impl Paths<'_> {
     /// Of a block whose other phis the edit leaves alone, only its own.
     fn phis(&self, block: Value) -> Vec<Value> {
         let is_shared = block == self.frame.block;
-        self.context.module.phis(block).filter(|phi| !is_shared || self.parts.code.own.contains(phi)).collect()
+        self.context
+            .module
+            .phis(block)
+            .filter(|phi| !is_shared || self.parts.code.own.contains(phi))
+            .collect()
     }
 
     /// What stands before the terminator of a predecessor also runs when that goes elsewhere.
@@ -93,8 +97,12 @@ impl Paths<'_> {
         block.jumps.push(self.enter(module.block_of(terminator), target, found)?);
         if module.targets(terminator).nth(1).is_some() {
             let input = Input { is_constant: true, is_opaque: false, alignment: 1 };
-            block.choice = Choice::Branch(self.parts.add(terminator, &Type::int(1), PartKind::Input(input))?);
-            block.jumps.push(Jump { to: Destination::Outside(self.outside.insert_full(terminator).0), arguments: Vec::new() });
+            block.choice =
+                Choice::Branch(self.parts.add(terminator, &Type::int(1), PartKind::Input(input))?);
+            block.jumps.push(Jump {
+                to: Destination::Outside(self.outside.insert_full(terminator).0),
+                arguments: Vec::new(),
+            });
         }
         Ok(block)
     }
@@ -102,7 +110,8 @@ impl Paths<'_> {
     fn run(&mut self, first: Option<Value>, mut block: Block, found: &mut Found) -> Captured<Block> {
         let (context, module) = (self.context, self.context.module);
         for instruction in module.onwards(first) {
-            let (is_own, is_next) = (self.parts.code.own.contains(&instruction), Some(instruction) == self.frame.next);
+            let (is_own, is_next) =
+                (self.parts.code.own.contains(&instruction), Some(instruction) == self.frame.next);
             if is_own && module.traits(instruction).contains(dsl::Traits::TERMINATOR)
                 || ends_function(module, instruction) && (self.frame.follows_next || !is_next)
             {
@@ -132,11 +141,16 @@ impl Paths<'_> {
             }
             (Op::Unreachable | Op::Br, []) => Choice::Only,
             (Op::Br, &[condition]) => Choice::Branch(condition),
-            (Op::Switch, &[value]) => Choice::Switch(value, operation.property(Property::Cases).as_list().into()),
+            (Op::Switch, &[value]) => {
+                Choice::Switch(value, operation.property(Property::Cases).as_list().into())
+            }
             _ => return Err("its terminator is not modelled"),
         };
         for target in module.targets(terminator) {
-            let is_end = module.children(target).find(|&it| !module.is_phi(it)).is_some_and(|it| ends_function(module, it));
+            let is_end = module
+                .children(target)
+                .find(|&it| !module.is_phi(it))
+                .is_some_and(|it| ends_function(module, it));
             let is_followed = self.new_blocks.contains(&target)
                 || if target == self.frame.block { found.is_earlier } else { is_end };
             let from = module.block_of(terminator);

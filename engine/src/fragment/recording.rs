@@ -40,18 +40,26 @@ impl Recording {
         } else if !module.is_instruction(root) {
             return Err("its root is no instruction");
         }
-        let removed = plan.edits.iter().filter_map(|edit| if let Edit::Remove(it) = edit { Some(*it) } else { None });
+        let removed =
+            plan.edits.iter().filter_map(|edit| if let Edit::Remove(it) = edit { Some(*it) } else { None });
         let own: FxHashSet<_> = removed.chain([root]).collect();
-        if own.iter().any(|&it| it != root && !module.traits(it).intersects(Traits::PURE | Traits::TERMINATOR)) {
+        if own
+            .iter()
+            .any(|&it| it != root && !module.traits(it).intersects(Traits::PURE | Traits::TERMINATOR))
+        {
             return Err("it takes the place of an earlier effect");
         }
         let replaced = replaced(module, plan, &own);
-        let is_rerouted = plan.edits.iter().any(|edit| matches!(edit, Edit::Block { .. } | Edit::Truncate { .. }));
+        let is_rerouted =
+            plan.edits.iter().any(|edit| matches!(edit, Edit::Block { .. } | Edit::Truncate { .. }));
         let next = module.onwards(Some(root)).find(|&it| !own.contains(&it) && !module.is_phi(it));
         let frame = Frame { block: module.block_of(root), next, follows_next: is_rerouted };
 
-        let (mut shown, opaque): (FxHashSet<_>, _) =
-            plan.matched.iter().filter(|it| !own.contains(it)).partition(|&&it| context::can_be_shown(module, it, root));
+        let (mut shown, opaque): (FxHashSet<_>, _) = plan
+            .matched
+            .iter()
+            .filter(|it| !own.contains(it))
+            .partition(|&&it| context::can_be_shown(module, it, root));
         if rules.iter().any(|&rule| context.program.rules[rule].repeats_root()) {
             context::add_insertions(module, &mut shown, root);
         }
@@ -67,10 +75,17 @@ impl Recording {
         for start in starts(module, root, &own) {
             let mut group = Vec::new();
             for (shown, has_alignments) in settings.iter().cloned() {
-                let parts = Parts { shown, opaque: FxHashSet::clone(&opaque), has_alignments, ..Parts::default() };
+                let parts =
+                    Parts { shown, opaque: FxHashSet::clone(&opaque), has_alignments, ..Parts::default() };
                 let mut take = Take { start, parts, outside: IndexSet::default(), sides: Vec::new() };
                 let replaced = replaced.iter().map(|&(old, _)| [old, old]).collect();
-                take.side(context, &frame, Code { own: own.clone(), replaced, ..Code::default() }, &none, &none)?;
+                take.side(
+                    context,
+                    &frame,
+                    Code { own: own.clone(), replaced, ..Code::default() },
+                    &none,
+                    &none,
+                )?;
                 group.push(take);
             }
             takes.push(group);
@@ -86,8 +101,13 @@ impl Recording {
     ) -> Captured<(Evidence, impl FnOnce() -> Vec<[Names; 2]> + use<'c>)> {
         let Recording { root, plan, frame, replaced, takes } = self;
         let numbered = || plan.edits.iter().enumerate().map(|(number, edit)| (Ref::New(number), edit));
-        let new_blocks = numbered().filter(|it| matches!(it.1, Edit::Block { .. })).map(|it| made.get(it.0)).collect();
-        let leaving = plan.steps().filter(|it| matches!(it.1.at, Position::Leaving(_))).map(|it| made.get(it.0)).collect();
+        let new_blocks =
+            numbered().filter(|it| matches!(it.1, Edit::Block { .. })).map(|it| made.get(it.0)).collect();
+        let leaving = plan
+            .steps()
+            .filter(|it| matches!(it.1.at, Position::Leaving(_)))
+            .map(|it| made.get(it.0))
+            .collect();
         let code = || {
             let steps = plan.steps().map(|(value, _)| made.get(value));
             Code {
@@ -109,7 +129,8 @@ impl Recording {
             }
         }
         let names = move || {
-            let names = |group: Vec<Take>| [&group[0], &group[group.len() - 1]].map(|take| take.names(context));
+            let names =
+                |group: Vec<Take>| [&group[0], &group[group.len() - 1]].map(|take| take.names(context));
             kept.into_iter().map(names).collect()
         };
         Ok((Evidence::Fragments(all.into_iter().collect()), names))
@@ -122,7 +143,8 @@ fn replaced(module: &Module, plan: &Plan, own: &FxHashSet<Value>) -> Vec<(Value,
         Edit::SetOperand { user, index, value } => Some((module.operand(user, index), value)),
         _ => None,
     };
-    let pairs: IndexSet<_, FxBuildHasher> = plan.edits.iter().filter_map(pair).filter(|it| own.contains(&it.0)).collect();
+    let pairs: IndexSet<_, FxBuildHasher> =
+        plan.edits.iter().filter_map(pair).filter(|it| own.contains(&it.0)).collect();
     pairs.into_iter().collect()
 }
 
@@ -153,7 +175,8 @@ impl Take {
     ) -> Captured<()> {
         self.parts.code = code;
         self.parts.known.clear();
-        let mut paths = Paths { context, frame, parts: &mut self.parts, new_blocks, leaving, outside: &mut self.outside };
+        let mut paths =
+            Paths { context, frame, parts: &mut self.parts, new_blocks, leaving, outside: &mut self.outside };
         self.sides.push(paths.follow(self.start)?);
         Ok(())
     }
@@ -180,7 +203,8 @@ impl Take {
             PartKind::Instruction(_) => self.parts.shown.contains(&value),
             kind => matches!(kind, PartKind::Input(_)),
         };
-        let inputs = self.parts.all.iter().enumerate().filter(|(_, (value, part))| is_named(*value, &part.kind));
+        let inputs =
+            self.parts.all.iter().enumerate().filter(|(_, (value, part))| is_named(*value, &part.kind));
         Names {
             inputs: inputs.map(|(number, it)| (PartId::new(number), name(it.0, number))).collect(),
             blocks: self.outside.iter().map(|&block| context.place(block).block).collect(),

@@ -49,19 +49,21 @@ pub(crate) fn verdict(edit: Edit<'_>, solver: &mut Solver) -> io::Result<Verdict
         Outcome::Fails(example) => Verdict::Refuted(example),
         Outcome::Open(gap) => Verdict::Unknown(gap),
         Outcome::Unfinished => Verdict::Unknown(Gap("z3 could not finish it".into())),
-        Outcome::Impossible => Verdict::Unknown(Gap("it has an instruction that is not modelled at its types".into())),
+        Outcome::Impossible => {
+            Verdict::Unknown(Gap("it has an instruction that is not modelled at its types".into()))
+        }
     })
 }
 
 /// Whether a rule may know more than a fragment shows. What else a function has bears on memory and control, but
 /// not on a value.
 fn looks_beyond(rule: &Rule, fragment: &Fragment) -> bool {
-    let accesses = |kind: &PartKind| {
-        matches!(kind, PartKind::Instruction(it) if !it.op.is(dsl::Traits::PURE) && dsl::Intrinsic::named(&it.name).is_none())
-    };
+    let accesses = |kind: &PartKind| matches!(kind, PartKind::Instruction(it) if !it.op.is(dsl::Traits::PURE) && dsl::Intrinsic::named(&it.name).is_none());
     let is_straight = |side: &Vec<engine::fragment::Block>| matches!(&side[..], [only] if only.jumps.iter().any(|it| it.to == Destination::Next));
-    let is_plain = !fragment.parts.iter().any(|part| accesses(&part.kind)) && fragment.sides.iter().all(is_straight);
-    let mut looks = !is_plain && (rule.has_symbols || rule.scope.as_ref().is_some_and(|it| !it.contains.is_empty()));
+    let is_plain =
+        !fragment.parts.iter().any(|part| accesses(&part.kind)) && fragment.sides.iter().all(is_straight);
+    let mut looks =
+        !is_plain && (rule.has_symbols || rule.scope.as_ref().is_some_and(|it| !it.contains.is_empty()));
     let mut look_at = |expr: &Expr| {
         expr.walk(&mut |part| match part {
             Expr::Search(Search::Count { .. }, _) => looks |= !is_plain,

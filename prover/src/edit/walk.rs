@@ -41,8 +41,10 @@ pub(super) fn claim<'t>(
 ) -> Result<Claim<'t>, Stop> {
     let mut machine = Machine::new(terms, Layout::Of(fragment.layout.clone()));
     machine.checks_alignment = checks_alignment;
-    let (values, used) = (vec![None; fragment.parts.len()], fragment.sides.each_ref().map(|it| uses(fragment, it)));
-    let mut walk = Walk { set, fragment, names, machine, values, used, inputs: Vec::new(), given: terms.bool(true) };
+    let (values, used) =
+        (vec![None; fragment.parts.len()], fragment.sides.each_ref().map(|it| uses(fragment, it)));
+    let mut walk =
+        Walk { set, fragment, names, machine, values, used, inputs: Vec::new(), given: terms.bool(true) };
     for (side, blocks) in [Side::Before, Side::After].into_iter().zip(&fragment.sides) {
         walk.machine.start(side);
         walk.run(blocks, rounds)?;
@@ -62,7 +64,8 @@ fn operands(kind: &PartKind) -> &[PartId] {
 fn uses(fragment: &Fragment, blocks: &[Block]) -> Vec<bool> {
     let mut used = vec![false; fragment.parts.len()];
     for block in blocks {
-        let chosen = if let Choice::Branch(it) | Choice::Switch(it, _) = &block.choice { Some(it) } else { None };
+        let chosen =
+            if let Choice::Branch(it) | Choice::Switch(it, _) = &block.choice { Some(it) } else { None };
         let passed = block.jumps.iter().flat_map(|jump| &jump.arguments);
         block.steps.iter().chain(chosen).chain(passed).for_each(|part| used[part.index()] = true);
     }
@@ -82,7 +85,9 @@ fn in_order(blocks: &[Block]) -> Vec<usize> {
             order.push(block);
         } else if !std::mem::replace(&mut seen[block], true) {
             stack.push((block, true));
-            let inner = |jump: &engine::fragment::Jump| if let Destination::Block(it) = jump.to { Some((it, false)) } else { None };
+            let inner = |jump: &engine::fragment::Jump| {
+                if let Destination::Block(it) = jump.to { Some((it, false)) } else { None }
+            };
             stack.extend(blocks[block].jumps.iter().rev().filter_map(inner));
         }
     }
@@ -91,7 +96,10 @@ fn in_order(blocks: &[Block]) -> Vec<usize> {
 }
 
 fn merged<'t>(when: Term<'t>, new: Value<'t>, old: &Value<'t>) -> Value<'t> {
-    Value { lanes: new.lanes.iter().zip(&old.lanes).map(|(&new, &old)| either(when, new, old)).collect(), ..new }
+    Value {
+        lanes: new.lanes.iter().zip(&old.lanes).map(|(&new, &old)| either(when, new, old)).collect(),
+        ..new
+    }
 }
 
 impl<'t> Walk<'_, 't> {
@@ -101,10 +109,16 @@ impl<'t> Walk<'_, 't> {
         arrivals[0] = Some(Arrival { when: self.machine.reached, arguments: Vec::new() });
         let mut defined = vec![false; self.values.len()];
         for &index in std::iter::repeat_n(&order, rounds).flatten() {
-            let (block, Some(Arrival { when, arguments })) = (&blocks[index], arrivals[index].take()) else { continue };
+            let (block, Some(Arrival { when, arguments })) = (&blocks[index], arrivals[index].take()) else {
+                continue;
+            };
             self.machine.reached = when;
             for (&parameter, argument) in block.parameters.iter().zip(arguments) {
-                let flags = if let PartKind::Parameter(flags) = self.kind(parameter) { *flags } else { Flags::empty() };
+                let flags = if let PartKind::Parameter(flags) = self.kind(parameter) {
+                    *flags
+                } else {
+                    Flags::empty()
+                };
                 let value = self.machine.promised(argument, &Promises::exactly(self.machine.terms, flags))?;
                 self.define(parameter, value, when, &mut defined);
             }
@@ -161,16 +175,20 @@ impl<'t> Walk<'_, 't> {
                         None => Arrival { when, arguments },
                         Some(other) => {
                             let pairs = arguments.into_iter().zip(&other.arguments);
-                            Arrival { when: other.when | when, arguments: pairs.map(|(new, old)| merged(when, new, old)).collect() }
+                            Arrival {
+                                when: other.when | when,
+                                arguments: pairs.map(|(new, old)| merged(when, new, old)).collect(),
+                            }
                         }
                     });
                     continue;
                 }
                 Destination::Next => Target::Next,
                 Destination::Return => Target::Return,
-                Destination::Outside(number) => {
-                    Target::Block { identity: terms.bits(number, 32), name: self.names.blocks[number].clone() }
-                }
+                Destination::Outside(number) => Target::Block {
+                    identity: terms.bits(number, 32),
+                    name: self.names.blocks[number].clone(),
+                },
             };
             self.machine.when(taken, |machine| machine.leave(target, arguments));
         }
@@ -190,7 +208,10 @@ impl<'t> Walk<'_, 't> {
         let PartKind::Instruction(it) = &own.kind else { return Err(Stop::Impossible) };
         if self.machine.terms.len() > MAX_TERMS {
             return unmodelled("it is too large");
-        } else if !it.op.is(Traits::PURE) && it.op.pointer_operand().is_none() && !matches!(it.op, Op::Call | Op::Asm | Op::Fence) {
+        } else if !it.op.is(Traits::PURE)
+            && it.op.pointer_operand().is_none()
+            && !matches!(it.op, Op::Call | Op::Asm | Op::Fence)
+        {
             return unmodelled(format!("`{}` is not modelled", it.op.name()));
         }
         Ok(Instruction {
@@ -237,15 +258,22 @@ impl<'t> Walk<'_, 't> {
             self.machine.fill(&own.ty, |machine, scalar| Lane { bits: bits(machine, scalar), poison })
         };
         let value = match &own.kind {
-            PartKind::Bits(bits) => return constant(&|machine, scalar| machine.zero(scalar).with_value(bits.clone())),
+            PartKind::Bits(bits) => {
+                return constant(&|machine, scalar| machine.zero(scalar).with_value(bits.clone()));
+            }
             PartKind::Zero | PartKind::Poison => return constant(&|machine, scalar| machine.zero(scalar)),
             PartKind::Undef => {
-                return constant(&|machine, scalar| machine.choose("undef", Sort::Bits(machine.layout.lane_width(scalar))));
+                return constant(&|machine, scalar| {
+                    machine.choose("undef", Sort::Bits(machine.layout.lane_width(scalar)))
+                });
             }
             PartKind::Parts(parts) => {
                 crate::value::scalars(&own.ty)?;
                 let parts: Vec<_> = parts.iter().map(|&part| self.value(part)).collect::<Result<_, _>>()?;
-                return Ok(Value { ty: own.ty.clone(), lanes: parts.into_iter().flat_map(|it| it.lanes).collect() });
+                return Ok(Value {
+                    ty: own.ty.clone(),
+                    lanes: parts.into_iter().flat_map(|it| it.lanes).collect(),
+                });
             }
             PartKind::Parameter(_) => return unmodelled("it uses a phi before its block"),
             PartKind::Input(input) => self.input(part, *input)?,
@@ -265,7 +293,8 @@ impl<'t> Walk<'_, 't> {
         }
         // A load that has lost a promise read the same memory as before.
         let is_seen = is_matched && matches!(it.op, Op::Freeze | Op::Alloca);
-        let is_shared = is_seen || self.is_shared(part) || it.op == Op::Load && self.machine.side == Side::After;
+        let is_shared =
+            is_seen || self.is_shared(part) || it.op == Op::Load && self.machine.side == Side::After;
         let value = self.earlier(if is_shared { Side::Shared } else { self.machine.side }, &it)?;
         if is_seen {
             self.inputs.push((self.names.inputs[&part].clone(), value.clone()));
@@ -282,7 +311,8 @@ impl<'t> Walk<'_, 't> {
                 lane.poison = terms.bool(false);
             }
             if input.alignment > 1 {
-                self.given = self.given & lane.bits.slice(0, input.alignment.ilog2().min(lane.bits.width() / 3)).is(0);
+                self.given =
+                    self.given & lane.bits.slice(0, input.alignment.ilog2().min(lane.bits.width() / 3)).is(0);
             }
         }
         self.inputs.push((name, value.clone()));
@@ -296,11 +326,18 @@ impl<'t> Walk<'_, 't> {
         let is_freeze = |kind: &PartKind| matches!(kind, PartKind::Instruction(it) if it.op == Op::Freeze);
         let mut has_undef = vec![false; self.fragment.parts.len()];
         for (index, part) in parts() {
-            let inherits = !is_freeze(&part.kind) && operands(&part.kind).iter().any(|it| has_undef[it.index()]);
+            let inherits =
+                !is_freeze(&part.kind) && operands(&part.kind).iter().any(|it| has_undef[it.index()]);
             has_undef[index] = part.kind == PartKind::Undef || inherits;
         }
-        let froze = parts().any(|(index, part)| is_freeze(&part.kind) && self.used[0][index] && !self.used[1][index]);
-        let spreads = parts().any(|(index, part)| has_undef[index] && self.used[1][index] && matches!(part.kind, PartKind::Instruction(_)));
-        self.machine.reserve(self.machine.terms.bool(froze && spreads), "it computes with an `undef` that was frozen");
+        let froze =
+            parts().any(|(index, part)| is_freeze(&part.kind) && self.used[0][index] && !self.used[1][index]);
+        let spreads = parts().any(|(index, part)| {
+            has_undef[index] && self.used[1][index] && matches!(part.kind, PartKind::Instruction(_))
+        });
+        self.machine.reserve(
+            self.machine.terms.bool(froze && spreads),
+            "it computes with an `undef` that was frozen",
+        );
     }
 }

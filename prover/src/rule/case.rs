@@ -1,8 +1,8 @@
 //! A form with every type and property chosen.
 
 use dsl::{
-    Callee, Datum, Expr, Fit, Name, Node, NodeId, NodeKind, Op, Operation, Property, Traits, Type, TypeKind, Typing,
-    VarId,
+    Callee, Datum, Expr, Fit, Name, Node, NodeId, NodeKind, Op, Operation, Property, Traits, Type, TypeKind,
+    Typing, VarId,
 };
 
 use super::form::{Form, Replacement};
@@ -120,10 +120,13 @@ impl<'f> Case<'f> {
             let written = self.form.nodes[node.index()].operation()?.property(*property);
             let is_telling = written.is_some() || !super::samples::is_of_access(*property);
             let text = value.as_text().map_or(value.to_string(), str::to_owned);
-            (is_telling && written.and_then(Expr::constant).is_none()).then(|| format!("{} = {text}", property.name()))
+            (is_telling && written.and_then(Expr::constant).is_none())
+                .then(|| format!("{} = {text}", property.name()))
         };
-        let facts = self.known.facts.iter().map(|(fact, value)| (&*self.form.set.facts[fact.index()].name, value));
-        let variables = self.bound.iter().map(|(it, value)| (&*self.form.rule.variables[it.index()].name, value));
+        let facts =
+            self.known.facts.iter().map(|(fact, value)| (&*self.form.set.facts[fact.index()].name, value));
+        let variables =
+            self.bound.iter().map(|(it, value)| (&*self.form.rule.variables[it.index()].name, value));
         let named = facts.chain(variables).map(|(name, value)| format!("{name} = {value}"));
         self.properties.iter().filter_map(describe).chain(named).collect()
     }
@@ -153,7 +156,8 @@ impl<'f> Case<'f> {
         let (mut nodes, mut patterns) = (form.nodes.clone(), Vec::new());
         for (node, property, value) in &self.properties {
             let NodeKind::Operation(operation) = &mut nodes[node.index()].kind else { continue };
-            patterns.extend(operation.properties.extract_if(.., |it| it.0 == *property).map(|it| (it.1, value)));
+            patterns
+                .extend(operation.properties.extract_if(.., |it| it.0 == *property).map(|it| (it.1, value)));
             operation.properties.push((*property, Expr::Const(value.clone())));
         }
         let mut typing = Typing::new(&nodes, form.rule.variables.len());
@@ -170,7 +174,9 @@ impl<'f> Case<'f> {
         while agree {
             agree = patterns.iter().all(|(written, value)| written.unify(value, &mut self.known) != Fit::No)
                 && typing.solve(&active, &mut self.known).is_ok()
-                && calls.iter().all(|(node, it, operands)| it.constrain(&mut typing, *node, operands).is_ok())
+                && calls
+                    .iter()
+                    .all(|(node, it, operands)| it.constrain(&mut typing, *node, operands).is_ok())
                 && (calls.is_empty() || typing.solve(&active, &mut self.known).is_ok());
             let types: Vec<_> =
                 (0..nodes.len()).map(|node| typing.type_of(NodeId::new(node)).cloned()).collect();
@@ -206,12 +212,15 @@ impl<'f> Case<'f> {
             typing.link(form.rule.root.node, term);
         }
         let exit = form.rule.actions().iter().filter(|it| matches!(it.kind, dsl::ActionKind::Exit(_)));
-        let mut returned: Vec<_> = exit.filter_map(|it| it.kind.term()).filter(|it| active.contains(it)).collect();
+        let mut returned: Vec<_> =
+            exit.filter_map(|it| it.kind.term()).filter(|it| active.contains(it)).collect();
         for &node in active {
             match form.kind(node) {
                 NodeKind::Exit(value) => returned.extend(value),
                 NodeKind::Operation(it) if it.op == Some(Op::Ret) => returned.extend(&it.operands),
-                NodeKind::Operation(it) if form.nature(node) == Some(Nature::Passage) => typing.link(node, it.operands[0]),
+                NodeKind::Operation(it) if form.nature(node) == Some(Nature::Passage) => {
+                    typing.link(node, it.operands[0])
+                }
                 NodeKind::Operation(it) => {
                     let label = TypeKind::Label.into();
                     it.successors.iter().flatten().for_each(|&block| _ = typing.assign(block, &label));
@@ -229,7 +238,9 @@ impl<'f> Case<'f> {
             let ty = match self.form.op(node) {
                 _ if typing.type_of(node).is_some() => continue,
                 Some(Op::Alloca) => Type::ptr(0),
-                Some(Op::Call | Op::Asm) if self.form.has_effect(node) && !returned.contains(&node) => Type::void(),
+                Some(Op::Call | Op::Asm) if self.form.has_effect(node) && !returned.contains(&node) => {
+                    Type::void()
+                }
                 _ if returned.contains(&node) => Type::int(8),
                 _ => continue,
             };

@@ -57,7 +57,8 @@ impl Case<'_> {
             }
         }
         let is_open = |id: &NodeId| self.known.types[id.index()].is_none();
-        let Some(id) = self.matched().map(|it| it.0).filter(is_open).min_by_key(|&id| self.is_derived(id)) else {
+        let Some(id) = self.matched().map(|it| it.0).filter(is_open).min_by_key(|&id| self.is_derived(id))
+        else {
             return Ok(None);
         };
         // A pattern on another node can be about this one's type too.
@@ -79,20 +80,29 @@ impl Case<'_> {
     /// Whether the type of a node will follow from that of a later operand, as a mask's does.
     fn is_derived(&self, id: NodeId) -> bool {
         self.matched().filter_map(|(_, node)| node.operation()).any(|user| {
-            let place = user.operands.iter().position(|&it| self.form.definition(it) == self.form.definition(id));
+            let place =
+                user.operands.iter().position(|&it| self.form.definition(it) == self.form.definition(id));
             signature_of(user).zip(place).is_some_and(|(signature, place)| signature.derives(place))
         })
     }
 
     /// `None` until the type of the first operand is known, if the choice needs that.
-    fn with_property(&self, id: NodeId, operation: &Operation, property: Property, usual: &Usual) -> Option<Vec<Self>> {
+    fn with_property(
+        &self,
+        id: NodeId,
+        operation: &Operation,
+        property: Property,
+        usual: &Usual,
+    ) -> Option<Vec<Self>> {
         let written = operation.property(property).and_then(|written| self.known.evaluate(written));
         let first = operation.operands.first().and_then(|it| self.known.types[it.index()].as_ref());
         let values = match (written.clone(), property) {
             (Some(value), Property::Indices | Property::Mask) => vec![Datum::List(value.as_list().into())],
             (Some(value), _) => vec![value],
             (None, Property::Indices) => paths(first?),
-            (None, Property::Type) => first.map(|_| usual.pointees().into_iter().map(Datum::Type).collect())?,
+            (None, Property::Type) => {
+                first.map(|_| usual.pointees().into_iter().map(Datum::Type).collect())?
+            }
             (None, Property::Mask) => masks(first?.lanes()?.into()),
             (None, _) => property.words().iter().map(|word| Datum::text(word)).collect(),
         };
@@ -118,7 +128,8 @@ fn is_structural(property: Property) -> bool {
 
 /// Between them they pick from both ends of both operands and poison, and make vectors of three lengths.
 fn masks(lanes: i64) -> Vec<Datum> {
-    let lists = [(0..lanes).rev().collect(), vec![lanes, -1, 0, 2 * lanes - 1, lanes - 1], vec![lanes - 1, lanes]];
+    let lists =
+        [(0..lanes).rev().collect(), vec![lanes, -1, 0, 2 * lanes - 1, lanes - 1], vec![lanes - 1, lanes]];
     lists.into_iter().map(|lanes| Datum::List(lanes.into_iter().map(Datum::int).collect())).collect()
 }
 

@@ -66,7 +66,9 @@ impl<'t> Walk<'_, 't> {
         let condition = self.condition_of(branch.condition)?;
         let (reached, mut joined, mut all_return) = (self.machine.reached, Paths::default(), true);
         let mut ends = Vec::new();
-        for (arm, taken) in [Some(branch.then), branch.otherwise].into_iter().zip(self.machine.branch(condition)) {
+        for (arm, taken) in
+            [Some(branch.then), branch.otherwise].into_iter().zip(self.machine.branch(condition))
+        {
             self.machine.reached = reached & taken;
             let value = self.apart(|this| arm.map(|arm| this.value(arm)).transpose())?;
             all_return &= self.machine.reached == reached & taken;
@@ -189,7 +191,8 @@ impl<'t> Walk<'_, 't> {
 
     fn open_case(&mut self, width: u32) -> Term<'t> {
         let (bits, poison) = (self.machine.terms.variable(Sort::Bits(width)), self.machine.terms.bool(false));
-        self.inputs.push(("a case".into(), Value { ty: dsl::Type::int(width), lanes: vec![Lane { bits, poison }] }));
+        self.inputs
+            .push(("a case".into(), Value { ty: dsl::Type::int(width), lanes: vec![Lane { bits, poison }] }));
         bits
     }
 }

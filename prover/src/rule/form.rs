@@ -3,7 +3,10 @@
 //! Nodes keep their ids, because expressions name them. Afterwards a matched node is an input (`Any`), a constant,
 //! an operation that the prover models, or an `All` whose value is its last part.
 
-use dsl::{ActionKind, Expr, Level, Node, NodeId, NodeKind, Op, Property, RootKind, Rule, RuleKind, RuleSet, Search, Span};
+use dsl::{
+    ActionKind, Expr, Level, Node, NodeId, NodeKind, Op, Property, RootKind, Rule, RuleKind, RuleSet, Search,
+    Span,
+};
 
 use super::nature::{self, Nature};
 use crate::verdict::{Gap, unmodelled};
@@ -115,7 +118,10 @@ impl<'r> Form<'r> {
                     _ => None,
                 };
                 let (actions, nothing) = (rule.actions().iter(), Replacement::Nothing);
-                (actions.clone().find_map(replacement).unwrap_or(nothing), actions.filter_map(|it| it.kind.term()).collect())
+                (
+                    actions.clone().find_map(replacement).unwrap_or(nothing),
+                    actions.filter_map(|it| it.kind.term()).collect(),
+                )
             }
         };
         if rule.nodes.len() > MAX_NODES {
@@ -123,8 +129,19 @@ impl<'r> Form<'r> {
         }
         let (nodes, is_cut_short) = (rule.nodes.clone(), false);
         let (matched, opaque, absorbed, lengths, taken) = Default::default();
-        let mut form =
-            Form { set, rule, nodes, replacement, built, matched, opaque, absorbed, lengths, is_cut_short, taken };
+        let mut form = Form {
+            set,
+            rule,
+            nodes,
+            replacement,
+            built,
+            matched,
+            opaque,
+            absorbed,
+            lengths,
+            is_cut_short,
+            taken,
+        };
         form.absorb_clauses();
         form.matched = vec![false; form.nodes.len()];
         let matched = reachable(&form.nodes, &[rule.root.node]);
@@ -247,7 +264,8 @@ impl<'r> Form<'r> {
         let NodeKind::Operation(operation) = self.kind(node) else {
             return !matches!(self.kind(node), NodeKind::Global(_));
         };
-        let is_plain = [Property::Ordering, Property::Volatile].iter().all(|&it| operation.property(it).is_none());
+        let is_plain =
+            [Property::Ordering, Property::Volatile].iter().all(|&it| operation.property(it).is_none());
         match self.nature(node) {
             Some(Nature::Value | Nature::Slot) => true,
             Some(Nature::Passage) => {

@@ -73,8 +73,12 @@ impl Known {
                 ty.and_then(|ty| Some(ty.with_scalar(Type::int(layout.width(ty.address_space()?))))).into()
             }
             Expr::Query(Query::Size, ..) => ty.and_then(|ty| layout.size(ty)).map(Datum::int).into(),
-            Expr::Query(Query::Alignment, ..) => ty.and_then(|ty| layout.alignment(ty)).map(Datum::int).into(),
-            Expr::Query(Query::Offset, ..) => ty.and_then(|ty| offset(layout, ty, arguments[1].as_list())).into(),
+            Expr::Query(Query::Alignment, ..) => {
+                ty.and_then(|ty| layout.alignment(ty)).map(Datum::int).into()
+            }
+            Expr::Query(Query::Offset, ..) => {
+                ty.and_then(|ty| offset(layout, ty, arguments[1].as_list())).into()
+            }
             _ => return None,
         })
     }
@@ -96,7 +100,11 @@ impl Known {
             _ => return self.evaluate(expr).map(|value| value.is_true()),
         };
         let truths: Vec<_> = parts.iter().map(|part| self.truth(part)).collect();
-        if truths.contains(&Some(decisive)) { Some(decisive) } else { (!truths.contains(&None)).then_some(!decisive) }
+        if truths.contains(&Some(decisive)) {
+            Some(decisive)
+        } else {
+            (!truths.contains(&None)).then_some(!decisive)
+        }
     }
 
     /// With `pattern`, the expression may hold `_` and alternatives.

@@ -18,7 +18,12 @@ fn is_intrinsic(name: &str) -> bool {
 }
 
 /// Gives `work` the model of a call, if there is one at its types.
-fn with_model<T>(set: &RuleSet, it: &Instruction<'_>, layout: &Layout, work: impl FnOnce(&Case<'_>) -> T) -> Option<T> {
+fn with_model<T>(
+    set: &RuleSet,
+    it: &Instruction<'_>,
+    layout: &Layout,
+    work: impl FnOnce(&Case<'_>) -> T,
+) -> Option<T> {
     let types: Vec<Type> = it.operands.iter().map(|operand| &operand.ty).chain([&it.ty]).cloned().collect();
     for model in set.rules.iter().filter(|model| model.can_spell(&it.name)) {
         let Ok(form) = Form::of_model(set, model) else { continue };
@@ -37,7 +42,11 @@ pub(crate) fn is_pure_call(set: &RuleSet, it: &Instruction<'_>) -> bool {
 }
 
 /// Anything but a terminator or a phi.
-pub(crate) fn execute<'t>(machine: &mut Machine<'t>, set: &RuleSet, it: &Instruction<'t>) -> Result<Value<'t>, Stop> {
+pub(crate) fn execute<'t>(
+    machine: &mut Machine<'t>,
+    set: &RuleSet,
+    it: &Instruction<'t>,
+) -> Result<Value<'t>, Stop> {
     machine.note_licences(it);
     execute_at(machine, set, it, 0)
 }
@@ -52,14 +61,20 @@ pub(super) fn execute_at<'t>(
     machine.with_attributes(it, |machine, it| match it.op {
         Op::Asm => machine.unknown_call(it, "inline assembly"),
         Op::Call if !is_intrinsic(&it.name) => {
-            let modelled = with_model(set, it, &machine.layout.clone(), |case| call(machine, case, it, depth));
+            let modelled =
+                with_model(set, it, &machine.layout.clone(), |case| call(machine, case, it, depth));
             modelled.unwrap_or_else(|| machine.unknown_call(it, &format!("`@{}`", it.name)))
         }
         _ => machine.run(it),
     })
 }
 
-fn call<'t>(machine: &mut Machine<'t>, model: &Case<'_>, it: &Instruction<'t>, depth: usize) -> Result<Value<'t>, Stop> {
+fn call<'t>(
+    machine: &mut Machine<'t>,
+    model: &Case<'_>,
+    it: &Instruction<'t>,
+    depth: usize,
+) -> Result<Value<'t>, Stop> {
     let RuleKind::Model { meaning, .. } = model.form.rule.kind else { return Err(Stop::Impossible) };
     let mut inner = Walk::new(model, machine, meaning);
     inner.depth = depth + 1;

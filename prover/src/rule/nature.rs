@@ -24,7 +24,8 @@ pub(super) fn of(set: &RuleSet, operation: &Operation) -> Result<Nature, Gap> {
         (Op::Call, Callee::Named(callee)) => {
             let outline = callee.name.outline();
             let is_model = |rule: &Rule| {
-                rule.modelled().is_some_and(|own| rule.can_spell(&outline) || callee.name.admits(&own.outline()))
+                rule.modelled()
+                    .is_some_and(|own| rule.can_spell(&outline) || callee.name.admits(&own.outline()))
             };
             let is_pure = Signature::named(&outline).is_some_and(|it| it.is_pure);
             match callee.intrinsic.is_some() || is_pure || set.rules.iter().any(is_model) {
@@ -36,12 +37,16 @@ pub(super) fn of(set: &RuleSet, operation: &Operation) -> Result<Nature, Gap> {
             }
         }
         (Op::Call, Callee::Value(_) | Callee::Containing(_)) => return unmodelled("its callee is left open"),
-        (Op::Call | Op::Asm | Op::Load | Op::Store | Op::Fence | Op::CmpXchg | Op::AtomicRmw, _) => Nature::Effect,
+        (Op::Call | Op::Asm | Op::Load | Op::Store | Op::Fence | Op::CmpXchg | Op::AtomicRmw, _) => {
+            Nature::Effect
+        }
         (Op::Alloca, _) => Nature::Slot,
         (Op::Phi | Op::Parameter | Op::Result, _) => Nature::Passage,
         (Op::Ret | Op::Br | Op::Switch | Op::Unreachable, _) => Nature::Terminator,
         _ if op.is(Traits::MOVABLE) || op == Op::Freeze => Nature::Value,
-        _ if op.is(Traits::SYMBOL) => return unmodelled(format!("`{}` is about the whole module", op.name())),
+        _ if op.is(Traits::SYMBOL) => {
+            return unmodelled(format!("`{}` is about the whole module", op.name()));
+        }
         _ => return unmodelled(format!("`{}` is not modelled", op.name())),
     })
 }

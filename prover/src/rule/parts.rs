@@ -31,7 +31,9 @@ impl<'t> Walk<'_, 't> {
                 self.lanewise(&whole)?
             }
             _ if by_lane && whole.name == "llvm.frexp" => self.lanewise(&whole)?,
-            _ => return unmodelled(format!("it repeats `{}` part by part, which is not modelled", whole.name)),
+            _ => {
+                return unmodelled(format!("it repeats `{}` part by part, which is not modelled", whole.name));
+            }
         };
         Ok(Value { ty: whole.ty, lanes })
     }
@@ -49,11 +51,13 @@ impl<'t> Walk<'_, 't> {
             let offset = self.machine.layout.offset(ty, index).ok_or(Stop::Impossible)?;
             let (first, part) = field(ty, &[Datum::int(index)]).unwrap_or((index as usize, ty.scalar()));
             let bytes = Lane { bits: terms.bits(offset, 64), poison: terms.bool(false) };
-            let operands = vec![whole.operands[place].clone(), Value { ty: Type::int(64), lanes: vec![bytes] }];
+            let operands =
+                vec![whole.operands[place].clone(), Value { ty: Type::int(64), lanes: vec![bytes] }];
             let step = self.machine.plain("getelementptr", operands, &whole.operands[place].ty);
             let flags = Promises::exactly(terms, Flags::INBOUNDS);
             let mut access = whole.with(Property::Align, Datum::int(1));
-            access.operands[place] = self.machine.run(&Instruction { flags, ..step.with(Property::Type, Type::int(8).into()) })?;
+            access.operands[place] =
+                self.machine.run(&Instruction { flags, ..step.with(Property::Type, Type::int(8).into()) })?;
             match whole.op {
                 Op::Load => access.ty = part.clone(),
                 _ => access.operands[0] = whole.operands[0].part(first, part)?,
@@ -76,7 +80,14 @@ impl<'t> Walk<'_, 't> {
             let pick =
                 |it: &Value<'t>| it.part(if it.ty.lanes().is_some() { lane } else { 0 }, it.ty.scalar());
             let operands = whole.operands.iter().map(pick).collect::<Result<_, _>>()?;
-            results.push(execute(self.machine, self.case.form.set, &Instruction { operands, ty: ty.clone(), ..whole.clone() })?.lanes);
+            results.push(
+                execute(
+                    self.machine,
+                    self.case.form.set,
+                    &Instruction { operands, ty: ty.clone(), ..whole.clone() },
+                )?
+                .lanes,
+            );
         }
         Ok((0..results[0].len()).flat_map(|field| results.iter().map(move |lanes| lanes[field])).collect())
     }

@@ -40,7 +40,9 @@ impl Form<'_> {
                     found.push(self.name(node));
                     continue;
                 }
-                NodeKind::All(parts) | NodeKind::Sequence(parts) => (count, Vec::from_iter(parts.last().copied())),
+                NodeKind::All(parts) | NodeKind::Sequence(parts) => {
+                    (count, Vec::from_iter(parts.last().copied()))
+                }
                 NodeKind::If(branch) => {
                     reads[branch.condition.index()] = u8::MAX;
                     (count, children)
@@ -56,7 +58,9 @@ impl Form<'_> {
                 _ if self.has_effect(node) => (1, children),
                 _ => (count, children),
             };
-            children.iter().for_each(|child| reads[child.index()] = reads[child.index()].saturating_add(count));
+            children
+                .iter()
+                .for_each(|child| reads[child.index()] = reads[child.index()].saturating_add(count));
         }
         found
     }

@@ -42,7 +42,11 @@ fn spelt(form: &Form<'_>) -> Vec<Datum> {
     parts.into_iter().filter_map(Expr::constant).flat_map(Datum::as_list).cloned().collect()
 }
 
-fn each_of<'f, T>(cases: Vec<Case<'f>>, values: &[T], settle: impl Fn(&mut Case<'f>, &T)) -> Result<Vec<Case<'f>>, Gap> {
+fn each_of<'f, T>(
+    cases: Vec<Case<'f>>,
+    values: &[T],
+    settle: impl Fn(&mut Case<'f>, &T),
+) -> Result<Vec<Case<'f>>, Gap> {
     if cases.len() * values.len() > MAX_CASES {
         return unmodelled("it leaves too many properties open; write some of them");
     }
@@ -78,7 +82,12 @@ pub(super) fn with_the_rest(mut cases: Vec<Case<'_>>) -> Result<Vec<Case<'_>>, G
     Ok(with_numbers(cases, first.form)?.into_iter().filter_map(Case::finish).collect())
 }
 
-fn with_access<'f>(mut cases: Vec<Case<'f>>, first: &Case<'f>, id: NodeId, node: &Node) -> Result<Vec<Case<'f>>, Gap> {
+fn with_access<'f>(
+    mut cases: Vec<Case<'f>>,
+    first: &Case<'f>,
+    id: NodeId,
+    node: &Node,
+) -> Result<Vec<Case<'f>>, Gap> {
     let Some((operation, op)) = node.operation().zip(first.form.op(id)) else { return Ok(cases) };
     let name = |variable: &VarId| first.form.rule.variables[variable.index()].name.to_string();
     for &property in op.info().properties.iter().filter(|&&it| is_of_access(it)) {
@@ -110,7 +119,8 @@ fn with_access<'f>(mut cases: Vec<Case<'f>>, first: &Case<'f>, id: NodeId, node:
 
 /// Where a rule cannot tell the values apart, the one that is hardest to keep stands for all.
 fn values_of(form: &Form<'_>, op: Op, property: Property, written: Option<&Expr>) -> Vec<Datum> {
-    let (is_plain, is_unread) = (matches!(op, Op::Load | Op::Store), written.is_none_or(|it| *it == Expr::Any));
+    let (is_plain, is_unread) =
+        (matches!(op, Op::Load | Op::Store), written.is_none_or(|it| *it == Expr::Any));
     let words = |words: &[&str]| words.iter().map(|word| Datum::text(word)).collect::<Vec<_>>();
     let mut values = match property {
         Property::Ordering | Property::Volatile if is_plain && written.is_none() => vec![property.default()],
@@ -120,7 +130,8 @@ fn values_of(form: &Form<'_>, op: Op, property: Property, written: Option<&Expr>
         Property::Ordering | Property::Failure => words(property.words()),
         Property::Scope if is_unread => words(&[OTHER_SCOPE]),
         Property::Scope => {
-            let texts = spelt(form).into_iter().filter(|it| it.as_text().is_some_and(|it| !Property::is_word(it)));
+            let texts =
+                spelt(form).into_iter().filter(|it| it.as_text().is_some_and(|it| !Property::is_word(it)));
             [words(&["", "singlethread", OTHER_SCOPE]), texts.collect()].concat()
         }
         _ if is_unread => vec![Datum::int(1)],
@@ -139,7 +150,8 @@ fn values_of(form: &Form<'_>, op: Op, property: Property, written: Option<&Expr>
 fn with_numbers<'f>(mut cases: Vec<Case<'f>>, form: &'f Form<'f>) -> Result<Vec<Case<'f>>, Gap> {
     let is_number = |node: NodeId| matches!(form.kind(node), NodeKind::Number(Expr::Var(_) | Expr::Any));
     let binds = |variable: VarId| {
-        let is_binder = |node: &NodeId| matches!(form.kind(*node), NodeKind::Number(Expr::Var(own)) if *own == variable);
+        let is_binder =
+            |node: &NodeId| matches!(form.kind(*node), NodeKind::Number(Expr::Var(own)) if *own == variable);
         (0..form.nodes.len()).map(NodeId::new).filter(|node| form.matched[node.index()]).find(is_binder)
     };
     let (mut read, mut any_numbers) = (Vec::new(), Vec::new());
@@ -164,17 +176,23 @@ fn with_numbers<'f>(mut cases: Vec<Case<'f>>, form: &'f Form<'f>) -> Result<Vec<
     numbers.dedup();
 
     let mut settled: Vec<_> = read.iter().map(|&node| form.definition(node)).collect();
-    settled.retain(|&node| form.matched[node.index()] && (is_number(node) || matches!(form.kind(node), NodeKind::Any)));
+    settled.retain(|&node| {
+        form.matched[node.index()] && (is_number(node) || matches!(form.kind(node), NodeKind::Any))
+    });
     settled.sort();
     settled.dedup();
     for node in settled {
-        let names: Vec<_> = (0..form.nodes.len()).map(NodeId::new).filter(|&it| form.definition(it) == node).collect();
+        let names: Vec<_> =
+            (0..form.nodes.len()).map(NodeId::new).filter(|&it| form.definition(it) == node).collect();
         let others = (!is_number(node)).then_some(Datum::Absent);
         cases = each_of(cases, &Vec::from_iter(numbers.iter().cloned().chain(others)), |case, value| {
             case.known.any_numbers.clone_from(&any_numbers);
             case.known.numbers.extend(names.iter().map(|&name| (name, value.clone())));
-            if let (NodeKind::Number(Expr::Var(variable)), Some(ty)) = (form.kind(node), &case.known.types[node.index()]) {
-                case.bound.push((*variable, literal::encode(value, ty).map(|it| literal::decode(&it, ty)).into()));
+            if let (NodeKind::Number(Expr::Var(variable)), Some(ty)) =
+                (form.kind(node), &case.known.types[node.index()])
+            {
+                case.bound
+                    .push((*variable, literal::encode(value, ty).map(|it| literal::decode(&it, ty)).into()));
             }
             if *value != Datum::Absent {
                 case.samples.push((form.name(names[0]).replace('`', ""), value.clone()));
@@ -182,7 +200,9 @@ fn with_numbers<'f>(mut cases: Vec<Case<'f>>, form: &'f Form<'f>) -> Result<Vec<
         })?;
         cases.retain(|case| {
             let (number, ty) = (case.known.number(node), case.known.types[node.index()].as_ref());
-            number.zip(ty).is_some_and(|(number, ty)| *number == Datum::Absent || literal::encode(number, ty).is_some())
+            number
+                .zip(ty)
+                .is_some_and(|(number, ty)| *number == Datum::Absent || literal::encode(number, ty).is_some())
         });
     }
     Ok(cases)

@@ -15,7 +15,8 @@ fn shares(total: usize, count: usize) -> Vec<Vec<usize>> {
     if count == 1 {
         return vec![vec![total]];
     }
-    let with_first = |first| shares(total - first, count - 1).into_iter().map(move |rest| [vec![first], rest].concat());
+    let with_first =
+        |first| shares(total - first, count - 1).into_iter().map(move |rest| [vec![first], rest].concat());
     (0..=total).flat_map(with_first).collect()
 }
 
@@ -67,7 +68,8 @@ impl Form<'_> {
                 form.is_cut_short |= is_open;
                 form
             };
-            forms = ways.flat_map(|way| forms.iter().map(|form| with(form, &way)).collect::<Vec<_>>()).collect();
+            forms =
+                ways.flat_map(|way| forms.iter().map(|form| with(form, &way)).collect::<Vec<_>>()).collect();
             if forms.len() > MAX_FORMS {
                 return unmodelled(format!("the operands of {} are left open", self.name(node)));
             }
@@ -88,7 +90,11 @@ impl Form<'_> {
     }
 
     /// Turns a `..` into inputs, which its node keeps as its parts.
-    fn spell_list(&mut self, list: &[NodeId], length: impl Fn(&Self, NodeId) -> usize) -> Result<Vec<NodeId>, Gap> {
+    fn spell_list(
+        &mut self,
+        list: &[NodeId],
+        length: impl Fn(&Self, NodeId) -> usize,
+    ) -> Result<Vec<NodeId>, Gap> {
         let mut spelt = Vec::new();
         for &node in list {
             if !self.is_rest(node) {
@@ -112,7 +118,9 @@ impl Form<'_> {
             operation.operands = self.spell_list(&written, length)?;
             self.renumber_annotations(&mut operation, &written);
             match self.nature(node) {
-                Some(Nature::Passage) if operation.operands.is_empty() => operation.operands = self.add_inputs(1, node),
+                Some(Nature::Passage) if operation.operands.is_empty() => {
+                    operation.operands = self.add_inputs(1, node)
+                }
                 Some(Nature::Terminator) => self.spell_successors(node, &mut operation)?,
                 _ => {}
             }
@@ -123,7 +131,8 @@ impl Form<'_> {
 
     /// A `switch` whose cases are left open has one. If it is rewritten rightly for any one case, it is for all.
     fn spell_successors(&mut self, node: NodeId, operation: &mut Operation) -> Result<(), Gap> {
-        let cases = operation.property(Property::Cases).map(|it| it.constant().map(|list| list.as_list().len()));
+        let cases =
+            operation.property(Property::Cases).map(|it| it.constant().map(|list| list.as_list().len()));
         let wanted = match (operation.op, cases) {
             (_, Some(None)) => return unmodelled("its `cases` are left open"),
             (Some(Op::Switch), cases) => cases.flatten().unwrap_or(1) + 1,
@@ -135,7 +144,9 @@ impl Form<'_> {
             Some(written) => {
                 let fixed = written.iter().filter(|&&it| !self.is_rest(it)).count();
                 let is_switch = operation.op == Some(Op::Switch);
-                self.spell_list(&written, |_, _| wanted.saturating_sub(fixed).max(usize::from(is_switch && cases.is_none())))?
+                self.spell_list(&written, |_, _| {
+                    wanted.saturating_sub(fixed).max(usize::from(is_switch && cases.is_none()))
+                })?
             }
         });
         Ok(())
@@ -187,9 +198,13 @@ impl Form<'_> {
         }
         let is_like_root = operation.op == root.op;
         match (nature, &operation.successors) {
-            (Nature::Terminator, Some(blocks)) => operation.successors = Some(self.taken_from_root(blocks, node)?),
+            (Nature::Terminator, Some(blocks)) => {
+                operation.successors = Some(self.taken_from_root(blocks, node)?)
+            }
             (Nature::Terminator, None) if is_like_root => operation.successors = root.successors.clone(),
-            (Nature::Passage, _) if operation.operands.is_empty() && is_like_root => operation.operands = root.operands.clone(),
+            (Nature::Passage, _) if operation.operands.is_empty() && is_like_root => {
+                operation.operands = root.operands.clone()
+            }
             _ => {}
         }
         if operation.op == Some(Op::Br) && operation.successors.as_ref().is_some_and(|it| it.len() == 1) {
@@ -216,7 +231,9 @@ impl Form<'_> {
                 }
                 _ => Some(std::slice::from_ref(operand)),
             };
-            spelt.extend(taken.ok_or_else(|| Gap(format!("the operands of {} are left open", self.name(user))))?);
+            spelt.extend(
+                taken.ok_or_else(|| Gap(format!("the operands of {} are left open", self.name(user))))?,
+            );
         }
         Ok(spelt)
     }

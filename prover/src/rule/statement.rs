@@ -12,7 +12,12 @@ use crate::term::Terms;
 use crate::verdict::{Gap, Reach, Stop};
 
 /// With `converse`, the claim is that the match refines the term.
-pub(super) fn claim<'t>(terms: &'t Terms, case: &Case<'_>, converse: bool, rounds: usize) -> Result<Claim<'t>, Stop> {
+pub(super) fn claim<'t>(
+    terms: &'t Terms,
+    case: &Case<'_>,
+    converse: bool,
+    rounds: usize,
+) -> Result<Claim<'t>, Stop> {
     let (form, rule) = (case.form, case.form.rule);
     let mut machine = Machine::new(terms, case.known.layout.clone());
     let (old, new) = match form.replacement {
@@ -46,10 +51,13 @@ pub(super) fn claim<'t>(terms: &'t Terms, case: &Case<'_>, converse: bool, round
     (claim.given, claim.splits) = (terms.all(context.conditions), context.splits);
 
     let repeats_root = matches!(form.replacement, Replacement::Lanewise | Replacement::Fieldwise);
-    let mut open: Vec<_> = flags.into_iter().filter(|(_, (side, _))| *side == Side::Shared || repeats_root).collect();
+    let mut open: Vec<_> =
+        flags.into_iter().filter(|(_, (side, _))| *side == Side::Shared || repeats_root).collect();
     open.sort_by_key(|it| it.0);
-    let open = open.into_iter().map(|(node, (_, flags))| (format!("the flags of {}", form.name(node)), flags));
-    let bound = flag_variables.into_iter().map(|(it, flags)| (rule.variables[it.index()].name.to_string(), flags));
+    let open =
+        open.into_iter().map(|(node, (_, flags))| (format!("the flags of {}", form.name(node)), flags));
+    let bound =
+        flag_variables.into_iter().map(|(it, flags)| (rule.variables[it.index()].name.to_string(), flags));
     claim.witness.flags = bound.chain(open).collect();
     let facts = context.facts.into_iter().map(|(fact, value)| (&form.set.facts[fact.index()], value));
     claim.witness.facts = facts.map(|(fact, value)| (fact.name.to_string(), fact.sort, value)).collect();
@@ -67,7 +75,9 @@ impl Walk<'_, '_> {
         for action in form.rule.actions() {
             match action.kind {
                 ActionKind::Exit(value) => self.exit(value)?,
-                kind if let Some(term) = kind.term().filter(|term| !self.unsteady[term.index()]) => _ = self.value(term)?,
+                kind if let Some(term) = kind.term().filter(|term| !self.unsteady[term.index()]) => {
+                    _ = self.value(term)?
+                }
                 ActionKind::Build(term) => _ = self.value(term)?,
                 _ => {}
             }
@@ -93,7 +103,10 @@ impl Walk<'_, '_> {
             Some(Op::Alloca) => !sides.before.builds(node),
             _ => form.matched[node.index()] && form.has_effect(node),
         };
-        let has_slot = form.active().into_iter().any(|node| sides.before.builds(node) && form.op(node) == Some(Op::Alloca));
+        let has_slot = form
+            .active()
+            .into_iter()
+            .any(|node| sides.before.builds(node) && form.op(node) == Some(Op::Alloca));
         let is_blind = |node: NodeId| form.has_effect(node) && !has_slot;
         if sides.result.is_some() && form.active().into_iter().any(|node| is_risky(node) || is_blind(node)) {
             self.machine.reserve(self.machine.reached, "it takes memory across a `ret`");
@@ -113,7 +126,8 @@ impl Walk<'_, '_> {
             self.machine.doubt(always, format!("it depends on what is written on {}", case.form.name(node)));
         }
         let has_effects = case.form.active().into_iter().any(|node| case.form.has_effect(node));
-        if let Some(scope) = case.form.rule.scope.as_ref().filter(|it| has_effects && !it.contains.is_empty()) {
+        if let Some(scope) = case.form.rule.scope.as_ref().filter(|it| has_effects && !it.contains.is_empty())
+        {
             self.machine.doubt(always, format!("it depends on the scope `{}`", case.form.quote(scope.span)));
         }
         Ok(())

@@ -112,10 +112,7 @@ impl Trial {
                         Outcome::Unfinished => {
                             self.unfinished.push(at.width());
                             self.ran_out |= self.gap.is_none();
-                            self.leave_open(
-                                at,
-                                Gap(format!("z3 could not finish it{}", case.place())),
-                            );
+                            self.leave_open(at, Gap(format!("z3 could not finish it{}", case.place())));
                         }
                     }
                 }
@@ -184,7 +181,8 @@ impl Trial {
         self.reread.sort();
         self.reread.dedup();
         let (rows, types) = (self.rows_that_hold(), self.types_that_hold());
-        let samples = self.samples.into_iter().map(|(name, values)| Reach::Samples(name, values.into_iter().collect()));
+        let samples =
+            self.samples.into_iter().map(|(name, values)| Reach::Samples(name, values.into_iter().collect()));
         self.reach.extend(samples);
         let proof = Proof { types, reread: self.reread, reach: self.reach };
         let reason = match self.gap {

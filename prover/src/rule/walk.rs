@@ -74,7 +74,10 @@ impl<'w, 't> Walk<'w, 't> {
         }
         let effects = self.machine.effects();
         let value = self.compute(node)?;
-        if !steady && matches!(form.kind(node), NodeKind::If(_) | NodeKind::Loop(_)) && self.machine.effects() != effects {
+        if !steady
+            && matches!(form.kind(node), NodeKind::If(_) | NodeKind::Loop(_))
+            && self.machine.effects() != effects
+        {
             return unmodelled("an arm that has an effect gives `undef`");
         }
         self.machine.side = side;
@@ -92,11 +95,15 @@ impl<'w, 't> Walk<'w, 't> {
             NodeKind::Any if let Some(number @ Datum::Int(_)) = self.case.known.number(node) => {
                 return self.constant(node, &Expr::Const(number.clone()));
             }
-            NodeKind::Any if form.matched[node.index()] => return self.input(node, form.opaque.contains(&node)),
+            NodeKind::Any if form.matched[node.index()] => {
+                return self.input(node, form.opaque.contains(&node));
+            }
             NodeKind::Special(special) => {
                 return self.machine.fill(ty, |machine, scalar| Lane {
                     bits: match special {
-                        Special::Undef => machine.choose("undef", Sort::Bits(machine.layout.lane_width(scalar))),
+                        Special::Undef => {
+                            machine.choose("undef", Sort::Bits(machine.layout.lane_width(scalar)))
+                        }
                         _ => machine.zero(scalar),
                     },
                     poison: terms.bool(*special == Special::Poison),
@@ -107,7 +114,9 @@ impl<'w, 't> Walk<'w, 't> {
             NodeKind::Fold(fold) => return self.fold(fold),
             NodeKind::Entries(entries) => return self.value(entries.each),
             NodeKind::Sequence(steps) => self.in_order(steps)?.pop().map_or(Vec::new(), |last| last.lanes),
-            NodeKind::Assemble(parts) => self.in_order(parts)?.into_iter().flat_map(|part| part.lanes).collect(),
+            NodeKind::Assemble(parts) => {
+                self.in_order(parts)?.into_iter().flat_map(|part| part.lanes).collect()
+            }
             NodeKind::If(branch) => self.branch(branch)?,
             NodeKind::Loop(repeated) => self.repeat(repeated)?,
             NodeKind::Again(next) => self.again(next).map(|()| Vec::new())?,
@@ -143,8 +152,12 @@ impl<'w, 't> Walk<'w, 't> {
             self.hand_over(&operation.operands);
         }
         // The engine lets a write come between two loads that both stay.
-        let is_kept_load = |&it: &NodeId| form.op(it) == Some(Op::Load) && form.matched[it.index()] && self.kept[it.index()];
-        if node != self.top && is_kept_load(&node) && form.active().into_iter().find(is_kept_load) != Some(node) {
+        let is_kept_load =
+            |&it: &NodeId| form.op(it) == Some(Op::Load) && form.matched[it.index()] && self.kept[it.index()];
+        if node != self.top
+            && is_kept_load(&node)
+            && form.active().into_iter().find(is_kept_load) != Some(node)
+        {
             return self.input(node, true);
         }
         if form.nature(node) == Some(Nature::Terminator) {
@@ -153,7 +166,9 @@ impl<'w, 't> Walk<'w, 't> {
         }
         let it = self.instruction(node, operation)?;
         if form.nature(node) == Some(Nature::Passage) {
-            return self.machine.with_attributes(&it, |machine, it| machine.promised(it.operands[0].clone(), &it.flags));
+            return self
+                .machine
+                .with_attributes(&it, |machine, it| machine.promised(it.operands[0].clone(), &it.flags));
         }
         // The name of a matched call picks its types out of those that are tried.
         let has_model = form.nature(node) == Some(Nature::Value) && it.op == Op::Call;
@@ -173,7 +188,11 @@ impl<'w, 't> Walk<'w, 't> {
         }
     }
 
-    pub(super) fn instruction(&mut self, node: NodeId, operation: &Operation) -> Result<Instruction<'t>, Stop> {
+    pub(super) fn instruction(
+        &mut self,
+        node: NodeId,
+        operation: &Operation,
+    ) -> Result<Instruction<'t>, Stop> {
         let (case, op) = (self.case, operation.op.unwrap_or(Op::Call));
         let operands = self.in_order(&operation.operands)?;
         let name = if op == Op::Call { case.callee(node) } else { Some(op.name().into()) };
@@ -191,11 +210,20 @@ impl<'w, 't> Walk<'w, 't> {
         }
         name.truncate(Intrinsic::base_name(&name).len());
         let attribute = |it: &dsl::Annotation| {
-            let value = it.value.as_ref().map_or(Datum::Bool(true), |value| case.known.evaluate(value).into());
+            let value =
+                it.value.as_ref().map_or(Datum::Bool(true), |value| case.known.evaluate(value).into());
             Attribute { place: it.place, name: it.name.clone(), value }
         };
         let attributes = operation.annotations.iter().map(attribute).collect();
-        Ok(Instruction { op, name, flags: self.flags_of(node, operation)?, properties, attributes, operands, ty })
+        Ok(Instruction {
+            op,
+            name,
+            flags: self.flags_of(node, operation)?,
+            properties,
+            attributes,
+            operands,
+            ty,
+        })
     }
 
     /// The flags that an operation can carry at its type.
@@ -205,7 +233,11 @@ impl<'w, 't> Walk<'w, 't> {
         };
         let scalars = scalars(self.case.type_of(node)?)?;
         let of_floats = !scalars.is_empty() && scalars.iter().all(|ty| Class::FLOAT.admits(ty));
-        Ok(if matches!(op, Op::Select | Op::Call | Op::Phi | Op::Asm) && !of_floats { Flags::empty() } else { op.info().flags })
+        Ok(if matches!(op, Op::Select | Op::Call | Op::Phi | Op::Asm) && !of_floats {
+            Flags::empty()
+        } else {
+            op.info().flags
+        })
     }
 
     /// More flags on a matched instruction only make a rule easier to prove, unless the new code
@@ -223,7 +255,8 @@ impl<'w, 't> Walk<'w, 't> {
         for more in &operation.more_flags {
             flags = flags | self.flag_set(more)?;
         }
-        let repeated = node == form.root() && matches!(form.replacement, Replacement::Lanewise | Replacement::Fieldwise);
+        let repeated =
+            node == form.root() && matches!(form.replacement, Replacement::Lanewise | Replacement::Fieldwise);
         if matched && (repeated || self.kept[node.index()]) {
             flags = flags | Promises::among(terms, carries);
         }

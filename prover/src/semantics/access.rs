@@ -23,7 +23,8 @@ impl<'t> Machine<'t> {
             return Err(Stop::Impossible);
         };
         let (space, at, [start, end]) = (space.ok_or(Stop::Impossible)?, address(bits), bounds(bits));
-        let fits = length.fits(at.width(), false) & length.resize(at.width(), false).compare("bvule", end - at);
+        let fits =
+            length.fits(at.width(), false) & length.resize(at.width(), false).compare("bvule", end - at);
         let is_any = !length.is(0);
         self.undefined_by(is_any & poison, "an access through poison");
         self.undefined_by(is_any & !(in_bounds(bits, at, space) & fits), "an access outside its object");
@@ -97,7 +98,10 @@ impl<'t> Machine<'t> {
         let (stride, most) = (self.stride(&held)?, 1u128 << (width - 2));
         let limit = most / u128::from(stride.max(1));
         let wide = count.bits.resize(count.bits.width().max(width), false);
-        self.undefined_by(count.poison | wide.compare("bvugt", wide.like(limit)), "a stack slot that is too large");
+        self.undefined_by(
+            count.poison | wide.compare("bvugt", wide.like(limit)),
+            "a stack slot that is too large",
+        );
         let size = match count.bits.value() {
             Some(count) => self.terms.bits(count * stride, width),
             None => wide.slice(0, width) * self.terms.bits(stride, width),

@@ -36,7 +36,8 @@ impl<'t> Machine<'t> {
         // The `align` of an intrinsic that accesses memory is a part of that access.
         let is_access = it.name.starts_with("llvm.mem") || it.name.starts_with("llvm.masked.");
         for (index, operand) in inner.operands.iter_mut().enumerate() {
-            let applies = |own: &Attribute| own.place == Place::Operand(index) && !(is_access && &*own.name == "align");
+            let applies =
+                |own: &Attribute| own.place == Place::Operand(index) && !(is_access && &*own.name == "align");
             self.keep_promises(operand, it, &applies)?;
         }
         let mut result = run(self, &inner)?;
@@ -51,7 +52,8 @@ impl<'t> Machine<'t> {
                     self.reserve(self.reached, format!("it writes `{name}`, which is not modelled"));
                 }
                 _ if is_absent => {}
-                name => self.doubt(self.terms.bool(true), format!("it depends on `{name}`, which is not modelled")),
+                name => self
+                    .doubt(self.terms.bool(true), format!("it depends on `{name}`, which is not modelled")),
             }
         }
         Ok(result)
@@ -64,14 +66,18 @@ impl<'t> Machine<'t> {
         applies: &dyn Fn(&Attribute) -> bool,
     ) -> Result<(), Stop> {
         let is_promise = |own: &&Attribute| {
-            applies(own) && VALUE_PROMISES.contains(&&*own.name) && !matches!(own.value, Datum::Bool(false) | Datum::Absent)
+            applies(own)
+                && VALUE_PROMISES.contains(&&*own.name)
+                && !matches!(own.value, Datum::Bool(false) | Datum::Absent)
         };
         let promises: Vec<_> = it.attributes.iter().filter(is_promise).collect();
         let is_pointer = value.ty.address_space().is_some();
         for Attribute { name, value: setting, .. } in &promises {
             match (&**name, setting.to::<u64>()) {
                 ("noundef", _) => {}
-                ("dereferenceable", Some(bytes)) => _ = self.access(value, self.terms.bits(bytes, 64), 1, Access::Read)?,
+                ("dereferenceable", Some(bytes)) => {
+                    _ = self.access(value, self.terms.bits(bytes, 64), 1, Access::Read)?
+                }
                 ("align", _) if !self.checks_alignment && self.side == Side::After => {}
                 (name, bytes) => {
                     for lane in &mut value.lanes {
@@ -80,8 +86,15 @@ impl<'t> Machine<'t> {
                             ("align", Some(bytes)) if is_pointer => !is_aligned(address(lane.bits), bytes),
                             // Only the host can read a range, but the same one says the same on both sides.
                             _ => {
-                                self.doubt(self.terms.bool(true), format!("it depends on what `{name}` says"));
-                                self.terms.uninterpreted(&format!("{name} {setting:?}"), Sort::Bool, &[lane.bits])
+                                self.doubt(
+                                    self.terms.bool(true),
+                                    format!("it depends on what `{name}` says"),
+                                );
+                                self.terms.uninterpreted(
+                                    &format!("{name} {setting:?}"),
+                                    Sort::Bool,
+                                    &[lane.bits],
+                                )
                             }
                         };
                         lane.poison = lane.poison | breaks;
@@ -90,7 +103,10 @@ impl<'t> Machine<'t> {
             }
         }
         if promises.iter().any(|it| &*it.name == "noundef") {
-            self.undefined_by(self.terms.any(value.lanes.iter().map(|lane| lane.poison)), "poison that is `noundef`");
+            self.undefined_by(
+                self.terms.any(value.lanes.iter().map(|lane| lane.poison)),
+                "poison that is `noundef`",
+            );
         }
         Ok(())
     }

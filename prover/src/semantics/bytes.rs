@@ -36,11 +36,13 @@ impl<'t> Machine<'t> {
                 bits: high.bits.above(low.bits),
                 poison: low.poison | high.poison,
             };
-            let Lane { mut bits, poison } = lanes.by_ref().take(count).copied().reduce(join).ok_or(Stop::Impossible)?;
+            let Lane { mut bits, poison } =
+                lanes.by_ref().take(count).copied().reduce(join).ok_or(Stop::Impossible)?;
             let mut object = padding.object;
             if scalar.address_space().is_some() {
                 let width = bits.width() / 3;
-                object = self.terms.bits(1, 1).above(bits.slice(width, 2 * width)).resize(OBJECT_WIDTH, false);
+                object =
+                    self.terms.bits(1, 1).above(bits.slice(width, 2 * width)).resize(OBJECT_WIDTH, false);
                 bits = address(bits);
             }
             match bits.width().next_multiple_of(8) - bits.width() {
@@ -49,7 +51,8 @@ impl<'t> Machine<'t> {
                 spare => bits = self.choose("spare bits", Sort::Bits(spare)).above(bits),
             }
             for index in 0..bits.width() / 8 {
-                bytes[offset as usize + index as usize] = Byte { bits: bits.slice(8 * index, 8), poison, object };
+                bytes[offset as usize + index as usize] =
+                    Byte { bits: bits.slice(8 * index, 8), poison, object };
             }
         }
         Ok(bytes)
@@ -70,7 +73,9 @@ impl<'t> Machine<'t> {
             if scalar.address_space().is_some() {
                 lanes.push(Lane { bits: self.object_in(own, bits, &scalar).above(bits), poison });
             } else {
-                lanes.extend((0..count as u32).map(|lane| Lane { bits: bits.slice(lane * width, width), poison }));
+                lanes.extend(
+                    (0..count as u32).map(|lane| Lane { bits: bits.slice(lane * width, width), poison }),
+                );
             }
         }
         Ok(Value { ty: ty.clone(), lanes })
@@ -88,7 +93,8 @@ impl<'t> Machine<'t> {
     /// Bytes that no store of one pointer wrote are read as `inttoptr` reads them.
     fn object_in(&self, bytes: &[Byte<'t>], at: Term<'t>, pointer: &Type) -> Term<'t> {
         let (object, width) = (bytes[0].object, 2 * at.width());
-        let is_whole = object.bit(width) & self.terms.all(bytes.iter().map(|byte| byte.object.equals(object)));
+        let is_whole =
+            object.bit(width) & self.terms.all(bytes.iter().map(|byte| byte.object.equals(object)));
         is_whole.select(object.slice(0, width), self.object_at(at, pointer))
     }
 }

@@ -15,7 +15,10 @@ pub(crate) enum Target<'t> {
     /// A trap, or a call that does not return.
     Nowhere,
     /// Two blocks with different names may be one.
-    Block { identity: Term<'t>, name: String },
+    Block {
+        identity: Term<'t>,
+        name: String,
+    },
 }
 
 #[derive(Clone)]
@@ -38,7 +41,9 @@ pub(crate) struct Call<'t> {
 impl<'t> Target<'t> {
     pub(crate) fn is(&self, other: &Self) -> Option<Term<'t>> {
         match (self, other) {
-            (Target::Block { identity, .. }, Target::Block { identity: other, .. }) => Some(identity.equals(*other)),
+            (Target::Block { identity, .. }, Target::Block { identity: other, .. }) => {
+                Some(identity.equals(*other))
+            }
             _ => None,
         }
     }
@@ -100,7 +105,8 @@ impl<'t> Machine<'t> {
         let types: Vec<_> = it.operands.iter().map(|operand| &operand.ty).chain([&it.ty]).collect();
         let label = format!("{:?} {:?} {types:?}", it.name, it.properties);
         let (terms, number, when) = (self.terms, self.trace().calls.len(), self.reached);
-        let part = |what: &str, sort| terms.uninterpreted(&format!("{what} of call {number}, {label}"), sort, &[]);
+        let part =
+            |what: &str, sort| terms.uninterpreted(&format!("{what} of call {number}, {label}"), sort, &[]);
         let mut index = 0;
         let result = self.fill(&it.ty, |this, scalar| {
             index += 1;

@@ -9,7 +9,9 @@ use crate::verdict::{Reach, Stop};
 impl<'t> Machine<'t> {
     /// `None` for another intrinsic.
     pub(super) fn hint(&mut self, it: &Instruction<'t>, name: &str) -> Result<Option<Vec<Lane<'t>>>, Stop> {
-        let lane = |index: usize| it.operands.get(index).and_then(|it| it.lanes.first().copied()).ok_or(Stop::Impossible);
+        let lane = |index: usize| {
+            it.operands.get(index).and_then(|it| it.lanes.first().copied()).ok_or(Stop::Impossible)
+        };
         let never = self.terms.bool(false);
         Ok(Some(match name {
             "expect" | "expect.with.probability" | "launder.invariant.group" => it.operands[0].lanes.clone(),

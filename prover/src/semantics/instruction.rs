@@ -48,7 +48,8 @@ impl Instruction<'_> {
 impl<'t> Machine<'t> {
     /// An opcode or an intrinsic that states nothing else.
     pub(crate) fn plain(&self, name: &str, operands: Vec<Value<'t>>, ty: &Type) -> Instruction<'t> {
-        let (op, flags) = (Op::named(name).unwrap_or(Op::Call), Promises::exactly(self.terms, Flags::empty()));
+        let (op, flags) =
+            (Op::named(name).unwrap_or(Op::Call), Promises::exactly(self.terms, Flags::empty()));
         let (properties, attributes) = Default::default();
         Instruction { op, name: name.into(), flags, properties, attributes, operands, ty: ty.clone() }
     }

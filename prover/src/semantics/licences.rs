@@ -16,7 +16,9 @@ impl<'t> Machine<'t> {
         let is_float = it.ty.field(0).unwrap_or(&it.ty).float().is_some();
         let computes = matches!(it.op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem | Op::Call);
         if self.side != Side::Shared {
-            self.trace_mut().licensees.push(Licensee { flags: it.flags, is_arithmetic: computes && is_float });
+            self.trace_mut()
+                .licensees
+                .push(Licensee { flags: it.flags, is_arithmetic: computes && is_float });
         }
     }
 

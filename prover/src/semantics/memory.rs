@@ -35,9 +35,20 @@ pub(crate) struct Write<'t> {
 
 #[derive(Clone)]
 pub(crate) enum Written<'t> {
-    Bytes { to: Address<'t>, bytes: Vec<Byte<'t>> },
-    Fill { to: Address<'t>, length: Term<'t>, byte: Byte<'t> },
-    Copy { to: Address<'t>, length: Term<'t>, from: Address<'t> },
+    Bytes {
+        to: Address<'t>,
+        bytes: Vec<Byte<'t>>,
+    },
+    Fill {
+        to: Address<'t>,
+        length: Term<'t>,
+        byte: Byte<'t>,
+    },
+    Copy {
+        to: Address<'t>,
+        length: Term<'t>,
+        from: Address<'t>,
+    },
     /// Whatever the unknown call with this number does.
     Anything(usize),
 }
@@ -75,7 +86,8 @@ impl<'t> Machine<'t> {
     /// When it is one, if it was chosen among several.
     pub(crate) fn locality(&self, object: Term<'t>) -> Term<'t> {
         let made_of = if self.locals.is_empty() { Vec::new() } else { parts(&[object]) };
-        let candidates = self.locals.iter().filter(|slot| slot.width() == object.width() && made_of.contains(slot));
+        let candidates =
+            self.locals.iter().filter(|slot| slot.width() == object.width() && made_of.contains(slot));
         self.terms.any(candidates.map(|&slot| slot.equals(object)))
     }
 
@@ -109,7 +121,8 @@ impl<'t> Machine<'t> {
             if to.space != address.space {
                 if !is_local && !self.is_local(to.object) {
                     self.doubt(*when, "it depends on how two address spaces overlap");
-                    let any = Byte::plain(self.terms.variable(Sort::Bits(8)), self.terms.variable(Sort::Bool));
+                    let any =
+                        Byte::plain(self.terms.variable(Sort::Bits(8)), self.terms.variable(Sort::Bool));
                     byte = any.or_else(*when, byte);
                 }
                 continue;
@@ -120,7 +133,9 @@ impl<'t> Machine<'t> {
             }
             byte = match kind {
                 Written::Bytes { bytes, .. } => {
-                    let put = |older, (place, new): (usize, &Byte<'t>)| new.or_else(reaches & offset.is(place), older);
+                    let put = |older, (place, new): (usize, &Byte<'t>)| {
+                        new.or_else(reaches & offset.is(place), older)
+                    };
                     bytes.iter().enumerate().fold(byte, put)
                 }
                 Written::Fill { length, byte: new, .. } => {

@@ -260,8 +260,13 @@ impl<'t> Machine<'t> {
             _ if it.op.is_cast() && it.operands[0].ty == it.ty => it.operands[0].lanes.clone(),
             "llvm.stepvector" | "llvm.get.active.lane.mask" => self.count_lanes(it)?,
             "llvm.frexp" => {
-                let exponent = Instruction { ty: it.ty.field(1).ok_or(Stop::Impossible)?.clone(), ..it.clone() };
-                [self.each_lane(it, "llvm.frexp.fraction")?, self.each_lane(&exponent, "llvm.frexp.exponent")?].concat()
+                let exponent =
+                    Instruction { ty: it.ty.field(1).ok_or(Stop::Impossible)?.clone(), ..it.clone() };
+                [
+                    self.each_lane(it, "llvm.frexp.fraction")?,
+                    self.each_lane(&exponent, "llvm.frexp.exponent")?,
+                ]
+                .concat()
             }
             "getelementptr" => self.getelementptr(it)?,
             "llvm.sincos" => [self.each_lane(it, "llvm.sin")?, self.each_lane(it, "llvm.cos")?].concat(),

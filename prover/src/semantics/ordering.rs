@@ -84,7 +84,9 @@ impl<'t> Extent<'t> {
 impl<'t> Ordered<'t> {
     /// When this does all that `old` did. Only a target knows how its named scopes nest.
     fn stands_for(&self, old: &Self) -> Term<'t> {
-        let has_scope = self.scope == old.scope || self.scope == Datum::text("") || old.scope == Datum::text("singlethread");
+        let has_scope = self.scope == old.scope
+            || self.scope == Datum::text("")
+            || old.scope == Datum::text("singlethread");
         let never = self.when.terms().bool(false);
         match (self.extent, old.extent) {
             _ if !has_scope || !self.strength.covers(old.strength) => never,
@@ -99,7 +101,13 @@ impl<'t> Ordered<'t> {
 
 impl<'t> Machine<'t> {
     /// Notes an access of a whole value, if it is atomic or volatile.
-    pub(super) fn order(&mut self, it: &Instruction<'t>, access: Access, at: Address<'t>, ty: &Type) -> Result<(), Stop> {
+    pub(super) fn order(
+        &mut self,
+        it: &Instruction<'t>,
+        access: Access,
+        at: Address<'t>,
+        ty: &Type,
+    ) -> Result<(), Stop> {
         let length = self.terms.bits(self.stored(ty)?, 64);
         self.note_volatile(it, access, at, length);
         if access != Access::Update && it.property(Property::Ordering) == Datum::text(NOT_ATOMIC) {
@@ -108,7 +116,13 @@ impl<'t> Machine<'t> {
         self.order_atomic(it, access, at, ty)
     }
 
-    pub(super) fn note_volatile(&mut self, it: &Instruction<'t>, access: Access, address: Address<'t>, length: Term<'t>) {
+    pub(super) fn note_volatile(
+        &mut self,
+        it: &Instruction<'t>,
+        access: Access,
+        address: Address<'t>,
+        length: Term<'t>,
+    ) {
         if it.property(Property::Volatile).is_true() {
             let volatile = Volatile { when: self.reached, extent: Extent { access, address, length } };
             self.trace_mut().volatile.push(volatile);
@@ -137,7 +151,12 @@ impl<'t> Machine<'t> {
         let ordering = it.property(Property::Ordering);
         let strength = Strength::of(ordering.as_text().unwrap_or_default(), extent.map(|it| it.access));
         let (when, scope) = (self.reached, it.property(Property::Scope));
-        self.trace_mut().ordered.push(Ordered { when, extent, strength: strength.ok_or(Stop::Impossible)?, scope });
+        self.trace_mut().ordered.push(Ordered {
+            when,
+            extent,
+            strength: strength.ok_or(Stop::Impossible)?,
+            scope,
+        });
         self.reach.insert(Reach::OneThread);
         Ok(())
     }

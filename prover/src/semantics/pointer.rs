@@ -134,7 +134,8 @@ impl<'t> Machine<'t> {
                 }
                 _ => return Err(Stop::Impossible),
             };
-            let (known, unit) = (count.value().map(|it| dsl::literal::signed(&it, count.width())), stride == 1);
+            let (known, unit) =
+                (count.value().map(|it| dsl::literal::signed(&it, count.width())), stride == 1);
             let narrowed = known.clone().map_or(count.resize(width, true), |known| at.like(known));
             let (product, stride) = (known.map(|known| at.like(known * stride)), at.like(stride));
             let offset = product.unwrap_or(if unit { narrowed } else { narrowed * stride });
@@ -154,12 +155,20 @@ impl<'t> Machine<'t> {
     }
 
     /// The number of a field is a constant, but one that the match leaves open.
-    fn any_field(&mut self, it: &Instruction<'t>, lane: usize, place: usize, count: u64) -> Result<Lane<'t>, Stop> {
+    fn any_field(
+        &mut self,
+        it: &Instruction<'t>,
+        lane: usize,
+        place: usize,
+        count: u64,
+    ) -> Result<Lane<'t>, Stop> {
         let index = lane_at(&it.operands[place], lane)?;
         let (mut result, mut is_valid) = (None, self.terms.bool(false));
         for field in 0..count {
             let mut fixed = it.clone();
-            fixed.operands[place].lanes.fill(Lane { bits: index.bits.like(field), poison: self.terms.bool(false) });
+            fixed.operands[place]
+                .lanes
+                .fill(Lane { bits: index.bits.like(field), poison: self.terms.bool(false) });
             let found = match self.offset(&fixed, lane) {
                 Err(Stop::Impossible) => continue,
                 found => found?,

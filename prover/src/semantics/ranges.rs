@@ -30,7 +30,8 @@ impl<'t> Machine<'t> {
         };
         let to = self.access(target, length.bits, it.alignment_of(Place::Operand(0)), Access::Write)?;
         let count = length.bits.value().and_then(|count| usize::try_from(count).ok());
-        let (listed, bytes) = (count.filter(|&count| count <= MAX_LISTED), length.bits.resize(to.at.width(), false));
+        let (listed, bytes) =
+            (count.filter(|&count| count <= MAX_LISTED), length.bits.resize(to.at.width(), false));
         let written = if name == "memset" {
             let byte = Byte::plain(source.lanes[0].bits, source.lanes[0].poison);
             match listed {
@@ -66,9 +67,12 @@ impl<'t> Machine<'t> {
             let stated = operands.remove(place + 1).lanes[0].bits.value();
             alignment = stated.and_then(|bytes| bytes.try_into().ok()).unwrap_or(1);
         }
-        let (pointer, mask, vector) = (&operands[place], &operands[place + 1], &operands[if is_load { 2 } else { 0 }]);
+        let (pointer, mask, vector) =
+            (&operands[place], &operands[place + 1], &operands[if is_load { 2 } else { 0 }]);
         let element = vector.ty.scalar();
-        if self.layout.offset(&vector.ty, 1) != self.layout.size(element) || mask.lanes.len() != vector.lanes.len() {
+        if self.layout.offset(&vector.ty, 1) != self.layout.size(element)
+            || mask.lanes.len() != vector.lanes.len()
+        {
             return crate::verdict::unmodelled(format!("a masked access of `{}` is not modelled", vector.ty));
         }
         let (stride, is_packed) = (self.stride(element)?, matches!(name, "expandload" | "compressstore"));
@@ -87,7 +91,8 @@ impl<'t> Machine<'t> {
             };
             taken = is_on.select(displaced(taken, taken.like(stride)), taken);
             let at = Value { ty: pointer.ty.scalar().clone(), lanes: vec![lane] };
-            let found = self.when(is_on, |this| this.masked_lane(&at, element, alignment, (!is_load).then_some(own)))?;
+            let found = self
+                .when(is_on, |this| this.masked_lane(&at, element, alignment, (!is_load).then_some(own)))?;
             lanes.extend(found.map(|found| either(is_on, found, own)));
         }
         if pointer.ty.lanes().is_none() && (self.checks_alignment || self.side != super::Side::After) {
@@ -106,7 +111,8 @@ impl<'t> Machine<'t> {
         alignment: u64,
         stored: Option<Lane<'t>>,
     ) -> Result<Option<Lane<'t>>, Stop> {
-        let at = self.place(pointer, ty, alignment, if stored.is_some() { Access::Write } else { Access::Read })?;
+        let at =
+            self.place(pointer, ty, alignment, if stored.is_some() { Access::Write } else { Access::Read })?;
         match stored {
             Some(lane) => self.put(at, &Value { ty: ty.clone(), lanes: vec![lane] }).map(|()| None),
             None => Ok(Some(self.fetch(at, ty)?.lanes[0])),

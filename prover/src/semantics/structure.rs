@@ -24,7 +24,8 @@ impl<'t> Machine<'t> {
         let misses = |index: Lane<'t>| {
             index.poison | !terms.any((0..first.lanes.len()).map(|lane| points_at(index.bits, lane)))
         };
-        let field_start = || field(&first.ty, it.first_property().as_list()).map(|it| it.0).ok_or(Stop::Impossible);
+        let field_start =
+            || field(&first.ty, it.first_property().as_list()).map(|it| it.0).ok_or(Stop::Impossible);
         Ok(Some(match (&*it.name, &it.operands[1..]) {
             ("select", [yes, no]) => {
                 let lane = |index| {
@@ -65,7 +66,12 @@ impl<'t> Machine<'t> {
                     -1 => Some(poisoned(lanes[0], terms.bool(true))),
                     index => lanes.get(usize::try_from(index).ok()?).copied(),
                 };
-                it.first_property().as_list().iter().map(pick).collect::<Option<_>>().ok_or(Stop::Impossible)?
+                it.first_property()
+                    .as_list()
+                    .iter()
+                    .map(pick)
+                    .collect::<Option<_>>()
+                    .ok_or(Stop::Impossible)?
             }
             ("llvm.vector.reverse", []) => first.lanes.iter().rev().copied().collect(),
             ("llvm.vector.extract", [index]) => {
@@ -95,7 +101,12 @@ impl<'t> Machine<'t> {
     }
 
     /// Each lane at which a run of lanes can start, and when `index` says so. Any other is invalid.
-    fn runs(&mut self, whole: &Value<'t>, run: &Type, index: &Value<'t>) -> Result<Vec<(usize, Term<'t>)>, Stop> {
+    fn runs(
+        &mut self,
+        whole: &Value<'t>,
+        run: &Type,
+        index: &Value<'t>,
+    ) -> Result<Vec<(usize, Term<'t>)>, Stop> {
         let (length, index) = (run.lanes().ok_or(Stop::Impossible)? as usize, index.lanes[0]);
         if run.scalar() != whole.ty.scalar() || length > whole.lanes.len() {
             return Err(Stop::Impossible);
@@ -110,7 +121,9 @@ impl<'t> Machine<'t> {
     pub(super) fn count_lanes(&mut self, it: &Instruction<'t>) -> Result<Vec<Lane<'t>>, Stop> {
         let (count, width) = it.ty.lanes().zip(it.ty.bits()).ok_or(Stop::Impossible)?;
         let lane = |index: u32| match &it.operands[..] {
-            [] if width >= 8 => Ok(Lane { bits: self.terms.bits(index, width), poison: self.terms.bool(false) }),
+            [] if width >= 8 => {
+                Ok(Lane { bits: self.terms.bits(index, width), poison: self.terms.bool(false) })
+            }
             [base, end] if width == 1 => {
                 let [base, end] = [base, end].map(|it| it.lanes[0]);
                 let wide = |lane: Lane<'t>| lane.bits.resize(lane.bits.width() + 16, false);

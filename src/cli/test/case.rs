@@ -11,7 +11,9 @@ use lowering::Input;
 use super::coverage::Coverage;
 use super::portable;
 use crate::cli::args::Rules;
-use crate::cli::blame;
+use crate::cli::validate::{Tally, Validator};
+use crate::cli::{blame, say};
+use crate::render::Render;
 use crate::report::diff;
 use crate::rewriter::Job;
 use crate::{Builder, Error, Format, Rewriter};
@@ -22,6 +24,12 @@ use crate::{Builder, Error, Format, Rewriter};
 struct Line {
     #[command(flatten)]
     rules: Rules,
+}
+
+/// What `--validate` has found in the tests so far.
+pub(super) struct Validation {
+    pub(super) validator: Validator,
+    pub(super) tally: Tally,
 }
 
 pub(super) struct Case {
@@ -62,16 +70,26 @@ impl Case {
         })
     }
 
-    /// The text of the snapshot. A broken input, pattern or result is an error and cannot be blessed;
+    /// The text of the snapshot. A broken input, pattern or result, or a refuted edit, is an error and cannot be blessed;
     /// an illegal operation is a result like any other.
-    pub(super) fn run(&self, coverage: &mut Coverage) -> Result<String, Error> {
+    pub(super) fn run(
+        &self,
+        coverage: &mut Coverage,
+        mut validation: Option<&mut Validation>,
+    ) -> Result<String, Error> {
         blame::working_on(&self.name);
-        let runs = self.lines.iter().map(|line| self.run_line(line, coverage));
+        let runs = self.lines.iter().map(|line| self.run_line(line, coverage, validation.as_deref_mut()));
         Ok(runs.collect::<Result<Vec<_>, _>>()?.join("\n\n"))
     }
 
-    fn run_line(&self, line: &str, coverage: &mut Coverage) -> Result<String, Error> {
-        let (rewriter, name) = (self.rewriter(line)?, self.file_name());
+    fn run_line(
+        &self,
+        line: &str,
+        coverage: &mut Coverage,
+        validation: Option<&mut Validation>,
+    ) -> Result<String, Error> {
+        let (mut rewriter, name) = (self.rewriter(line)?, self.file_name());
+        rewriter.options.keeps_evidence = validation.is_some();
         let input = Input { name: &name, bytes: self.text.as_bytes(), is_last: false };
         let run =
             rewriter.run(Job { input, facts: &rewriter.facts, format: Format::Text, keep_text: true })?;
@@ -80,6 +98,14 @@ impl Case {
         }
         let rules = &rewriter.rules;
         coverage.record(rules, &run.outcome);
+        if let Some(Validation { validator, tally }) = validation {
+            let (own, messages) = validator.judge(&Render { rules, input: &name }, &run.outcome)?;
+            *tally += own;
+            if own.refuted > 0 {
+                return Err(Error(messages));
+            }
+            say(&messages);
+        }
 
         let mut fired = IndexMap::<String, u64>::new();
         for (rule, &count) in rules.rules.iter().zip(&run.outcome.fired).filter(|(_, count)| **count > 0) {

@@ -8,12 +8,11 @@ mod snapshot;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
-
-use self::case::Case;
+use self::case::{Case, Validation};
 use self::coverage::Coverage;
 use self::snapshot::Verdict;
-use super::{Status, blame, output, say, show};
+use super::validate::Validator;
+use super::{Status, blame, output, say, show, walk};
 use crate::Error;
 use crate::message::{Level, Message};
 
@@ -36,6 +35,10 @@ pub(super) struct Test {
     /// Accept what the tests give now as their snapshots
     #[arg(long)]
     bless: bool,
+
+    /// Ask z3 whether each edit is right as it was made; a refuted one fails its test
+    #[arg(long)]
+    validate: bool,
 }
 
 pub(super) fn run(args: &Test) -> Status {
@@ -46,9 +49,14 @@ pub(super) fn run(args: &Test) -> Status {
     let mut seen = BTreeSet::new();
     cases.retain(|case| seen.insert(case.path.clone()));
 
+    let validator = args.validate.then(|| Validator::new(None)).transpose()?;
+    let mut validation = validator.map(|validator| Validation { validator, tally: Default::default() });
     let (mut passed, mut blessed, mut failed, mut pending) = (0, 0, 0, false);
     for case in &cases {
-        match case.run(&mut coverage).and_then(|actual| snapshot::check(case, &actual, args.bless)) {
+        match case
+            .run(&mut coverage, validation.as_mut())
+            .and_then(|actual| snapshot::check(case, &actual, args.bless))
+        {
             Ok(Verdict::Same) => passed += 1,
             Ok(Verdict::Blessed) => {
                 output::write(None, format!("blessed {}.snap\n", case.name).as_bytes())?;
@@ -75,6 +83,9 @@ pub(super) fn run(args: &Test) -> Status {
     let blessed = if blessed > 0 { format!(", {blessed} blessed") } else { String::new() };
     let fired = if rules > 0 { format!("; {fired} of {rules} rules fired") } else { String::new() };
     output::write(None, format!("{passed} passed{blessed}, {failed} failed{fired}\n").as_bytes())?;
+    if let Some(Validation { tally, .. }) = validation {
+        output::write(None, format!("{tally}\n").as_bytes())?;
+    }
     Ok(failed == 0)
 }
 
@@ -83,19 +94,13 @@ fn gather(path: &Path, cases: &mut Vec<Case>, coverage: &mut Coverage) -> Result
     let has = |path: &Path, extension: &str| path.extension().is_some_and(|it| it == extension);
     let is_patterns = has(path, "pat") && path.is_file();
     let root = if is_patterns { Path::new(".").join(path).with_file_name("") } else { path.into() };
-    let is_visible = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
-    };
     let mut found = Vec::new();
-    for entry in WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(is_visible) {
-        let entry = entry.map_err(|error| {
-            let why = error.io_error().map_or(error.to_string(), ToString::to_string);
-            Error::new(format_args!("cannot read `{}`: {why}", error.path().unwrap_or(path).display()))
-        })?;
-        let file = entry.path().strip_prefix(".").unwrap_or(entry.path());
-        if file.is_file() && (has(file, "ll") || has(file, "mir")) {
+    for file in walk::files(&root) {
+        let file = file?;
+        let file = file.strip_prefix(".").unwrap_or(&file);
+        if has(file, "ll") || has(file, "mir") {
             found.extend(Case::read(file)?);
-        } else if file.is_file() && has(file, "pat") && !is_patterns {
+        } else if has(file, "pat") && !is_patterns {
             coverage.watch(file)?;
         }
     }
