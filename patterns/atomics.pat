@@ -53,32 +53,37 @@ def atomic_update(Op, %old, %v) =
 # Atomics are undefined on a thread's own memory and on constants. No other thread writes there, so a plain load serves.
 rule private_load: load[atomic, volatile = _](_: ptr addrspace(A)) where A == private_space || A == constant_space
   => load[not_atomic, scope = ""]
+  assume "no other thread writes to this address space"
 
 # An atomic store to a thread's own memory is undefined, and nobody else could see it.
 rule private_store: store[atomic, volatile = _](_, _: ptr addrspace(A)) where A == private_space => store[not_atomic, scope = ""]
+  assume "no other thread writes to this address space"
 
 # An `atomicrmw` of a thread's own memory is undefined, so it loads and stores.
 rule private_update: atomicrmw[operation = Op, volatile = V, align = L](%p: ptr addrspace(A), %v: T) where A == private_space
   => %old = load[volatile = V, align = L](%p): T; store[volatile = V, align = L](atomic_update(Op, %old, freeze(%v)), %p); %old
+  assume "no other thread writes to this address space"
 
 # A `cmpxchg` of a thread's own memory is undefined, so it loads, compares and stores.
 # Error: LLVM ERROR: Cannot select: i32,ch = AtomicCmpSwap<(load store monotonic monotonic (s32) on %ir.p, addrspace 5)>
 rule private_cmpxchg: cmpxchg[volatile = V, align = L](%p: ptr addrspace(A), %expected: T, %new) where A == private_space =>
     %old = load[volatile = V, align = L](%p): T;
-    %same = icmp[eq](%old, %expected);
+    %same = freeze(icmp[eq](%old, %expected));
     if(%same, store[volatile = V, align = L](%new, %p));
     assemble(%old, %same)
+  assume "no other thread writes to this address space"
 
 # An atomic load of a type that the device's atomics lack reads the integer word that holds it.
 # Error: LLVM ERROR: Do not know how to split the result of this operator!
 rule word_load: load[atomic, volatile = _, align = L](%p: ptr addrspace(A)): T
   where (atomic_narrow(T) || atomic_foreign(T)) && atomic_shared(A, T, L)
   => atomic_get(load[align = {atomic_bytes(T)}](atomic_home(%p, T)): atomic_word(T), atomic_shift(%p, T), T)
+  assume "the whole word can be accessed, and no part of it is poison"
 
 # An atomic store of a type that the device's atomics lack writes an integer.
 # Error: LLVM ERROR: Do not know how to split this operator's operand!
 rule integer_store: store[atomic, volatile = _, align = L](%v: T, %p: ptr addrspace(A))
-  where atomic_foreign(T) && atomic_shared(A, T, L) => store(atomic_bits(%v, T), %p)
+  where atomic_foreign(T) && atomic_shared(A, T, L) => store(atomic_bits(if({vector(T)}, freeze(%v), %v), T), %p)
 
 def atomic_order(O) = if(O == unordered, monotonic, O)
 
@@ -87,6 +92,7 @@ def atomic_order(O) = if(O == unordered, monotonic, O)
 rule load_by_update: load[ordering = O, scope = S, volatile = V, align = L](%p: ptr addrspace(A)): T
   where O != not_atomic && !has_atomic_access && !atomic_narrow(T) && !atomic_foreign(T) && atomic_shared(A, T, L)
   => atomic_value(atomicrmw[or, ordering = {atomic_order(O)}, scope = S, volatile = V, align = L](%p, 0: atomic_word(T)), T)
+  assume "memory that is read atomically can be written"
 
 # The back end silently makes an atomic store a plain one, or has none so narrow. An exchange stays atomic.
 # https://github.com/llvm/llvm-project/pull/185628
@@ -119,6 +125,7 @@ rule update_loop: atomicrmw[operation = Op, ordering = O, scope = S, volatile = 
       %pair = cmpxchg[ordering = O, failure = monotonic, scope = S, volatile = V, align = {atomic_bytes(T)}](
         %home, %seen, atomic_put(%seen, %shift, atomic_update(Op, %old, %operand), T));
       if(extractvalue[indices = 1](%pair), %old, again(extractvalue[indices = 0](%pair)))))
+  assume "the whole word can be accessed, and no part of it is poison"
 
 # The device has no `cmpxchg` so narrow. One of the whole word tries again if only the other bytes differed.
 # https://github.com/CHIP-SPV/chipStar/pull/1512
@@ -131,6 +138,7 @@ rule narrow_cmpxchg: cmpxchg[scope = S, align = L](%p: ptr addrspace(A), %v: T, 
       %part = atomic_get(%found, %shift, T);
       if(or(extractvalue[indices = 1](%pair), icmp[ne](%part, %expected)), %part, again(%found))));
     assemble(%old, icmp[eq](%old, %expected))
+  assume "the whole word can be accessed, and no part of it is poison"
 
 def atomic_access(T, L) = load[atomic, volatile = _, align = L]: T | store[atomic, volatile = _, align = L](_: T, _)
   | atomicrmw[align = L](_, _: T) | cmpxchg[align = L](_, _: T, _)

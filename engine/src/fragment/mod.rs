@@ -123,6 +123,15 @@ pub struct Attribute {
     pub value: Datum,
 }
 
+impl Attribute {
+    /// Whether a term that writes this can only give the code fewer ways to go wrong.
+    pub fn only_drops_a_promise(&self) -> bool {
+        const OF_FUNCTION: [&str; 9] = ["cold", "hot", "mustprogress", "nofree", "noreturn", "nosync", "nounwind", "speculatable", "willreturn"];
+        let is_promise = [&VALUE_PROMISES[..], &OF_FUNCTION].iter().any(|names| names.contains(&&*self.name));
+        self.value == Datum::Bool(false) && (is_promise || self.place == dsl::Place::Metadata)
+    }
+}
+
 #[derive(Debug, Default, PartialEq, Eq, Hash)]
 pub struct Block {
     pub parameters: Vec<PartId>,

@@ -173,6 +173,7 @@ impl<'f> Case<'f> {
         let (calls, mut defaults): (Vec<_>, _) = (calls.collect(), 0..2);
         while agree {
             agree = patterns.iter().all(|(written, value)| written.unify(value, &mut self.known) != Fit::No)
+                && active.iter().all(|&node| self.type_initialiser(&mut typing, node))
                 && typing.solve(&active, &mut self.known).is_ok()
                 && calls
                     .iter()
@@ -230,6 +231,20 @@ impl<'f> Case<'f> {
         }
         returned.windows(2).for_each(|pair| typing.link(pair[0], pair[1]));
         returned
+    }
+
+    /// Whether a node is no variable, or one whose initialiser can have its `type`.
+    fn type_initialiser(&self, typing: &mut Typing<'_>, node: NodeId) -> bool {
+        let variable = self.form.nodes[node.index()].operation().filter(|it| it.op == Some(Op::Variable));
+        let ty = variable.and_then(|_| self.stated(node, Property::Type).as_type().cloned());
+        let start = variable.and_then(|it| it.operands.first());
+        start.zip(ty).is_none_or(|(&start, ty)| typing.assign(start, &ty).is_ok())
+    }
+
+    /// A property of a symbol, which a term takes from the root if it leaves it out.
+    pub(super) fn stated(&self, node: NodeId, wanted: Property) -> Datum {
+        let is_written = self.form.nodes[node.index()].operation().is_some_and(|it| it.property(wanted).is_some());
+        self.property(if is_written { node } else { self.form.root() }, wanted).into()
     }
 
     /// The types that only a module settles, and that do not bear on the verdict.

@@ -65,6 +65,9 @@ impl Case<'_> {
         let patterns = self.matched().flat_map(|(_, node)| &node.ascriptions).map(|(pattern, _)| pattern);
         let mut candidates = usual.candidates(patterns, &mut self.known.clone());
         candidates.retain(|ty| (Class::VALUE - Class::OTHER).admits(ty));
+        if self.is_only_an_index(id) {
+            candidates.retain(|ty| usual.has_index(ty));
+        }
         if matches!(self.form.op(id), Some(Op::Call | Op::Asm)) && id == self.form.root() {
             candidates.push(Type::void());
         }
@@ -75,6 +78,22 @@ impl Case<'_> {
             case
         };
         Ok(Some(candidates.into_iter().map(with).collect()))
+    }
+
+    /// Whether a node has no type written on it, and is an index, a lane's number or a count wherever it is matched.
+    fn is_only_an_index(&self, id: NodeId) -> bool {
+        let is_index = |user: &Operation, place: usize| match user.op {
+            Some(Op::GetElementPtr | Op::ExtractElement) => place > 0,
+            Some(Op::InsertElement) => place == 2,
+            op => op == Some(Op::Alloca),
+        };
+        let is_own = |node: NodeId| self.form.definition(node) == id;
+        let mut uses = self.matched().filter_map(|(_, node)| node.operation()).flat_map(|user| {
+            let places = user.operands.iter().enumerate().filter(|(_, operand)| is_own(**operand));
+            places.map(move |(place, _)| is_index(user, place))
+        });
+        let is_typed = self.matched().any(|(name, node)| is_own(name) && !node.ascriptions.is_empty());
+        !is_typed && uses.next() == Some(true) && uses.all(|is_index| is_index)
     }
 
     /// Whether the type of a node will follow from that of a later operand, as a mask's does.
@@ -100,9 +119,7 @@ impl Case<'_> {
             (Some(value), Property::Indices | Property::Mask) => vec![Datum::List(value.as_list().into())],
             (Some(value), _) => vec![value],
             (None, Property::Indices) => paths(first?),
-            (None, Property::Type) => {
-                first.map(|_| usual.pointees().into_iter().map(Datum::Type).collect())?
-            }
+            (None, Property::Type) => usual.pointees().into_iter().map(Datum::Type).collect(),
             (None, Property::Mask) => masks(first?.lanes()?.into()),
             (None, _) => property.words().iter().map(|word| Datum::text(word)).collect(),
         };

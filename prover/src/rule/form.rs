@@ -154,7 +154,7 @@ impl<'r> Form<'r> {
     fn absorb_clauses(&mut self) {
         for (clause, _) in self.rule.guard.iter().flat_map(|guard| &guard.clauses) {
             let &Expr::Search(Search::Is(value), pattern) = clause else { continue };
-            let names_it = |node: &Node| matches!(&node.kind, NodeKind::All(parts) if parts[0] == value);
+            let names_it = |node: &Node| matches!(&node.kind, NodeKind::All(parts) if parts.len() > 1 && parts[0] == value);
             let is_free = matches!(self.kind(value), NodeKind::Any) && !self.nodes.iter().any(names_it);
             if is_free && !reachable(&self.nodes, &[pattern]).contains(&value) {
                 self.nodes[value.index()].kind = NodeKind::All(vec![pattern]);

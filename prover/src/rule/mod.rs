@@ -17,6 +17,7 @@ mod reads;
 mod samples;
 mod spelling;
 mod statement;
+mod symbols;
 mod trial;
 mod unfolding;
 mod usual;

@@ -11,6 +11,8 @@ pub(super) enum Nature {
     Value,
     /// A phi, a parameter or a result, which hands on what it is given.
     Passage,
+    /// A function or a variable.
+    Symbol,
     /// It makes a stack slot.
     Slot,
     /// It touches memory, or calls a function that has no `model`.
@@ -40,6 +42,7 @@ pub(super) fn of(set: &RuleSet, operation: &Operation) -> Result<Nature, Gap> {
         (Op::Call | Op::Asm | Op::Load | Op::Store | Op::Fence | Op::CmpXchg | Op::AtomicRmw, _) => {
             Nature::Effect
         }
+        (Op::Function | Op::Variable, _) => Nature::Symbol,
         (Op::Alloca, _) => Nature::Slot,
         (Op::Phi | Op::Parameter | Op::Result, _) => Nature::Passage,
         (Op::Ret | Op::Br | Op::Switch | Op::Unreachable, _) => Nature::Terminator,

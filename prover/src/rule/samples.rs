@@ -5,6 +5,8 @@ use dsl::{Datum, Expr, Fit, Node, NodeId, NodeKind, Op, Property, Query, Search,
 
 use super::case::Case;
 use super::form::Form;
+use super::symbols::POINTEES;
+use super::usual::{Breadth, Usual};
 use crate::verdict::{Gap, unmodelled};
 
 const MAX_CASES: usize = 20_000;
@@ -114,6 +116,14 @@ fn with_access<'f>(
             })?;
         }
     }
+    for annotation in operation.annotations.iter().filter(|it| POINTEES.contains(&&*it.name)) {
+        if let Some(Expr::Var(variable)) = &annotation.value {
+            cases = each_of(cases, &Usual::new(first.form, Breadth::Fewest).pointees(), |case, ty| {
+                case.bound.push((*variable, ty.clone().into()));
+                case.chosen.push(ty.clone());
+            })?;
+        }
+    }
     Ok(cases)
 }
 
@@ -166,7 +176,7 @@ fn with_numbers<'f>(mut cases: Vec<Case<'f>>, form: &'f Form<'f>) -> Result<Vec<
             _ => None,
         });
     }
-    let spelt = spelt(form).into_iter().filter_map(|it| it.to::<u64>()).filter(|it| !NUMBERS.contains(it));
+    let spelt = deciding(form).into_iter().filter_map(|it| it.constant()?.to::<u64>()).filter(|it| !NUMBERS.contains(it));
     let mut spelt: Vec<_> = spelt.collect();
     spelt.sort_unstable();
     spelt.dedup();

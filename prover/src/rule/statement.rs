@@ -1,6 +1,6 @@
 //! What a case asserts: that its new code refines its old code.
 
-use dsl::{ActionKind, Expr, NodeId, NodeKind, Op, Query, Sides};
+use dsl::{ActionKind, Expr, NodeId, NodeKind, Op, Property, Query, Sides};
 
 use super::case::Case;
 use super::form::Replacement;
@@ -69,7 +69,7 @@ impl Walk<'_, '_> {
     /// Runs the actions, and hands on `new` once for each use.
     fn new_code(&mut self, new: Option<NodeId>, uses: usize) -> Result<(), Stop> {
         let form = self.case.form;
-        if form.rule.root.symbol().is_some() {
+        if matches!(form.rule.root.symbol(), Some(Op::Parameter | Op::Result)) {
             self.callers()?;
         }
         for action in form.rule.actions() {
@@ -98,6 +98,8 @@ impl Walk<'_, '_> {
         self.in_order(&sides.before.terms)?;
         self.in_order(&sides.parameters)?;
         self.machine.reach.insert(Reach::RoundTrip);
+        let is_of_kernel = self.machine.terms.bool(form.rule.asks_for(Property::Kernel, true));
+        self.machine.doubt(is_of_kernel, "it depends on what the host passes to a kernel");
         // The function's frame is gone behind a call, and its body may have written anything.
         let is_risky = |node: NodeId| match form.op(node) {
             Some(Op::Alloca) => !sides.before.builds(node),

@@ -8,6 +8,8 @@ use super::form::Form;
 const MAX_MENTIONED_WIDTH: u32 = 256;
 const MAX_MENTIONED_LANES: u32 = 16;
 const MAX_SHAPED: usize = 64;
+/// At the least breadth, so many of the scalars near a bound are tried, and so many of the vectors.
+const MAX_FEWEST_HINTS: usize = 5;
 
 /// How many types are tried. A rule with several open types gets few for each.
 #[derive(Clone, Copy, PartialEq)]
@@ -22,6 +24,7 @@ pub(super) struct Usual {
     all: Vec<Type>,
     /// Those that the rule spells.
     named: Vec<Type>,
+    breadth: Breadth,
 }
 
 /// Sorts types as people list them: small and simple first.
@@ -42,13 +45,13 @@ impl Usual {
     /// widths on either side of its bound.
     pub(super) fn new(form: &Form<'_>, breadth: Breadth) -> Self {
         let (int, single, half) = (Type::int, float(Float::Single), float(Float::Half));
-        let mut scalars = vec![int(8), int(64), single.clone(), Type::ptr(0)];
+        let mut scalars = vec![int(8), int(32), int(64), single.clone(), Type::ptr(0)];
         let mut others =
             vec![Type::vector(2, int(8)), Type::vector(2, int(1)), Type::vector(2, single.clone())];
         let inner = Type::tuple(vec![int(8), array(2, half.clone())]);
         others.push(Type::tuple(vec![int(8), inner]));
         if breadth != Breadth::Fewest {
-            scalars.extend([int(1), int(32), half.clone(), Type::ptr(3)]);
+            scalars.extend([int(1), half.clone(), Type::ptr(3)]);
             others.extend([Type::vector(2, Type::ptr(0)), Type::vector(2, int(64)), array(2, int(32))]);
         }
         if breadth == Breadth::Full {
@@ -58,18 +61,25 @@ impl Usual {
                 Type::vector(3, half),
                 Type::vector(2, float(Float::Double)),
             ]);
-            others.push(Type::tuple(vec![int(32), single]));
+            others.extend([single, Type::ptr(0)].map(|second| Type::tuple(vec![int(32), second])));
         }
-        let mut named = Vec::new();
+        let (mut named, mut near) = (Vec::new(), Vec::new());
         let written = form.nodes.iter().flat_map(|node| &node.ascriptions);
         let clauses = form.rule.guard.iter().flat_map(|guard| &guard.clauses);
         for (expr, _) in written.chain(clauses) {
             expr.walk(&mut |part| {
-                named.extend(part.constant().and_then(Datum::as_type).cloned());
-                for hinted in hints(part) {
-                    if Class::SCALAR.admits(&hinted) { &mut scalars } else { &mut others }.push(hinted);
-                }
+                if part.constant().is_some() { &mut named } else { &mut near }.extend(hints(part));
             });
+        }
+        near.sort_by_key(order);
+        near.dedup();
+        let (near_scalars, near_others): (Vec<_>, _) = near.into_iter().partition(|ty| Class::SCALAR.admits(ty));
+        let few = |types: Vec<Type>| {
+            let step = if breadth == Breadth::Fewest { types.len().div_ceil(MAX_FEWEST_HINTS) } else { 1 };
+            types.into_iter().step_by(step.max(1))
+        };
+        for hinted in named.iter().cloned().chain(few(near_scalars)).chain(few(near_others)) {
+            if Class::SCALAR.admits(&hinted) { &mut scalars } else { &mut others }.push(hinted);
         }
         let mut all: Vec<_> = scalars.iter().cloned().chain(others).collect();
         for types in [&mut scalars, &mut all] {
@@ -79,13 +89,18 @@ impl Usual {
         }
         named.sort();
         named.dedup();
-        Usual { scalars, all, named }
+        Usual { scalars, all, named, breadth }
+    }
+
+    /// Whether a value that only serves as an index is tried at a type.
+    pub(super) fn has_index(&self, ty: &Type) -> bool {
+        self.breadth == Breadth::Full || [8, 32, 64].map(Type::int).contains(ty)
     }
 
     /// What a `getelementptr` steps over or an `alloca` holds, if the rule does not say.
     pub(super) fn pointees(&self) -> Vec<Type> {
         let int = Type::int;
-        let mut types = vec![int(8), int(32), array(3, int(16)), Type::tuple(vec![int(8), int(32)])];
+        let mut types = vec![int(8), int(24), int(32), array(3, int(16)), Type::tuple(vec![int(8), int(32)])];
         let more: Vec<_> = self.named.iter().filter(|ty| !types.contains(ty)).cloned().collect();
         types.extend(more);
         types

@@ -164,8 +164,12 @@ impl<'w, 't> Walk<'w, 't> {
             self.terminator(node, operation)?;
             return Ok(Value { ty: self.case.type_of(node)?.clone(), lanes: Vec::new() });
         }
-        let it = self.instruction(node, operation)?;
+        if form.nature(node) == Some(Nature::Symbol) {
+            return self.symbol(node, operation);
+        }
+        let mut it = self.instruction(node, operation)?;
         if form.nature(node) == Some(Nature::Passage) {
+            self.pointee(node, &mut it)?;
             return self
                 .machine
                 .with_attributes(&it, |machine, it| machine.promised(it.operands[0].clone(), &it.flags));

@@ -11,17 +11,6 @@ use crate::term::Sort;
 use crate::value::Value;
 use crate::verdict::Stop;
 
-/// A call or a function that loses one of these can only have fewer ways to go wrong. So it is with all metadata.
-const DROPPABLE: [&str; 9] =
-    ["noreturn", "nounwind", "willreturn", "mustprogress", "nosync", "nofree", "speculatable", "cold", "hot"];
-
-/// Whether a term that writes this cannot make right code wrong.
-fn only_drops_a_promise(attribute: &Attribute) -> bool {
-    let name = &*attribute.name;
-    attribute.value == Datum::Bool(false)
-        && (attribute.place == Place::Metadata || VALUE_PROMISES.contains(&name) || DROPPABLE.contains(&name))
-}
-
 impl<'t> Machine<'t> {
     /// Runs an instruction with the promises on its operands and its result.
     pub(crate) fn with_attributes(
@@ -47,7 +36,7 @@ impl<'t> Machine<'t> {
             match &*attribute.name {
                 "noreturn" if !is_absent => self.unreachable(),
                 name if VALUE_PROMISES.contains(&name) && attribute.value != Datum::Absent => {}
-                _ if self.side == Side::After && only_drops_a_promise(attribute) => {}
+                _ if self.side == Side::After && attribute.only_drops_a_promise() => {}
                 name if self.side == Side::After => {
                     self.reserve(self.reached, format!("it writes `{name}`, which is not modelled"));
                 }

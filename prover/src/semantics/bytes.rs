@@ -28,7 +28,7 @@ impl<'t> Machine<'t> {
 
     /// Padding between fields is poison. The bits that fill up the last byte of an `i20` are a choice, or with
     /// `has_zero_fill` zeros.
-    pub(super) fn bytes_of(&mut self, value: &Value<'t>, has_zero_fill: bool) -> Result<Vec<Byte<'t>>, Stop> {
+    pub(crate) fn bytes_of(&mut self, value: &Value<'t>, has_zero_fill: bool) -> Result<Vec<Byte<'t>>, Stop> {
         let padding = Byte::plain(self.terms.bits(0, 8), self.terms.bool(true));
         let (mut bytes, mut lanes) = (vec![padding; self.stored(&value.ty)?], value.lanes.iter());
         for Piece { offset, scalar, lanes: count } in self.layout.pieces(&value.ty).ok_or(Stop::Impossible)? {

@@ -53,6 +53,13 @@ pub(crate) enum Written<'t> {
     Anything(usize),
 }
 
+pub(crate) struct Storage<'t> {
+    pub(crate) size: u64,
+    pub(crate) alignment: u64,
+    /// What it holds at first, if that is said.
+    pub(crate) bytes: Vec<Byte<'t>>,
+}
+
 impl<'t> Byte<'t> {
     pub(super) fn plain(bits: Term<'t>, poison: Term<'t>) -> Self {
         Byte { bits, poison, object: bits.terms().bits(0, OBJECT_WIDTH) }
@@ -94,6 +101,10 @@ impl<'t> Machine<'t> {
     /// The writes that the side at hand has made.
     pub(super) fn writes(&self) -> &[Write<'t>] {
         if self.side == Side::Shared { &[] } else { &self.trace().writes }
+    }
+
+    pub(crate) fn hold(&mut self, storage: Storage<'t>) {
+        self.trace_mut().storage = Some(storage);
     }
 
     pub(super) fn write(&mut self, kind: Written<'t>) {

@@ -27,7 +27,7 @@ use rustc_hash::FxHashMap;
 pub(crate) use control::Target;
 pub(crate) use instruction::Instruction;
 pub(crate) use licences::LICENCES;
-pub(crate) use memory::{Address, Byte, Write, Written};
+pub(crate) use memory::{Address, Byte, Storage, Write, Written};
 pub(crate) use promises::Promises;
 pub(crate) use quirk::Quirk;
 
@@ -66,6 +66,8 @@ pub(crate) struct Trace<'t> {
     pub(crate) calls: Vec<control::Call<'t>>,
     /// One for each target.
     pub(crate) exits: Vec<control::Exit<'t>>,
+    /// That of a variable or a parameter which the side restates.
+    pub(crate) storage: Option<Storage<'t>>,
     ordered: Vec<ordering::Ordered<'t>>,
     volatile: Vec<ordering::Volatile<'t>>,
     licensees: Vec<licences::Licensee<'t>>,

@@ -180,7 +180,7 @@ impl<'t> Machine<'t> {
         result.ok_or(Stop::Impossible)
     }
 
-    pub(super) fn stride(&mut self, ty: &Type) -> Result<u64, Stop> {
+    pub(crate) fn stride(&mut self, ty: &Type) -> Result<u64, Stop> {
         if self.layout.guesses(ty) {
             self.reach.insert(Reach::NaturalAlignments);
         }

@@ -1,0 +1,72 @@
+//! The rules that restate a function, a variable, or the memory behind a parameter.
+
+use dsl::{Datum, NodeId, Op, Operation, Property, Type};
+
+use super::walk::Walk;
+use crate::semantics::{Instruction, Side, Storage};
+use crate::value::Value;
+use crate::verdict::{Stop, unmodelled};
+
+/// The attributes that say what a parameter points to.
+pub(super) const POINTEES: [&str; 2] = ["byval", "sret"];
+
+impl<'t> Walk<'_, 't> {
+    /// The root, or the term that takes its place. Its address stays what it is.
+    pub(super) fn symbol(&mut self, node: NodeId, operation: &Operation) -> Result<Value<'t>, Stop> {
+        let (case, root) = (self.case, self.case.form.root());
+        let mut it = self.instruction(node, operation)?;
+        if case.form.op(root) != Some(it.op) || case.type_of(root)? != &it.ty {
+            return unmodelled(format!("this `{}` is about the whole module", it.op.name()));
+        }
+        let is_stored = |property| it.op == Op::Variable && matches!(property, Property::Type | Property::Align);
+        if let Some((property, _)) = operation.properties.iter().find(|it| node != root && !is_stored(it.0)) {
+            return unmodelled(format!("it sets `{}`, which the whole module can tell", property.name()));
+        }
+        if it.op == Op::Variable {
+            let own = |property| case.stated(node, property);
+            let ty = own(Property::Type).as_type().cloned().ok_or(Stop::Impossible)?;
+            let mut storage = self.storage(&ty, &own(Property::Align))?;
+            if let Some(start) = it.operands.first() {
+                storage.bytes = self.machine.bytes_of(start, false)?;
+            }
+            self.machine.hold(storage);
+        }
+        if node == root {
+            return self.machine.input(&it.ty);
+        }
+        it.attributes.retain(|own| !own.only_drops_a_promise());
+        match it.attributes.first() {
+            Some(added) => unmodelled(format!("it writes `{}`, which is not modelled", added.name)),
+            None => self.value(root),
+        }
+    }
+
+    /// Takes from a parameter the attributes that describe its memory, where the root has such memory too.
+    pub(super) fn pointee(&mut self, node: NodeId, it: &mut Instruction<'t>) -> Result<(), Stop> {
+        let (case, root) = (self.case, self.case.form.root());
+        let written = |node: NodeId, name: &str| {
+            let annotations = &case.form.nodes[node.index()].operation()?.annotations;
+            case.known.evaluate(annotations.iter().find(|own| &*own.name == name)?.value.as_ref()?)
+        };
+        let ty_of = |node, name| written(node, name)?.as_type().cloned();
+        let Some(name) = POINTEES.into_iter().find(|name| ty_of(root, name).and(ty_of(node, name)).is_some()) else {
+            return Ok(());
+        };
+        let (ty, alignment) = (ty_of(node, name), written(node, "align").or(written(root, "align")));
+        let mut storage = self.storage(&ty.ok_or(Stop::Impossible)?, &alignment.into())?;
+        if name == "sret" {
+            // The caller's memory stays as it is, and the function may count on less.
+            storage.alignment = 1;
+        }
+        self.machine.hold(storage);
+        it.attributes.retain(|own| &*own.name != name && (name == "sret" || &*own.name != "align"));
+        Ok(())
+    }
+
+    /// A match cannot tell an alignment of 1 from none, which is that of the type.
+    fn storage(&mut self, ty: &Type, alignment: &Datum) -> Result<Storage<'t>, Stop> {
+        let natural = self.machine.layout.alignment(ty).ok_or(Stop::Impossible)?;
+        let stated = alignment.to().filter(|&bytes| bytes > 1 || self.machine.side == Side::After);
+        Ok(Storage { size: self.machine.stride(ty)?, alignment: stated.unwrap_or(natural), bytes: Vec::new() })
+    }
+}
