@@ -52,36 +52,43 @@ stage by_value
 
 # The driver passes a struct as a value, where Julia's code expects a pointer to one.
 rule by_value: param[byval = T] in kernel => %slot = alloca[type = T](); store(param: T, %slot); addrspacecast(%slot)
+  assume "the host passes the arguments in the new way"
 
 stage by_reference
 
 # Metal binds each argument of a kernel to a buffer in device memory.
 rule by_reference: param: T in kernel where !pointer(T) => load(param[noalias, captures = none]: ptr addrspace(1))
+  assume "the host passes the arguments in the new way"
 
 stage thread_ids
 
 # Metal has no intrinsics for a thread's position. It passes that to the kernel, which must hand it down.
 rule thread_ids: @julia.air.{Name}.{T}(): T => param[name = Name](@julia.air.{Name}.{T}())
+  assume "it is the same throughout a thread, and the host passes it to the kernel"
 
 stage state
 
 # The state is the kernel's first argument, and each function that reads it is handed it.
 rule hand_down_state: @julia.gpu.state_getter() => param[name = "state", position = 0](@julia.gpu.state_getter())
+  assume "it is the same throughout a thread, and the host passes it to the kernel"
 
 # The host passes the state to every kernel.
 rule unread_state: kernel without param[name = "state"] where state_type != void =>
   param[name = "state", position = 0]: {state_type}
+  assume "the host passes the arguments in the new way"
 
 stage state_reference
 
 # Metal and SPIR-V cannot take a struct as a value.
 rule state_reference: param[name = "state"] in kernel =>
   load(param[name = "state_ptr", noalias, readonly, captures = none]: ptr)
+  assume "the host passes the arguments in the new way"
 
 stage device_arguments
 
 # What Metal passes to a kernel lies in device memory.
 rule device_state: param[name = "state_ptr"]: ptr in kernel => addrspacecast(param: ptr addrspace(1))
+  assume "the host passes the arguments in the new way"
 
 # Metal cannot cast such a pointer to a generic one, so the code gets a copy on its stack.
 rule device_argument: param[dereferenceable = N, align = A, name = Name]: ptr in kernel where Name != "state_ptr" =>
@@ -93,6 +100,7 @@ stage constants
 
 # Metal wants constant data in its own address space.
 rule constants: global[constant]: ptr => addrspacecast(global: ptr addrspace(2))
+  assume "a cast between address spaces keeps the object"
 
 stage narrow
 
@@ -110,19 +118,23 @@ rule bfloat_operands: param(%x): T in fn[declaration, name = "air.*bf16*"] where
 # The same for what they give.
 rule bfloat_results: result: T in fn[declaration, name = "air.*bf16*"] where is_bits(T) =>
   bitcast(result: {like(T, bfloat)})
+  assume "the builtin gives the same bits"
 
 stage annotate
 
 # The threads of a group do these together, so LLVM must not move one into or out of a branch.
 rule together: fn[declaration, name = "air.*barrier" | "air.simd_*" | "air.quad_*" | "air.simdgroup_matrix*"] =>
   fn[convergent, mustprogress, nounwind, willreturn]
+  assume "Apple's compiler says the same of these builtins"
 
 # Without this, LLVM takes an atomic operation to throw.
 rule atomics: fn[declaration, name = "air.atomic.*", nounwind = false] => fn[nounwind]
+  assume "Apple's compiler says the same of these builtins"
 
 # The cosine is stored through the second parameter, so its slot need not stay in memory.
 rule sincos: param[position = 1]: P in fn[declaration, name = "air.*sincos*"] where pointer(P) =>
   param[writeonly, captures = none]
+  assume "Apple's compiler says the same of these builtins"
 
 stage wrap_byval
 
@@ -133,3 +145,4 @@ stage kernarg
 
 # The arguments of an AMDGPU kernel lie in constant memory, which scalar loads can read.
 rule kernarg: param[byref = _]: ptr in kernel => addrspacecast(param: ptr addrspace(4))
+  assume "the host passes the arguments in the new way"

@@ -4,6 +4,7 @@ use crate::builtin::{Builtin, Query};
 use crate::datum::Datum;
 use crate::expr::{Expr, Variables};
 use crate::name::Name;
+use crate::op::Op;
 use crate::rule::{Callee, NodeId, Rule, RuleKind};
 use crate::types::Type;
 use crate::typing::Typing;
@@ -15,6 +16,12 @@ impl Rule {
             (RuleKind::Model { .. }, Callee::Named(callee)) => Some(&callee.name),
             _ => None,
         }
+    }
+
+    /// Whether one of its terms is an access of memory or a fence. Such a `model` does not make its calls pure.
+    pub fn touches_memory(&self) -> bool {
+        let mut ops = self.terms().iter().filter_map(|node| node.operation()?.op);
+        ops.any(|op| op == Op::Fence || op.pointer_operand().is_some())
     }
 
     /// Whether this is a `model` that spells `name` at some types. `name` has `*` for each computed part.

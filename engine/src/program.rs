@@ -172,7 +172,8 @@ impl Context<'_> {
         let Function { name, signature, model, .. } = module.function(function);
         let describes = |&rule: &RuleId| {
             let parameters: Vec<_> = signature.parameters.iter().map(|&ty| module[ty].clone()).collect();
-            !signature.variadic && rules[rule].describes(name, &module[signature.result], &parameters)
+            let is_pure = !signature.variadic && !rules[rule].touches_memory();
+            is_pure && rules[rule].describes(name, &module[signature.result], &parameters)
         };
         let mut named =
             self.program.models.iter().filter(|(glob, _)| glob.matches(name)).map(|model| model.1);

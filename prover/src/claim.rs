@@ -129,10 +129,15 @@ impl<'t> Claim<'t> {
 
     /// Other code may count on all that it can tell of a variable, but it may not, so a difference refutes nothing.
     fn compare_storage(&mut self) {
-        let [Some(old), Some(new)] = self.machine.traces.each_mut().map(|trace| trace.storage.take()) else { return };
+        let [Some(old), Some(new)] = self.machine.traces.each_mut().map(|trace| trace.storage.take()) else {
+            return;
+        };
         let terms = self.machine.terms;
-        let is_alike = old.size == new.size && old.alignment <= new.alignment && old.bytes.is_empty() == new.bytes.is_empty();
-        self.machine.reserve(terms.bool(!is_alike), "it changes the size of some memory, or lowers its alignment");
+        let is_alike = old.size == new.size
+            && old.alignment <= new.alignment
+            && old.bytes.is_empty() == new.bytes.is_empty();
+        self.machine
+            .reserve(terms.bool(!is_alike), "it changes the size of some memory, or lowers its alignment");
         for (offset, bytes) in old.bytes.into_iter().zip(new.bytes).enumerate() {
             let address = Address { space: 0, object: terms.bits(0, 64), at: terms.bits(offset, 64) };
             let first = FinalByte { address, bytes: bytes.into() };

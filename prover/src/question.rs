@@ -63,27 +63,34 @@ impl Question<'_> {
         Ok(Outcome::Open(Gap(format!("its loop may run for more than {unrolled} rounds"))))
     }
 
-fn decide(&self, claim: &mut Claim<'_>, solver: &mut Solver, reach: &mut BTreeSet<Reach>) -> io::Result<Outcome> {
-    match refinement::check(claim, solver)? {
-        Outcome::Holds => {}
-        Outcome::Fails(example) => return Ok(Outcome::Fails(at_low_addresses(claim, solver)?.unwrap_or(example))),
-        other => return Ok(other),
-    }
-    // The old code's choices must suit the rest of the claim too, which the solver remembers.
-    for reservation in std::mem::take(&mut claim.machine.reservations) {
-        if self.is_past_proving {
-            return Ok(Outcome::Open(Gap(reservation.reason)));
-        }
-        claim.demand(!reservation.applies);
+    fn decide(
+        &self,
+        claim: &mut Claim<'_>,
+        solver: &mut Solver,
+        reach: &mut BTreeSet<Reach>,
+    ) -> io::Result<Outcome> {
         match refinement::check(claim, solver)? {
             Outcome::Holds => {}
-            Outcome::Unfinished => return Ok(Outcome::Unfinished),
-            _ => return Ok(Outcome::Open(Gap(reservation.reason))),
+            Outcome::Fails(example) => {
+                return Ok(Outcome::Fails(at_low_addresses(claim, solver)?.unwrap_or(example)));
+            }
+            other => return Ok(other),
         }
+        // The old code's choices must suit the rest of the claim too, which the solver remembers.
+        for reservation in std::mem::take(&mut claim.machine.reservations) {
+            if self.is_past_proving {
+                return Ok(Outcome::Open(Gap(reservation.reason)));
+            }
+            claim.demand(!reservation.applies);
+            match refinement::check(claim, solver)? {
+                Outcome::Holds => {}
+                Outcome::Unfinished => return Ok(Outcome::Unfinished),
+                _ => return Ok(Outcome::Open(Gap(reservation.reason))),
+            }
+        }
+        reach.append(&mut claim.machine.reach);
+        Ok(Outcome::Holds)
     }
-    reach.append(&mut claim.machine.reach);
-    Ok(Outcome::Holds)
-}
 }
 
 /// A counterexample that is easier to read, if the claim has pointers and there is one.

@@ -126,7 +126,17 @@ pub struct Attribute {
 impl Attribute {
     /// Whether a term that writes this can only give the code fewer ways to go wrong.
     pub fn only_drops_a_promise(&self) -> bool {
-        const OF_FUNCTION: [&str; 9] = ["cold", "hot", "mustprogress", "nofree", "noreturn", "nosync", "nounwind", "speculatable", "willreturn"];
+        const OF_FUNCTION: [&str; 9] = [
+            "cold",
+            "hot",
+            "mustprogress",
+            "nofree",
+            "noreturn",
+            "nosync",
+            "nounwind",
+            "speculatable",
+            "willreturn",
+        ];
         let is_promise = [&VALUE_PROMISES[..], &OF_FUNCTION].iter().any(|names| names.contains(&&*self.name));
         self.value == Datum::Bool(false) && (is_promise || self.place == dsl::Place::Metadata)
     }

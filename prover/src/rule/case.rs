@@ -222,6 +222,7 @@ impl<'f> Case<'f> {
                 NodeKind::Operation(it) if form.nature(node) == Some(Nature::Passage) => {
                     typing.link(node, it.operands[0])
                 }
+                NodeKind::Operation(it) if it.op == Some(Op::Function) => typing.link(node, form.root()),
                 NodeKind::Operation(it) => {
                     let label = TypeKind::Label.into();
                     it.successors.iter().flatten().for_each(|&block| _ = typing.assign(block, &label));
@@ -243,7 +244,8 @@ impl<'f> Case<'f> {
 
     /// A property of a symbol, which a term takes from the root if it leaves it out.
     pub(super) fn stated(&self, node: NodeId, wanted: Property) -> Datum {
-        let is_written = self.form.nodes[node.index()].operation().is_some_and(|it| it.property(wanted).is_some());
+        let is_written =
+            self.form.nodes[node.index()].operation().is_some_and(|it| it.property(wanted).is_some());
         self.property(if is_written { node } else { self.form.root() }, wanted).into()
     }
 

@@ -38,7 +38,7 @@ fn with_model<T>(
 pub(crate) fn is_pure_call(set: &RuleSet, it: &Instruction<'_>) -> bool {
     Intrinsic::named(&it.name).is_some()
         || Signature::named(&it.name).is_some_and(|it| it.is_pure)
-        || with_model(set, it, &Layout::Wide, |_| ()).is_some()
+        || with_model(set, it, &Layout::Wide, |model| model.form.rule.touches_memory()) == Some(false)
 }
 
 /// Anything but a terminator or a phi.

@@ -27,6 +27,7 @@ pub(super) fn of(set: &RuleSet, operation: &Operation) -> Result<Nature, Gap> {
             let outline = callee.name.outline();
             let is_model = |rule: &Rule| {
                 rule.modelled()
+                    .filter(|_| !rule.touches_memory())
                     .is_some_and(|own| rule.can_spell(&outline) || callee.name.admits(&own.outline()))
             };
             let is_pure = Signature::named(&outline).is_some_and(|it| it.is_pure);

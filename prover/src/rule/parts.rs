@@ -32,7 +32,10 @@ impl<'t> Walk<'_, 't> {
             }
             _ if by_lane && whole.name == "llvm.frexp" => self.lanewise(&whole)?,
             _ => {
-                return unmodelled(format!("it repeats `{}` part by part, which is not modelled", whole.name));
+                return unmodelled(format!(
+                    "it repeats `{}` part by part, which is not modelled",
+                    whole.name
+                ));
             }
         };
         Ok(Value { ty: whole.ty, lanes })

@@ -110,7 +110,7 @@ fn with_access<'f>(
         if let Some(Expr::Var(variable)) = &annotation.value
             && cases.first().is_some_and(|case| case.bound.iter().all(|it| it.0 != *variable))
         {
-            cases = each_of(cases, &ALIGNMENTS.map(Datum::int), |case, value| {
+            cases = each_of(cases, &[1, 4, 16].map(Datum::int), |case, value| {
                 case.bound.push((*variable, value.clone()));
                 case.samples.push((name(variable), value.clone()));
             })?;
@@ -176,7 +176,10 @@ fn with_numbers<'f>(mut cases: Vec<Case<'f>>, form: &'f Form<'f>) -> Result<Vec<
             _ => None,
         });
     }
-    let spelt = deciding(form).into_iter().filter_map(|it| it.constant()?.to::<u64>()).filter(|it| !NUMBERS.contains(it));
+    let spelt = deciding(form)
+        .into_iter()
+        .filter_map(|it| it.constant()?.to::<u64>())
+        .filter(|it| !NUMBERS.contains(it));
     let mut spelt: Vec<_> = spelt.collect();
     spelt.sort_unstable();
     spelt.dedup();

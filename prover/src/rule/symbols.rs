@@ -1,9 +1,10 @@
 //! The rules that restate a function, a variable, or the memory behind a parameter.
 
-use dsl::{Datum, NodeId, Op, Operation, Property, Type};
+use dsl::{Datum, NodeId, NodeKind, Op, Operation, Property, Special, Type};
 
 use super::walk::Walk;
-use crate::semantics::{Instruction, Side, Storage};
+use crate::semantics::{Byte, Instruction, Side, Storage};
+use crate::term::Sort;
 use crate::value::Value;
 use crate::verdict::{Stop, unmodelled};
 
@@ -18,7 +19,8 @@ impl<'t> Walk<'_, 't> {
         if case.form.op(root) != Some(it.op) || case.type_of(root)? != &it.ty {
             return unmodelled(format!("this `{}` is about the whole module", it.op.name()));
         }
-        let is_stored = |property| it.op == Op::Variable && matches!(property, Property::Type | Property::Align);
+        let is_stored =
+            |property| it.op == Op::Variable && matches!(property, Property::Type | Property::Align);
         if let Some((property, _)) = operation.properties.iter().find(|it| node != root && !is_stored(it.0)) {
             return unmodelled(format!("it sets `{}`, which the whole module can tell", property.name()));
         }
@@ -26,8 +28,15 @@ impl<'t> Walk<'_, 't> {
             let own = |property| case.stated(node, property);
             let ty = own(Property::Type).as_type().cloned().ok_or(Stop::Impossible)?;
             let mut storage = self.storage(&ty, &own(Property::Align))?;
-            if let Some(start) = it.operands.first() {
+            if let Some((&node, start)) = operation.operands.first().zip(it.operands.first()) {
+                let is_undef =
+                    matches!(case.form.kind(case.form.definition(node)), NodeKind::Special(Special::Undef));
                 storage.bytes = self.machine.bytes_of(start, false)?;
+                // Byte by byte, so that the old variable's choices can follow those of a new one of another type.
+                for byte in storage.bytes.iter_mut().filter(|_| is_undef) {
+                    let bits = self.machine.choose("undef byte", Sort::Bits(8));
+                    *byte = Byte::plain(bits, byte.poison);
+                }
             }
             self.machine.hold(storage);
         }
@@ -49,7 +58,8 @@ impl<'t> Walk<'_, 't> {
             case.known.evaluate(annotations.iter().find(|own| &*own.name == name)?.value.as_ref()?)
         };
         let ty_of = |node, name| written(node, name)?.as_type().cloned();
-        let Some(name) = POINTEES.into_iter().find(|name| ty_of(root, name).and(ty_of(node, name)).is_some()) else {
+        let Some(name) = POINTEES.into_iter().find(|name| ty_of(root, name).and(ty_of(node, name)).is_some())
+        else {
             return Ok(());
         };
         let (ty, alignment) = (ty_of(node, name), written(node, "align").or(written(root, "align")));
@@ -67,6 +77,10 @@ impl<'t> Walk<'_, 't> {
     fn storage(&mut self, ty: &Type, alignment: &Datum) -> Result<Storage<'t>, Stop> {
         let natural = self.machine.layout.alignment(ty).ok_or(Stop::Impossible)?;
         let stated = alignment.to().filter(|&bytes| bytes > 1 || self.machine.side == Side::After);
-        Ok(Storage { size: self.machine.stride(ty)?, alignment: stated.unwrap_or(natural), bytes: Vec::new() })
+        Ok(Storage {
+            size: self.machine.stride(ty)?,
+            alignment: stated.unwrap_or(natural),
+            bytes: Vec::new(),
+        })
     }
 }

@@ -73,7 +73,8 @@ impl Usual {
         }
         near.sort_by_key(order);
         near.dedup();
-        let (near_scalars, near_others): (Vec<_>, _) = near.into_iter().partition(|ty| Class::SCALAR.admits(ty));
+        let (near_scalars, near_others): (Vec<_>, _) =
+            near.into_iter().partition(|ty| Class::SCALAR.admits(ty));
         let few = |types: Vec<Type>| {
             let step = if breadth == Breadth::Fewest { types.len().div_ceil(MAX_FEWEST_HINTS) } else { 1 };
             types.into_iter().step_by(step.max(1))

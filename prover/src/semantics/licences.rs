@@ -15,14 +15,14 @@ impl<'t> Machine<'t> {
     pub(crate) fn note_licences(&mut self, it: &Instruction<'t>) {
         let is_float = it.ty.field(0).unwrap_or(&it.ty).float().is_some();
         let computes = matches!(it.op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem | Op::Call);
-        if self.side != Side::Shared {
+        if self.side != Side::Shared && it.op.info().flags.contains(LICENCES) {
             self.trace_mut()
                 .licensees
                 .push(Licensee { flags: it.flags, is_arithmetic: computes && is_float });
         }
     }
 
-    /// The new code may have only those licences that the root and all the old arithmetic had. A licence is not
+    /// The new code may have only those licences that the last old instruction with such flags had, and all the old arithmetic. A licence is not
     /// used in a proof, so a rewrite that may need one is in doubt, not wrong.
     pub(crate) fn compare_licences(&mut self) {
         let terms = self.terms;

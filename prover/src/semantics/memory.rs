@@ -61,7 +61,7 @@ pub(crate) struct Storage<'t> {
 }
 
 impl<'t> Byte<'t> {
-    pub(super) fn plain(bits: Term<'t>, poison: Term<'t>) -> Self {
+    pub(crate) fn plain(bits: Term<'t>, poison: Term<'t>) -> Self {
         Byte { bits, poison, object: bits.terms().bits(0, OBJECT_WIDTH) }
     }
 

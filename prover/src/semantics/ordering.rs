@@ -82,20 +82,39 @@ impl<'t> Extent<'t> {
 }
 
 impl<'t> Ordered<'t> {
-    /// When this does all that `old` did. Only a target knows how its named scopes nest.
-    fn stands_for(&self, old: &Self) -> Term<'t> {
-        let has_scope = self.scope == old.scope
-            || self.scope == Datum::text("")
-            || old.scope == Datum::text("singlethread");
-        let never = self.when.terms().bool(false);
-        match (self.extent, old.extent) {
-            _ if !has_scope || !self.strength.covers(old.strength) => never,
-            (None, None) => self.when,
-            (Some(new), Some(old)) if new.access == old.access || new.access == Access::Update => {
-                self.when & new.is_at(old)
+    /// Only a target knows how its named scopes nest.
+    fn has_scope_of(&self, old: &Self) -> bool {
+        self.scope == old.scope || self.scope == Datum::text("") || old.scope == Datum::text("singlethread")
+    }
+
+    /// When the one at `place` does all that this did. A fence before it can release for it, one after it can
+    /// acquire, and two can put it in sequence.
+    fn is_kept_by(&self, new: &[Self], place: usize) -> Term<'t> {
+        let (own, terms) = (&new[place], self.when.terms());
+        let is_there = match (own.extent, self.extent) {
+            _ if !own.has_scope_of(self) => terms.bool(false),
+            (None, None) => return own.when & terms.bool(own.strength.covers(self.strength)),
+            (Some(own), Some(old)) if own.access == old.access || own.access == Access::Update => {
+                own.is_at(old)
             }
-            _ => never,
-        }
+            _ => terms.bool(false),
+        };
+        let fenced = |others: &[Self], gives: fn(Strength) -> bool| {
+            let fences =
+                others.iter().filter(|it| it.extent.is_none() && it.has_scope_of(self) && gives(it.strength));
+            terms.any(fences.map(|fence| fence.when))
+        };
+        let needs = |part: fn(Strength) -> bool, fences: Term<'t>| {
+            terms.bool(part(own.strength) || !part(self.strength)) | fences
+        };
+        let (before, after, is_sequential) =
+            (&new[..place], &new[place + 1..], |it: Strength| it.is_sequential);
+        own.when
+            & is_there
+            & needs(|it| it.is_monotonic, terms.bool(false))
+            & needs(|it| it.releases, fenced(before, |it| it.releases))
+            & needs(|it| it.acquires, fenced(after, |it| it.acquires))
+            & needs(is_sequential, fenced(before, is_sequential) & fenced(after, is_sequential))
     }
 }
 
@@ -166,7 +185,8 @@ impl<'t> Machine<'t> {
         let ([old, new], terms) = (&self.traces, self.terms);
         let mut lacks = Vec::new();
         for wanted in &old.ordered {
-            let is_kept = terms.any(new.ordered.iter().map(|it| it.stands_for(wanted)));
+            let is_kept =
+                terms.any((0..new.ordered.len()).map(|place| wanted.is_kept_by(&new.ordered, place)));
             let reason = match wanted.extent {
                 Some(_) => "it weakens an atomic access or its scope, which only another thread could tell",
                 None => "it drops or weakens a fence, which only another thread could tell",
