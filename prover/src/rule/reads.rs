@@ -73,7 +73,7 @@ impl Form<'_> {
             unsteady[id.index()] = match &node.kind {
                 NodeKind::Special(special) => *special == Special::Undef,
                 NodeKind::Sequence(steps) => steps.last().is_some_and(|last| unsteady[last.index()]),
-                _ if self.op(id) == Some(Op::Freeze) || self.has_effect(id) => false,
+                _ if matches!(self.op(id), Some(Op::Freeze | Op::Variable)) || self.has_effect(id) => false,
                 _ => node.children().iter().any(|child| unsteady[child.index()]),
             };
         }
