@@ -187,6 +187,10 @@ impl<'a, 's> Elaborator<'a, 's> {
                 format!("`{word}` takes no flags or properties"),
             ));
         }
+        if let Some(successor) = it.successors.first() {
+            return Err(Diagnostic::error(successor.span(), format!("`{word}` takes no successors"))
+                .help("`to` follows an instruction; a `def` can take a block as an argument"));
+        }
         let arguments = it.arguments.as_deref();
         Ok(Some(match (def, source_op, word, arguments) {
             (Some(def), ..) => {
@@ -229,6 +233,10 @@ impl<'a, 's> Elaborator<'a, 's> {
             Some(given) if given.len() == count => self.operands(given, mode)?,
             Some(given) => return Err(Diagnostic::error(it.span, wrong_count(word, count, given.len()))),
         };
+        if let Some((_, second)) = it.attributes.get(1) {
+            return Err(Diagnostic::error(second.span(), "an edge has one kind")
+                .help("for either of two, write `edge[branch] | edge[lost]`"));
+        }
         let kind = it.attributes.first().map(|&(_, kind)| {
             let word = self.resolve(kind).0.syntax.word().unwrap_or_default();
             EdgeKind::WORDS.iter().find(|row| row.0 == word).map(|row| row.1).ok_or_else(|| {

@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 
-use crate::check;
+use crate::{assert_refused, check};
 
 #[test]
 fn unknown_operation() {
@@ -433,4 +433,14 @@ fn machine_opcode_without_parentheses() {
       |
       = help: a machine opcode has parentheses, as in `COPY(..)`
     "#);
+}
+
+#[test]
+fn nothing_that_is_written_is_dropped() {
+    assert_refused(
+        "edge[branch, «lost»](_, _) => split
+         -> an edge has one kind",
+    );
+    let message = check("def jump(%c) = br(%c)\njump(%c) to ^a [^a] => br ^a");
+    assert!(message.starts_with("error: `jump` takes no successors\n --> test.pat:2:13"), "{message}");
 }
