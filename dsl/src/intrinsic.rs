@@ -4,7 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::op::{Signature, Width};
 use crate::types::{Class, Type};
-use crate::typing::CallTypes;
+
+/// What the name of a callee says of the types of a call: its parameters, then its result.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CallTypes {
+    /// For each, the first position that has the same type, and the type if it is fixed.
+    pub(crate) positions: Vec<(usize, Option<Type>)>,
+}
 
 /// One of LLVM's target-independent intrinsics that only compute a value.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

@@ -78,10 +78,10 @@ pub use property::{FLOAT_PREDICATES, INT_PREDICATES, NOT_ATOMIC, Property, swapp
 pub use root::{Root, RootKind};
 pub use rule::*;
 pub use sides::{Side, Sides};
-pub use signature::{Operand, check_signature};
+pub use signature::check_signature;
 pub use source::{FileId, Source, Span};
 pub use types::{Class, Float, Type, TypeKind};
-pub use typing::{CallTypes, Conflict, Typing};
+pub use typing::{CallTypes, Conflict, Operand, Typing};
 pub use unfold::{MAX_UNFOLDED, UnfoldError, Unfolded};
 pub use vocabulary::vocabulary;
 

@@ -12,13 +12,12 @@ use crate::expr::Expr;
 use crate::flags::Flags;
 use crate::ids::NodeId;
 use crate::inheritance::{FromRoot, Likeness};
-use crate::intrinsic::Intrinsic;
+use crate::intrinsic::{CallTypes, Intrinsic};
 use crate::list::{Comprehension, Reduction};
 use crate::name::{Glob, Name};
 use crate::op::{Op, Signature, Traits};
 use crate::property::Property;
 use crate::source::Span;
-use crate::typing::CallTypes;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Node {

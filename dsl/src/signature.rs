@@ -10,14 +10,7 @@ use crate::literal;
 use crate::op::{Op, Signature, Traits};
 use crate::property::{NOT_ATOMIC, Property};
 use crate::types::{Class, Type, TypeKind, is_alignment};
-use crate::typing::Typing;
-
-#[derive(Clone, Copy, Debug)]
-pub struct Operand<'a> {
-    pub ty: &'a Type,
-    /// The number in an integer constant, or in each lane of a vector of them.
-    pub constant: Option<u64>,
-}
+use crate::typing::{Operand, Typing};
 
 type Checked = Result<(), String>;
 

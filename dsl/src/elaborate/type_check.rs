@@ -12,9 +12,9 @@ use crate::op::{Op, Signature, Traits};
 use crate::property::Property;
 use crate::root::{Root, RootKind};
 use crate::rule::{Callee, Level, NodeId, NodeKind, Operation};
-use crate::signature::{Operand, check_property, check_signature};
+use crate::signature::{check_property, check_signature};
 use crate::types::Class;
-use crate::typing::{Conflict, Typing};
+use crate::typing::{Conflict, Operand, Typing};
 
 type Nodes = SmallVec<[NodeId; 32]>;
 

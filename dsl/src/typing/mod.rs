@@ -7,16 +7,15 @@
 mod compound;
 mod operation;
 
-use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::datum::Datum;
 use crate::expr::{Expr, Fit, World};
+pub use crate::intrinsic::CallTypes;
 use crate::literal;
 use crate::op::{Op, Signature};
 use crate::property::Property;
 use crate::rule::{Node, NodeId, NodeKind, Special};
-use crate::signature::Operand;
 use crate::types::{Class, Type};
 
 /// Two things that a rule says about one node's type and that cannot both hold.
@@ -26,17 +25,17 @@ pub struct Conflict {
     pub message: String,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub struct Operand<'a> {
+    pub ty: &'a Type,
+    /// The number in an integer constant, or in each lane of a vector of them.
+    pub constant: Option<u64>,
+}
+
 type Solved = Result<(), Conflict>;
 
 /// The passes of one solution that all go from operands to users. Most rules need no more.
 const FORWARD_PASSES: usize = 8;
-
-/// What the name of a callee says of the types of a call: its parameters, then its result.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct CallTypes {
-    /// For each, the first position that has the same type, and the type if it is fixed.
-    pub(crate) positions: Vec<(usize, Option<Type>)>,
-}
 
 #[derive(Clone, PartialEq, Eq)]
 struct Slot {
