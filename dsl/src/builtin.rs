@@ -77,49 +77,66 @@ pub(crate) enum Function {
 /// The functions that take a match.
 pub(crate) const SEARCHES: [&str; 6] = ["count", "follows", "precedes", "is", "starts_with", "ends_with"];
 
-/// Each function's name, parameters and result.
-pub(crate) const FUNCTIONS: &[(&str, Function, &[Sort], Sort)] = {
+/// How a function is called.
+pub(crate) struct Prototype {
+    pub(crate) name: &'static str,
+    pub(crate) function: Function,
+    pub(crate) parameters: &'static [Sort],
+    pub(crate) result: Sort,
+}
+
+impl Prototype {
+    pub(crate) fn named(name: &str) -> Option<&'static Prototype> {
+        FUNCTIONS.iter().find(|row| row.name == name)
+    }
+}
+
+const fn row(name: &'static str, function: Function, parameters: &'static [Sort], result: Sort) -> Prototype {
+    Prototype { name, function, parameters, result }
+}
+
+pub(crate) const FUNCTIONS: &[Prototype] = {
     use Function::{Builtin as B, Query as Q};
     use Sort::*;
     &[
-        ("bits", B(Builtin::Bits), &[Type], Int),
-        ("lanes", B(Builtin::Lanes), &[Type], Int),
-        ("element", B(Builtin::Element), &[Type], Type),
-        ("like", B(Builtin::Like), &[Type, Type], Type),
-        ("addrspace", B(Builtin::AddressSpace), &[Type], Int),
-        ("field", B(Builtin::Field), &[Type, List], Type),
-        ("fields", B(Builtin::Fields), &[Type], Int),
-        ("leaves", B(Builtin::Leaves), &[Type], List),
-        ("contains", B(Builtin::Contains), &[Type, Type], Bool),
-        ("replace", B(Builtin::Replace), &[Type, Type, Type], Type),
-        ("aggregate", B(Builtin::Aggregate), &[Type], Bool),
-        ("vector", B(Builtin::Vector), &[Type], Bool),
-        ("integer", B(Builtin::Integer), &[Type], Bool),
-        ("floating", B(Builtin::Floating), &[Type], Bool),
-        ("pointer", B(Builtin::Pointer), &[Type], Bool),
-        ("log2", B(Builtin::Log2), &[Int], Int),
-        ("power_of_two", B(Builtin::PowerOfTwo), &[Int], Bool),
-        ("mod", B(Builtin::Mod), &[Int, Int], Int),
-        ("length", B(Builtin::Length), &[List], Int),
-        ("range", B(Builtin::Range), &[Int, Int], List),
-        ("one_of", B(Builtin::OneOf), &[Any, List], Bool),
-        ("if", B(Builtin::If), &[Bool, Any, Any], Any),
-        ("at", B(Builtin::At), &[List, Int], Any),
-        ("type", Q(Query::Type), &[Value], Type),
-        ("constant", Q(Query::Constant), &[Value], Bool),
-        ("undefined", Q(Query::Undefined), &[Value], Bool),
-        ("unsigned", Q(Query::Unsigned), &[Value], Int),
-        ("string", Q(Query::String), &[Value], Text),
-        ("reachable", Q(Query::Reachable), &[Value], Bool),
-        ("falls_through", Q(Query::FallsThrough), &[Value], Bool),
-        ("index", Q(Query::Index), &[Type], Type),
-        ("module_flag", Q(Query::ModuleFlag), &[Text], Int),
-        ("arch", Q(Query::Arch), &[], Text),
-        ("selected", Q(Query::Selected), &[], Bool),
-        ("size", Q(Query::Size), &[Type], Int),
-        ("alignment", Q(Query::Alignment), &[Type], Int),
-        ("offset", Q(Query::Offset), &[Type, List], Int),
-        ("frames", Q(Query::Frames), &[], List),
+        row("bits", B(Builtin::Bits), &[Type], Int),
+        row("lanes", B(Builtin::Lanes), &[Type], Int),
+        row("element", B(Builtin::Element), &[Type], Type),
+        row("like", B(Builtin::Like), &[Type, Type], Type),
+        row("addrspace", B(Builtin::AddressSpace), &[Type], Int),
+        row("field", B(Builtin::Field), &[Type, List], Type),
+        row("fields", B(Builtin::Fields), &[Type], Int),
+        row("leaves", B(Builtin::Leaves), &[Type], List),
+        row("contains", B(Builtin::Contains), &[Type, Type], Bool),
+        row("replace", B(Builtin::Replace), &[Type, Type, Type], Type),
+        row("aggregate", B(Builtin::Aggregate), &[Type], Bool),
+        row("vector", B(Builtin::Vector), &[Type], Bool),
+        row("integer", B(Builtin::Integer), &[Type], Bool),
+        row("floating", B(Builtin::Floating), &[Type], Bool),
+        row("pointer", B(Builtin::Pointer), &[Type], Bool),
+        row("log2", B(Builtin::Log2), &[Int], Int),
+        row("power_of_two", B(Builtin::PowerOfTwo), &[Int], Bool),
+        row("mod", B(Builtin::Mod), &[Int, Int], Int),
+        row("length", B(Builtin::Length), &[List], Int),
+        row("range", B(Builtin::Range), &[Int, Int], List),
+        row("one_of", B(Builtin::OneOf), &[Any, List], Bool),
+        row("if", B(Builtin::If), &[Bool, Any, Any], Any),
+        row("at", B(Builtin::At), &[List, Int], Any),
+        row("type", Q(Query::Type), &[Value], Type),
+        row("constant", Q(Query::Constant), &[Value], Bool),
+        row("undefined", Q(Query::Undefined), &[Value], Bool),
+        row("unsigned", Q(Query::Unsigned), &[Value], Int),
+        row("string", Q(Query::String), &[Value], Text),
+        row("reachable", Q(Query::Reachable), &[Value], Bool),
+        row("falls_through", Q(Query::FallsThrough), &[Value], Bool),
+        row("index", Q(Query::Index), &[Type], Type),
+        row("module_flag", Q(Query::ModuleFlag), &[Text], Int),
+        row("arch", Q(Query::Arch), &[], Text),
+        row("selected", Q(Query::Selected), &[], Bool),
+        row("size", Q(Query::Size), &[Type], Int),
+        row("alignment", Q(Query::Alignment), &[Type], Int),
+        row("offset", Q(Query::Offset), &[Type, List], Int),
+        row("frames", Q(Query::Frames), &[], List),
     ]
 };
 

@@ -17,7 +17,7 @@ pub(crate) const FORMS: [&str; 8] = ["block", "edge", "fold", "address", "ptr", 
 pub fn vocabulary() -> impl Iterator<Item = &'static str> {
     let opcodes = Op::ALL.iter().filter(|&&op| op != Op::Machine).map(|op| op.name());
     let tables = KEYWORDS.map(|row| row.0).into_iter().chain(FLAG_WORDS.map(|row| row.0));
-    let tables = tables.chain(EdgeKind::WORDS.map(|row| row.0)).chain(FUNCTIONS.iter().map(|row| row.0));
+    let tables = tables.chain(EdgeKind::WORDS.map(|row| row.0)).chain(FUNCTIONS.iter().map(|row| row.name));
     [&CLAUSES[..], &FORMS, &COMPOUND_TERMS, &ACTIONS, &[CONSTANT_FOLD], &CONSTANTS, &EFFECTS, &SEARCHES]
         .concat()
         .into_iter()

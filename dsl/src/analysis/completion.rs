@@ -140,7 +140,7 @@ impl List<'_> {
     }
 
     fn expressions(&mut self) {
-        for &(name, ..) in FUNCTIONS {
+        for name in FUNCTIONS.iter().map(|row| row.name) {
             let description = signature(name).unwrap_or_default();
             self.candidates.push(Candidate { word: name.into(), kind: CandidateKind::Function, description });
         }

@@ -1,7 +1,7 @@
 //! What there is to say of a name, written as pattern text with comments.
 
 use super::{Analysis, Entry};
-use crate::builtin::FUNCTIONS;
+use crate::builtin::Prototype;
 use crate::datum::Sort;
 use crate::elaborate::Finding;
 use crate::parse::is_word;
@@ -81,7 +81,7 @@ impl Analysis {
 
 /// `bits(a type) # an integer`.
 pub(super) fn signature(function: &str) -> Option<String> {
-    let (name, _, parameters, result) = FUNCTIONS.iter().find(|row| row.0 == function)?;
+    let Prototype { name, parameters, result, .. } = Prototype::named(function)?;
     let parameters: Vec<_> = parameters.iter().map(|sort| sort.describe()).collect();
     Some(format!("{name}({}) # {}", parameters.join(", "), result.describe()))
 }

@@ -177,7 +177,7 @@ impl<'a, 's> Declarations<'a, 's> {
     /// The names that can stand in a guard in `file`, for suggestions.
     pub(super) fn guard_names(&self, file: FileId) -> impl Iterator<Item = &str> {
         let facts = self.facts.iter().map(|(fact, _)| fact.name.as_str());
-        facts.chain(FUNCTIONS.iter().map(|row| row.0)).chain(self.def_names(file))
+        facts.chain(FUNCTIONS.iter().map(|row| row.name)).chain(self.def_names(file))
     }
 
     fn def_names(&self, file: FileId) -> impl Iterator<Item = &str> {

@@ -5,7 +5,7 @@ use dashu_int::IBig;
 use super::names::{Closure, Meaning};
 use super::node::constant_word;
 use super::{Elaborated, Elaborator};
-use crate::builtin::FUNCTIONS;
+use crate::builtin::Prototype;
 use crate::datum::{Datum, Sort};
 use crate::diagnostic::Diagnostic;
 use crate::expr::{Expr, Operator, Search, Shape, Variables};
@@ -231,9 +231,8 @@ impl<'a, 's> Elaborator<'a, 's> {
     }
 
     fn is_function(&self, word: &'s str, at: Closure<'a, 's>, can_be_list: bool) -> bool {
-        let takes_nothing = FUNCTIONS
-            .iter()
-            .any(|row| row.0 == word && row.2.is_empty() && (can_be_list || row.3 != Sort::List));
+        let takes_nothing = Prototype::named(word)
+            .is_some_and(|it| it.parameters.is_empty() && (can_be_list || it.result != Sort::List));
         takes_nothing || self.declarations.def(word, self.file(at.frame)).is_some()
     }
 

@@ -3,7 +3,7 @@
 use super::expression::{Position, Sorted, check_sort};
 use super::names::{Closure, Usage};
 use super::{Elaborated, Elaborator, Mode};
-use crate::builtin::{Builtin, FUNCTIONS, Function, Query, SEARCHES};
+use crate::builtin::{Builtin, Function, Prototype, Query, SEARCHES};
 use crate::datum::Sort;
 use crate::dependence::Searched;
 use crate::diagnostic::Diagnostic;
@@ -38,7 +38,7 @@ impl<'a, 's> Elaborator<'a, 's> {
         if SEARCHES.contains(&name) {
             return self.search(name, arguments, span);
         }
-        let Some(&(_, function, parameters, sort)) = FUNCTIONS.iter().find(|row| row.0 == name) else {
+        let Some(&Prototype { function, parameters, result: sort, .. }) = Prototype::named(name) else {
             let error = Diagnostic::error(head.span(), format!("unknown function `{name}`"));
             return Err(match crate::Op::named(name) {
                 Some(_) => {

@@ -10,7 +10,7 @@ use super::node::misplaced_type;
 use super::{Elaborated, Elaborator, Mode};
 use crate::Symbol;
 use crate::annotation::Place;
-use crate::builtin::FUNCTIONS;
+use crate::builtin::Prototype;
 use crate::datum::Datum;
 use crate::diagnostic::Diagnostic;
 use crate::expr::Expr;
@@ -339,7 +339,7 @@ impl<'a, 's> Elaborator<'a, 's> {
             .chain(COMPOUND_TERMS)
             .chain([CONSTANT_FOLD]);
         let is_intrinsic = Intrinsic::named(&format!("llvm.{name}")).is_some();
-        let is_function = FUNCTIONS.iter().any(|row| row.0 == name);
+        let is_function = Prototype::named(name).is_some();
         match name {
             _ if Type::named(name).is_some() => misplaced_type(it.head.span()),
             _ if self.level == Level::Machine => {
