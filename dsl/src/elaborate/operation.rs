@@ -10,7 +10,7 @@ use super::node::misplaced_type;
 use super::{Elaborated, Elaborator, Mode};
 use crate::Symbol;
 use crate::annotation::Place;
-use crate::builtin::FUNCTIONS;
+use crate::builtin::Prototype;
 use crate::datum::Datum;
 use crate::diagnostic::Diagnostic;
 use crate::expr::Expr;
@@ -190,6 +190,10 @@ impl<'a, 's> Elaborator<'a, 's> {
                 format!("`{word}` takes no flags or properties"),
             ));
         }
+        if let Some(successor) = it.successors.first() {
+            return Err(Diagnostic::error(successor.span(), format!("`{word}` takes no successors"))
+                .help("`to` follows an instruction; a `def` can take a block as an argument"));
+        }
         let arguments = it.arguments.as_deref();
         Ok(Some(match (def, source_op, word, arguments) {
             (Some(def), ..) => {
@@ -232,6 +236,10 @@ impl<'a, 's> Elaborator<'a, 's> {
             Some(given) if given.len() == count => self.operands(given, mode)?,
             Some(given) => return Err(Diagnostic::error(it.span, wrong_count(word, count, given.len()))),
         };
+        if let Some((_, second)) = it.attributes.get(1) {
+            return Err(Diagnostic::error(second.span(), "an edge has one kind")
+                .help("for either of two, write `edge[branch] | edge[lost]`"));
+        }
         let kind = it.attributes.first().map(|&(_, kind)| {
             let word = self.resolve(kind).0.syntax.word().unwrap_or_default();
             EdgeKind::WORDS.iter().find(|row| row.0 == word).map(|row| row.1).ok_or_else(|| {
@@ -331,7 +339,7 @@ impl<'a, 's> Elaborator<'a, 's> {
             .chain(COMPOUND_TERMS)
             .chain([CONSTANT_FOLD]);
         let is_intrinsic = Intrinsic::named(&format!("llvm.{name}")).is_some();
-        let is_function = FUNCTIONS.iter().any(|row| row.0 == name);
+        let is_function = Prototype::named(name).is_some();
         match name {
             _ if Type::named(name).is_some() => misplaced_type(it.head.span()),
             _ if self.level == Level::Machine => {
