@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::builtin::Query;
 use crate::expr::{Expr, Search};
+use crate::ids::{NodeId, VarId};
+use crate::node::{Callee, Node, NodeKind};
 use crate::op::Op;
-use crate::rule::{Callee, Node, NodeId, NodeKind, VarId};
 
 /// What the pattern of a `with`, `without`, `count`, `is`, `follows` or the like looks at.
 ///
@@ -25,6 +26,16 @@ pub struct Dependence {
     pub enters_callees: bool,
     /// Whether its expressions ask for nothing but facts, types and matched numbers.
     pub is_local: bool,
+}
+
+/// The matched values on which the answer to a search depends. `searches` are those of its rule.
+pub(crate) fn values_searched(
+    search: Search,
+    pattern: NodeId,
+    searches: &[(NodeId, Dependence)],
+) -> Vec<NodeId> {
+    let own = searches.iter().filter(|(node, _)| *node == pattern);
+    own.flat_map(|(_, dependence)| &dependence.values).copied().chain(search.subject()).collect()
 }
 
 /// The pattern of a search, in a rule that may be unfinished.
@@ -111,7 +122,7 @@ impl Survey<'_> {
             }
             Expr::Search(search, pattern) => {
                 self.found.is_local = false;
-                if let Search::Is(at) | Search::StartsWith(at) | Search::EndsWith(at) = search {
+                if let Some(at) = search.subject() {
                     self.mention(at);
                 }
                 self.inner_search(pattern);

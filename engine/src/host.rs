@@ -5,7 +5,7 @@ use std::fmt;
 use dsl::{Datum, MetadataOperand, Setting, Symbol, Type};
 
 use crate::ir::{Annotations, Global, Module, Operation, Signature, TypeId, Value};
-use crate::link::Linker;
+use crate::linker::Linker;
 use crate::machine::Machine;
 
 /// Where a value is, in the user's terms.
@@ -231,6 +231,10 @@ pub trait Host {
     /// The width of an offset from a pointer into an address space.
     fn index_bits(&self, _address_space: u32) -> Option<u32> {
         None
+    }
+
+    fn is_big_endian(&self) -> bool {
+        false
     }
 
     /// The address space of an `alloca` that does not state one.

@@ -12,6 +12,7 @@ mod effects;
 mod equalities;
 mod explain;
 mod fault;
+pub mod fragment;
 mod heads;
 mod host;
 mod index;
@@ -21,6 +22,7 @@ mod ledger;
 mod legality;
 mod level;
 mod link;
+mod linker;
 pub mod machine;
 mod matcher;
 mod names;
@@ -30,6 +32,7 @@ mod plan;
 mod planner;
 mod program;
 mod promises;
+mod recursion;
 mod restructure;
 mod rewriter;
 mod shape;
@@ -42,9 +45,9 @@ pub use heads::Cache;
 pub use host::{
     Declaration, Frame, Host, Inlining, Layout, NoOverload, Overload, Place, Trial, TrialOperand,
 };
-pub use link::Linker;
+pub use linker::Linker;
 pub use names::BuiltNames;
-pub use outcome::{Budget, Error, Miss, MissingLink, Options, Outcome, Record, Violation};
+pub use outcome::{Budget, EqualEdits, Error, Miss, MissingLink, Options, Outcome, Record, Violation};
 use program::{Program, Unit};
 pub use symbols::needs_whole_module;
 

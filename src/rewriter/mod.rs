@@ -14,9 +14,9 @@ use lowering::Input;
 
 use self::attempt::{Attempt, Failure};
 pub(crate) use self::phases::Phase;
+use crate::Error;
 use crate::message::{Kind, Level, Message};
 use crate::render::Render;
-use crate::{Builder, Error};
 
 /// How an LLVM module is written. Machine IR is always written as Machine IR.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -82,11 +82,6 @@ pub(crate) struct Run {
 }
 
 impl Rewriter {
-    /// A builder with no patterns but the prelude.
-    pub fn builder() -> Builder {
-        Builder::default()
-    }
-
     /// Rewrites a module: bitcode, LLVM's text or Machine IR, told by its content. Messages call it `name`.
     ///
     /// # Errors
@@ -124,7 +119,10 @@ impl Rewriter {
     /// LLVM's use lists, names and tables remember each export, so an attempt that is watched could
     /// write other bytes. It gives only what it was asked to see, and a plain one gives all the rest.
     fn watch(&self, job: Job<'_>) -> Result<Attempt, Failure> {
-        let watched = self.attempt(job.for_diagnosis(), &Options { trace: false, ..self.options.clone() })?;
+        let watched = self.attempt(
+            job.for_diagnosis(),
+            &Options { trace: false, keeps_evidence: false, ..self.options.clone() },
+        )?;
         let mut plain = self.attempt(job, &self.plain_options())?;
         debug_assert_eq!(self.fired(&watched.outcome), self.fired(&plain.outcome), "watching changed a run");
         plain.outcome.misses = watched.outcome.misses;

@@ -20,6 +20,7 @@ mod libraries;
 mod linking;
 mod lsp;
 mod machine;
+mod manual;
 mod options;
 mod outputs;
 mod proofs;

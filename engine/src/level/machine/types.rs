@@ -5,11 +5,8 @@ use dsl::{Action, ActionKind, Datum, Float, NodeId, NodeKind, Type, TypeKind};
 use super::machine;
 use crate::build::Site;
 use crate::ir::{Module, TypeId};
-use crate::machine::Typing;
+use crate::machine::{IMMEDIATE_BITS, Typing};
 use crate::matcher::Bound;
-
-/// The width of an immediate that has no type of its own.
-const IMMEDIATE_BITS: u32 = 64;
 
 /// The term that takes the root's place: the last, unless only an earlier one rebuilds the root.
 pub(super) fn replacement(site: &mut Site<'_>, actions: &[Action]) -> Option<NodeId> {
@@ -73,10 +70,14 @@ pub(super) fn infer(site: &mut Site<'_>, active: &[NodeId], tops: &[NodeId]) {
     for (id, written) in operations() {
         let is_used = operations().any(|(_, user)| user.operands.contains(&id));
         let first = written.operands.first().and_then(|&first| known_type(site, first));
-        let ty = match () {
-            _ if Some(id) == site.replacement => Some(root),
-            _ if tops.contains(&id) && !is_used => Some(Module::VOID),
-            _ => first.filter(|_| typing(site, written) == Typing::LikeOperand),
+        let ty = if Some(id) == site.replacement {
+            Some(root)
+        } else if tops.contains(&id) && !is_used {
+            Some(Module::VOID)
+        } else if first.is_some() && typing(site, written) == Typing::LikeOperand {
+            first
+        } else {
+            None
         };
         site.types[id.index()] = site.types[id.index()].or(ty);
     }
