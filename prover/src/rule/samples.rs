@@ -1,7 +1,7 @@
 //! What a case must settle besides types: the properties of accesses, and the facts and constants that decide
 //! what is built.
 
-use dsl::{Datum, Expr, Fit, Node, NodeId, NodeKind, Op, Property, Query, Search, Sort, VarId, literal};
+use dsl::{Class, Datum, Expr, Fit, Node, NodeId, NodeKind, Op, Property, Query, Search, Sort, VarId, literal};
 
 use super::case::Case;
 use super::form::Form;
@@ -185,6 +185,8 @@ fn with_numbers<'f>(mut cases: Vec<Case<'f>>, form: &'f Form<'f>) -> Result<Vec<
     spelt.dedup();
     let near = spelt.into_iter().take(MAX_SPELT).flat_map(|it| [it - 1, it, it.saturating_add(1)]);
     let mut numbers: Vec<_> = NUMBERS.into_iter().chain(near).map(Datum::int).collect();
+    let is_signed = |part: &&Expr| matches!(part, Expr::Number(_)) || matches!(part, Expr::Var(it) if binds(*it).is_some());
+    numbers.extend(deciding(form).iter().any(is_signed).then(|| Datum::int(-1)));
     numbers.sort();
     numbers.dedup();
 
@@ -200,7 +202,9 @@ fn with_numbers<'f>(mut cases: Vec<Case<'f>>, form: &'f Form<'f>) -> Result<Vec<
         let others = (!is_number(node)).then_some(Datum::Absent);
         cases = each_of(cases, &Vec::from_iter(numbers.iter().cloned().chain(others)), |case, value| {
             case.known.any_numbers.clone_from(&any_numbers);
-            case.known.numbers.extend(names.iter().map(|&name| (name, value.clone())));
+            let ty = case.known.types[node.index()].as_ref().filter(|ty| Class::INTS.admits(ty));
+            let unsigned = ty.and_then(|ty| literal::encode(value, ty)).map_or(value.clone(), Datum::int);
+            case.known.numbers.extend(names.iter().map(|&name| (name, unsigned.clone())));
             if let (NodeKind::Number(Expr::Var(variable)), Some(ty)) =
                 (form.kind(node), &case.known.types[node.index()])
             {
