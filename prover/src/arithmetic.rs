@@ -37,7 +37,7 @@ pub(crate) fn translate(formula: Term<'_>) -> Option<Term<'_>> {
     for part in parts {
         let arguments: Vec<_> = part.arguments().iter().map(|argument| done[argument].clone()).collect();
         let translated = match (part.head(), part.sort()) {
-            (_, Sort::Float { .. }) => return None,
+            (_, Sort::Float(_)) => return None,
             (Head::Function(name), _) => function(&name, part, &arguments)?,
             _ if !arguments.is_empty() => return None,
             (_, Sort::Bool) => Ranged::boolean(part),

@@ -13,12 +13,24 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::claim::Claim;
 use crate::semantics::{Quirk, Side};
-use crate::solver::{Answer, Effort, Model, Solver};
+use crate::solver::{Answer, Effort, Model, Solver, simplified};
 use crate::term::{Head, Sort, Substitution, Term, parts};
 use crate::verdict::{Counterexample, Gap};
 
 const MAX_STRATEGIES: usize = 24;
 const SAMPLES: u64 = 16;
+const HARD_TO_INVERT: [&str; 10] = [
+    "bvmul",
+    "bvudiv",
+    "bvurem",
+    "fp.add RNE",
+    "fp.sub RNE",
+    "fp.mul RNE",
+    "fp.div RNE",
+    "fp.fma RNE",
+    "fp.sqrt RNE",
+    "fp.mod",
+];
 const MAX_INVERSES: usize = 8;
 
 pub(crate) enum Outcome {
@@ -44,9 +56,16 @@ struct Group<'t> {
 }
 
 pub(crate) fn check(claim: &Claim<'_>, solver: &mut Solver) -> io::Result<Outcome> {
-    let first = first_strategy(claim);
+    let first = imitation(claim, |label| label, false);
+    // An operation that takes the place of another makes the same kinds of choice.
+    let loose =
+        [false, true].map(|truth| imitation(claim, |it| it.split(" of ").next().unwrap_or(it), truth));
     let mut outcome = Outcome::Holds;
     for group in groups(claim) {
+        let wins = |strategy| simplified(!group.holds.substitute(strategy)).truth() == Some(false);
+        if wins(&first) || !group.choices.is_empty() && loose.iter().any(wins) {
+            continue;
+        }
         match decide(claim, &group, &first, solver)? {
             other @ (Outcome::Holds | Outcome::Open(_)) => outcome = outcome.or(other),
             decided => return Ok(decided),
@@ -71,8 +90,8 @@ fn groups<'t>(claim: &Claim<'t>) -> Vec<Group<'t>> {
 }
 
 /// Do as the new code does: the nth choice of a kind follows its nth of that kind, and failing
-/// that a lane of its result.
-fn first_strategy<'t>(claim: &Claim<'t>) -> Substitution<'t> {
+/// that a lane of its result. Any other is 0, or `truth` for a boolean.
+fn imitation<'t>(claim: &Claim<'t>, kind: fn(&str) -> &str, truth: bool) -> Substitution<'t> {
     let (machine, mut strategy) = (&claim.machine, Substitution::default());
     let mut new: Vec<_> = machine.choices.iter().filter(|choice| choice.side == Side::After).collect();
     let lanes: Vec<_> =
@@ -81,11 +100,15 @@ fn first_strategy<'t>(claim: &Claim<'t>) -> Substitution<'t> {
         lanes.iter().map(|(before, _)| parts(&[before.bits]).into_iter().collect()).collect();
     for old in machine.choices.iter().filter(|choice| choice.side == Side::Before) {
         let sort = old.variable.sort();
-        let twin = new.iter().position(|it| it.label == old.label && it.variable.sort() == sort);
+        let twin =
+            new.iter().position(|it| kind(&it.label) == kind(&old.label) && it.variable.sort() == sort);
         let results = lanes.iter().zip(&made_of).filter(|(_, parts)| parts.contains(&old.variable));
         let result = results.map(|((_, after), _)| after.bits).find(|bits| bits.sort() == sort);
         let term = twin.map(|index| new.remove(index).variable).or(result);
-        strategy.insert(old.variable, term.unwrap_or(machine.terms.constant(0u8.into(), sort)));
+        strategy.insert(
+            old.variable,
+            term.unwrap_or(machine.terms.constant((truth && sort == Sort::Bool).into(), sort)),
+        );
     }
     strategy
 }
@@ -166,7 +189,9 @@ fn search<'t>(
     if !matches!(answer, Answer::GaveUp) {
         return Ok(answer);
     }
-    for sample in 0..SAMPLES {
+    let is_hard = |term: &Term<'t>| term.function().is_some_and(|name| HARD_TO_INVERT.contains(&&*name));
+    let samples = if parts(&[formula]).iter().any(is_hard) { SAMPLES } else { 0 };
+    for sample in 0..samples {
         let lanes =
             claim.inputs.iter().flat_map(|(_, value)| value.lanes.iter().map(move |lane| (&value.ty, lane)));
         let pinned = lanes.enumerate().fold(formula, |formula, (index, (ty, lane))| {
@@ -208,8 +233,8 @@ enum Suited<'t> {
     Perhaps,
 }
 
-/// Looks for choices that make `holds` true at one input. Those that equal a candidate there come
-/// first, because the candidate may suit other inputs too.
+/// Looks for choices that make `holds` true at one input. Those that follow the first strategy or
+/// equal a candidate there come first, because they may suit other inputs too.
 fn suit<'t>(
     group: &Group<'t>,
     holds: Term<'t>,
@@ -221,13 +246,12 @@ fn suit<'t>(
         return Ok(Suited::Never);
     }
     let fitting = |choice: Term<'t>| candidates.iter().copied().filter(move |it| it.sort() == choice.sort());
-    let guided =
-        group.choices.iter().filter(|choice| choice.sort() != Sort::Bool).fold(holds, |all, &choice| {
-            all & fitting(choice)
-                .map(|it| choice.is(model[&it].clone()))
-                .fold(choice.is(0), |any, is| any | is)
-        });
-    for question in [guided, holds] {
+    let wide = || group.choices.iter().filter(|choice| choice.sort() != Sort::Bool);
+    let kept = wide().fold(holds, |all, choice| all & choice.is(model[&first[choice]].clone()));
+    let guided = wide().fold(holds, |all, &choice| {
+        all & fitting(choice).map(|it| choice.is(model[&it].clone())).fold(choice.is(0), |any, is| any | is)
+    });
+    for question in [kept, guided, holds] {
         let found = match solver.find(question, &group.choices, Effort::Full)? {
             Answer::Example(found) => found,
             Answer::Never => continue,
@@ -235,7 +259,7 @@ fn suit<'t>(
         };
         let generalise = |&choice: &Term<'t>| {
             let others = fitting(choice).filter(|it| it.sort() != Sort::Bool);
-            let mut terms = others.chain([first[&choice]]);
+            let mut terms = [first[&choice]].into_iter().filter(|it| it.value().is_none()).chain(others);
             (
                 choice,
                 terms

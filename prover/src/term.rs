@@ -4,16 +4,17 @@
 
 use std::cell::RefCell;
 use std::fmt;
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::{Add, BitAnd, BitOr, BitXor, Mul, Not, Sub};
 use std::rc::Rc;
 
 use dashu_int::{IBig, UBig};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 /// The functions whose first two arguments can change places.
-const COMMUTATIVE: [&str; 14] = [
+const COMMUTATIVE: [&str; 15] = [
     "and",
+    "xor",
     "or",
     "=",
     "+",
@@ -34,7 +35,40 @@ pub(crate) enum Sort {
     Bool,
     Int,
     Bits(u32),
-    Float { exponent: u32, significand: u32 },
+    Float(Format),
+}
+
+/// The widths of the fields of an IEEE 754 float.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Format {
+    pub(crate) exponent: u32,
+    /// The stored bits, the quiet bit first.
+    pub(crate) fraction: u32,
+}
+
+impl Format {
+    pub(crate) fn width(self) -> u32 {
+        1 + self.exponent + self.fraction
+    }
+
+    pub(crate) fn bias(self) -> i64 {
+        (1 << (self.exponent - 1)) - 1
+    }
+
+    /// Whether this format has every number of the other.
+    pub(crate) fn holds(self, other: Format) -> bool {
+        self.exponent >= other.exponent && self.fraction >= other.fraction
+    }
+
+    /// SMT's conversion to this format, such as `(_ to_fp 8 24)`.
+    pub(crate) fn conversion(self, name: &str) -> String {
+        format!("(_ {name} {} {})", self.exponent, self.fraction + 1)
+    }
+
+    /// A conversion that rounds to even.
+    pub(crate) fn rounding(self, name: &str) -> String {
+        self.conversion(name) + " RNE"
+    }
 }
 
 impl fmt::Display for Sort {
@@ -43,7 +77,7 @@ impl fmt::Display for Sort {
             Sort::Bool => write!(f, "Bool"),
             Sort::Int => write!(f, "Int"),
             Sort::Bits(width) => write!(f, "(_ BitVec {width})"),
-            Sort::Float { exponent, significand } => write!(f, "(_ FloatingPoint {exponent} {significand})"),
+            Sort::Float(format) => write!(f, "{}", format.conversion("FloatingPoint")),
         }
     }
 }
@@ -64,6 +98,9 @@ struct Entry {
     head: Head,
     sort: Sort,
     arguments: Vec<usize>,
+    /// A hash that takes all variables of a sort for the same. It orders the arguments of a commutative
+    /// function, so that terms that differ only in their variables are written alike.
+    shape: u64,
 }
 
 #[derive(Default)]
@@ -86,7 +123,10 @@ impl Terms {
     }
 
     fn intern(&self, head: Head, sort: Sort, arguments: &[Term<'_>]) -> Term<'_> {
-        let entry = Entry { head, sort, arguments: arguments.iter().map(|term| term.id).collect() };
+        let kind = if matches!(head, Head::Variable(_)) { &Head::Variable(0) } else { &head };
+        let shape = FxBuildHasher.hash_one((kind, sort));
+        let shape = arguments.iter().fold(shape, |shape, it| FxBuildHasher.hash_one((shape, it.shape())));
+        let entry = Entry { head, sort, arguments: arguments.iter().map(|term| term.id).collect(), shape };
         let id = *self.ids.borrow_mut().entry(entry).or_insert_with_key(|entry| {
             self.entries.borrow_mut().push(entry.clone());
             self.len() - 1
@@ -126,7 +166,7 @@ impl Terms {
     pub(crate) fn apply<'t>(&'t self, function: &str, sort: Sort, arguments: &[Term<'t>]) -> Term<'t> {
         let mut arguments = arguments.to_vec();
         if COMMUTATIVE.contains(&function) {
-            arguments[..2].sort_by_key(|term| term.id);
+            arguments[..2].sort_by_key(|term| (term.shape(), term.id));
         }
         self.simplify(function, &arguments)
             .unwrap_or_else(|| self.intern(Head::Function(function.into()), sort, &arguments))
@@ -145,6 +185,9 @@ impl Terms {
                     _ => (a == b).then_some(a),
                 }
             }
+            ("xor", &[a, b] | &[b, a]) if let Some(truth) = a.truth() => Some(if truth { !b } else { b }),
+            ("bvxor", &[a, b] | &[b, a]) if a.value().is_some() && a == a.like(-1) => Some(!b),
+            ("fp.flip_zero", &[x, flips]) => (flips.truth() == Some(false)).then_some(x),
             ("ite", &[_, yes, no]) if yes == no => Some(yes),
             ("ite", &[condition, yes, no]) => condition.truth().map(|truth| if truth { yes } else { no }),
             ("=", &[a, b]) if a == b || a.value().and(b.value()).is_some() => Some(self.bool(a == b)),
@@ -193,6 +236,19 @@ impl<'t> Term<'t> {
         self.terms.entries.borrow()[self.id].head.clone()
     }
 
+    pub(crate) fn function(self) -> Option<Rc<str>> {
+        if let Head::Function(name) = self.head() { Some(name) } else { None }
+    }
+
+    /// Whether this is an unknown that takes no arguments.
+    pub(crate) fn is_variable(self) -> bool {
+        matches!(self.head(), Head::Variable(_) | Head::Uninterpreted(_)) && self.arguments().is_empty()
+    }
+
+    fn shape(self) -> u64 {
+        self.terms.entries.borrow()[self.id].shape
+    }
+
     pub(crate) fn sort(self) -> Sort {
         self.terms.entries.borrow()[self.id].sort
     }
@@ -205,7 +261,7 @@ impl<'t> Term<'t> {
         match self.sort() {
             Sort::Bool | Sort::Int => 1,
             Sort::Bits(width) => width,
-            Sort::Float { exponent, significand } => exponent + significand,
+            Sort::Float(format) => format.width(),
         }
     }
 
@@ -237,17 +293,21 @@ impl<'t> Term<'t> {
     pub(crate) fn substitute(self, substitution: &Substitution<'t>) -> Self {
         let mut done = substitution.clone();
         for part in parts(&[self]) {
-            let before = part.arguments();
-            let after: Vec<_> = before.iter().map(|it| *done.get(it).unwrap_or(it)).collect();
-            if after != before {
-                let rebuilt = match part.head() {
-                    Head::Function(name) => self.terms.apply(&name, part.sort(), &after),
-                    head => self.terms.intern(head, part.sort(), &after),
-                };
+            let arguments: Vec<_> = part.arguments().iter().map(|it| *done.get(it).unwrap_or(it)).collect();
+            let rebuilt = part.with_arguments(&arguments);
+            if rebuilt != part && !substitution.contains_key(&part) {
                 done.insert(part, rebuilt);
             }
         }
         *done.get(&self).unwrap_or(&self)
+    }
+
+    pub(crate) fn with_arguments(self, arguments: &[Self]) -> Self {
+        match self.head() {
+            _ if arguments == self.arguments() => self,
+            Head::Function(name) => self.terms.apply(&name, self.sort(), arguments),
+            head => self.terms.intern(head, self.sort(), arguments),
+        }
     }
 
     /// A constant of this term's sort.
@@ -341,6 +401,38 @@ impl<'t> Term<'t> {
         let function =
             format!("(_ {}_extend {})", if signed { "sign" } else { "zero" }, width - self.width());
         self.terms.apply(&function, Sort::Bits(width), &[self])
+    }
+
+    /// The same integer, without the bits that extensions gave it.
+    pub(crate) fn unextended(self, signed: bool) -> Self {
+        let extension = if signed { "(_ sign_extend" } else { "(_ zero_extend" };
+        match self.function() {
+            Some(name) if name.starts_with(extension) => self.arguments()[0].unextended(signed),
+            _ => self,
+        }
+    }
+
+    /// The absolute value of a signed integer, as an unsigned one.
+    pub(crate) fn magnitude(self) -> Self {
+        self.is_negative().select(self.unary("bvneg"), self)
+    }
+
+    /// A left shift by less than the width.
+    pub(crate) fn shifted_up(self, amount: u32) -> Self {
+        self.slice(0, self.width() - amount).above(self.terms.bits(0, amount))
+    }
+
+    /// The number of leading zeros, in as few bits as it needs, and the bits shifted up by it. Neither
+    /// means anything for 0.
+    pub(crate) fn normalised(self) -> (Self, Self) {
+        let (width, mut bits) = (self.width(), self);
+        let digit = |place: u32| {
+            let empty = bits.slice(width - (1 << place), 1 << place).is(0);
+            bits = empty.select(bits.shifted_up(1 << place), bits);
+            empty.to_bit()
+        };
+        let zeros = (0..width.next_power_of_two().ilog2()).rev().map(digit).reduce(Term::above);
+        (zeros.unwrap_or(self.terms.bits(0, 1)), bits)
     }
 
     /// Whether truncating to `width` keeps the value.

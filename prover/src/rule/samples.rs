@@ -1,7 +1,9 @@
 //! What a case must settle besides types: the properties of accesses, and the facts and constants that decide
 //! what is built.
 
-use dsl::{Class, Datum, Expr, Fit, Node, NodeId, NodeKind, Op, Property, Query, Search, Sort, VarId, literal};
+use dsl::{
+    Class, Datum, Expr, Fit, Node, NodeId, NodeKind, Op, Property, Query, Search, Sort, VarId, literal,
+};
 
 use super::case::Case;
 use super::form::Form;
@@ -185,7 +187,9 @@ fn with_numbers<'f>(mut cases: Vec<Case<'f>>, form: &'f Form<'f>) -> Result<Vec<
     spelt.dedup();
     let near = spelt.into_iter().take(MAX_SPELT).flat_map(|it| [it - 1, it, it.saturating_add(1)]);
     let mut numbers: Vec<_> = NUMBERS.into_iter().chain(near).map(Datum::int).collect();
-    let is_signed = |part: &&Expr| matches!(part, Expr::Number(_)) || matches!(part, Expr::Var(it) if binds(*it).is_some());
+    let is_signed = |part: &&Expr| {
+        matches!(part, Expr::Number(_)) || matches!(part, Expr::Var(it) if binds(*it).is_some())
+    };
     numbers.extend(deciding(form).iter().any(is_signed).then(|| Datum::int(-1)));
     numbers.sort();
     numbers.dedup();

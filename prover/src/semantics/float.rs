@@ -6,16 +6,9 @@ use dashu_int::IBig;
 use dsl::{Class, Flags, Float, Type};
 
 use super::{Machine, Promises, Quirk, Step};
-use crate::term::{Sort, Term};
+use crate::term::{Format, Sort, Term};
 use crate::value::Lane;
 use crate::verdict::{Stop, unmodelled};
-
-#[derive(Clone, Copy)]
-struct Format {
-    exponent: u32,
-    /// The stored bits, the quiet bit first.
-    fraction: u32,
-}
 
 impl Format {
     fn of(ty: &Type) -> Result<Self, Stop> {
@@ -29,32 +22,19 @@ impl Format {
         };
         Ok(Format { exponent, fraction })
     }
-
-    fn width(self) -> u32 {
-        1 + self.exponent + self.fraction
-    }
-
-    fn bias(self) -> IBig {
-        (IBig::ONE << (self.exponent as usize - 1)) - IBig::ONE
-    }
-
-    fn sort(self) -> Sort {
-        Sort::Float { exponent: self.exponent, significand: self.fraction + 1 }
-    }
-
-    /// SMT's conversion to this format, such as `(_ to_fp 8 24)`.
-    fn conversion(self, name: &str) -> String {
-        format!("(_ {name} {} {})", self.exponent, self.fraction + 1)
-    }
 }
 
-/// Rounds to a whole number, if `name` does. This works on the bits, because z3 cannot round a `bfloat`.
+/// `frem` takes a step for each exponent, so that of `double` is only some function.
+const MAX_REMAINDER_EXPONENT: u32 = 8;
+
+/// Rounds to a whole number, if `name` does.
 fn round<'t>(name: &str, bits: Term<'t>, format: Format) -> Option<Term<'t>> {
     let (negative, magnitude) = (bits.is_negative(), bits & !bits.top());
-    let power_of_two = |exponent: i64| bits.like((format.bias() + exponent) << format.fraction as usize);
+    let power_of_two =
+        |exponent: i64| bits.like(IBig::from(format.bias() + exponent) << format.fraction as usize);
     let below = |exponent| magnitude.compare("bvult", power_of_two(exponent));
     let exponent = magnitude.binary("bvlshr", bits.like(format.fraction));
-    let unit = bits.like(1).binary("bvshl", bits.like(format.bias() + format.fraction) - exponent);
+    let unit = bits.like(1).binary("bvshl", bits.like(format.bias() + i64::from(format.fraction)) - exponent);
     let lost = below(0).select(magnitude, magnitude & (unit - bits.like(1)));
     let half = below(0).select(power_of_two(-1), unit.binary("bvlshr", bits.like(1)));
     let odd = !below(0) & !(magnitude & unit).is(0);
@@ -85,10 +65,14 @@ impl<'t> Machine<'t> {
         };
         for (index, bits) in operands[..floats].iter_mut().enumerate() {
             poison = poison | self.breaks_fast_math(*bits, step.from, step.flags)?;
-            *bits = self.either_zero(*bits, step.from, step.flags, &format!("{name} {index}"))?;
+            *bits = self.either_zero(*bits, step.from, step.flags, &format!("operand {index} of {name}"))?;
         }
         if name == "fcmp" {
             return Ok(Lane { bits: self.compare_floats(step, operands[0], operands[1])?.to_bit(), poison });
+        }
+        if name == "frexp.exponent" {
+            let Some(width) = step.to.bits() else { return Err(Stop::Impossible) };
+            return Ok(Lane { bits: self.exponent(operands[0], Format::of(step.from)?, width), poison });
         }
         if Class::INT.admits(step.to) {
             return self.float_to_integer(
@@ -103,7 +87,7 @@ impl<'t> Machine<'t> {
         }
         let bits = self.compute(name, &operands, floats, step)?;
         let poison = poison | self.breaks_fast_math(bits, step.to, step.flags)?;
-        Ok(Lane { bits: self.either_zero(bits, step.to, step.flags, name)?, poison })
+        Ok(Lane { bits: self.either_zero(bits, step.to, step.flags, &format!("result of {name}"))?, poison })
     }
 
     /// `llvm.is.fpclass`, which reads the bits: SMT cannot tell a signalling NaN from a quiet one.
@@ -140,20 +124,33 @@ impl<'t> Machine<'t> {
         let from = if floats == 0 { to } else { Format::of(step.from)? };
         let x: Vec<_> = bits[..floats].iter().map(|&bits| self.read(bits, from)).collect();
         let (terms, sign) = (self.terms, bits[0].top());
-        let apply = |function: &str, arguments: &[Term<'t>]| terms.apply(function, to.sort(), arguments);
+        let apply =
+            |function: &str, arguments: &[Term<'t>]| terms.apply(function, Sort::Float(to), arguments);
         let result = match name {
             "fneg" => return Ok(self.holding(bits[0] ^ sign, x[0].unary("fp.neg"))),
             "fabs" => return Ok(self.holding(bits[0] & !sign, x[0].unary("fp.abs"))),
             "copysign" => return Ok(bits[0] & !sign | bits[1] & sign),
             "fadd" | "fsub" | "fmul" | "fdiv" => apply(&format!("fp.{} RNE", &name[1..]), &x),
             "sqrt" | "fma" => apply(&format!("fp.{name} RNE"), &x),
+            "frem" if from.exponent <= MAX_REMAINDER_EXPONENT => apply("fp.mod", &x),
+            "ldexp" => apply("fp.scale", &[x[0], bits[1]]),
+            "frexp.fraction" => apply("fp.fraction", &x),
+            "modf" => self.fractional_part(bits[0], from),
+            "canonicalize" => x[0],
+            "powi" => {
+                // An exponent is the same number at any width.
+                let power = bits[1].unextended(true);
+                let operands = [bits[0], power.resize(power.width().max(64), true)];
+                let result = self.unspecified(&format!("powi of {}", step.from), to.width(), &operands);
+                self.read(result, to)
+            }
             "fmuladd" => {
                 let unfused = x[0].binary("fp.mul RNE", x[1]).binary("fp.add RNE", x[2]);
                 self.choose("fusion", Sort::Bool).select(apply("fp.fma RNE", &x), unfused)
             }
-            "fptrunc" | "fpext" => apply(&(to.conversion("to_fp") + " RNE"), &x),
-            "sitofp" => apply(&(to.conversion("to_fp") + " RNE"), bits),
-            "uitofp" => apply(&(to.conversion("to_fp_unsigned") + " RNE"), bits),
+            "fptrunc" | "fpext" => apply(&to.rounding("to_fp"), &x),
+            "sitofp" => apply(&to.rounding("to_fp"), bits),
+            "uitofp" => apply(&to.rounding("to_fp_unsigned"), bits),
             "minnum" | "maxnum" | "minimum" | "maximum" | "minimumnum" | "maximumnum" => {
                 self.extreme(name, [bits[0], bits[1]], from)
             }
@@ -163,17 +160,37 @@ impl<'t> Machine<'t> {
                 self.read(result, to)
             }
         };
-        let nan = self.nan(name, &bits[..floats], from, to);
+        let mut nan = self.nan(name, &bits[..floats], from, to);
+        if name == "canonicalize" {
+            nan = nan | nan.like(IBig::ONE << (to.fraction as usize - 1));
+        }
         let number = terms.apply("fp.to_ieee_bv", Sort::Bits(to.width()), &[result]);
         Ok(self.holding(result.test("fp.isNaN").select(nan, number), result))
     }
 
+    /// The first result of `modf`. It has the sign of the number, and is zero for an infinity.
+    fn fractional_part(&self, bits: Term<'t>, format: Format) -> Term<'t> {
+        let whole = round("trunc", bits, format).unwrap_or(bits);
+        let [x, whole, zero] = [bits, whole, bits.like(0)].map(|bits| self.read(bits, format));
+        let size = x.test("fp.isInfinite").select(zero, x.binary("fp.sub RNE", whole)).unary("fp.abs");
+        bits.is_negative().select(size.unary("fp.neg"), size)
+    }
+
+    /// The second result of `frexp`. One that is too great for its type wraps, as when LLVM folds it.
+    fn exponent(&mut self, bits: Term<'t>, format: Format, width: u32) -> Term<'t> {
+        let x = self.read(bits, format);
+        let leading = self.terms.apply("fp.exponent", Sort::Bits(format.exponent + 1), &[x]);
+        let exponent = (bits & !bits.top()).is(0).select(leading.like(0), leading + leading.like(1));
+        let has_none = x.test("fp.isNaN") | x.test("fp.isInfinite");
+        has_none.select(self.choose("exponent", Sort::Bits(width)), exponent.resize(width, true))
+    }
+
     fn read(&self, bits: Term<'t>, format: Format) -> Term<'t> {
         // A `half` and a `bfloat` can have the same bits.
-        let known = self.floats.get(&bits).filter(|float| float.sort() == format.sort());
+        let known = self.floats.get(&bits).filter(|float| float.sort() == Sort::Float(format));
         known
             .copied()
-            .unwrap_or_else(|| self.terms.apply(&format.conversion("to_fp"), format.sort(), &[bits]))
+            .unwrap_or_else(|| self.terms.apply(&format.conversion("to_fp"), Sort::Float(format), &[bits]))
     }
 
     fn holding(&mut self, bits: Term<'t>, float: Term<'t>) -> Term<'t> {
@@ -187,7 +204,7 @@ impl<'t> Machine<'t> {
         let wanted = self.choose(format!("nan of {name}"), Sort::Bits(to.width()));
         let fraction = wanted.slice(0, to.fraction);
         let quiet = fraction.top();
-        let (mut allowed, mut copy) = (self.terms.bool(false), quiet);
+        let (mut allowed, mut copy) = (fraction.equals(quiet), quiet);
         for &operand in operands {
             let payload =
                 operand.slice(0, from.fraction).above(fraction.like(0)).slice(from.fraction, to.fraction);
@@ -214,7 +231,9 @@ impl<'t> Machine<'t> {
             let signals = |x: Term<'t>, bits: Term<'t>| x.test("fp.isNaN") & !bits.bit(format.fraction - 1);
             keeps_nan = (signals(a, bits[0]) | signals(b, bits[1])) & self.choose("signal", Sort::Bool);
         }
-        let wins = a.compare("fp.eq", b).select(tie, a.compare(if least { "fp.lt" } else { "fp.gt" }, b));
+        let wins = a
+            .compare("fp.eq", b)
+            .select(tie, if least { a.compare("fp.lt", b) } else { b.compare("fp.lt", a) });
         let first = a.test("fp.isNaN").select(keeps_nan, b.test("fp.isNaN").select(!keeps_nan, wins));
         // Of two NaNs either will do: its bits are chosen afterwards.
         first.select(a, b)
@@ -241,7 +260,9 @@ impl<'t> Machine<'t> {
         format: Format,
         width: u32,
     ) -> Result<Lane<'t>, Stop> {
-        let nan = self.read(bits, format).test("fp.isNaN");
+        let float = self.read(bits, format);
+        // Without the choice of a NaN in them, the bits are the same term after any rounding of one kind.
+        let (nan, bits) = (float.test("fp.isNaN"), self.terms.apply("fp.to_ieee_bv", bits.sort(), &[float]));
         let bits = round(name, bits, format).unwrap_or(bits);
         let (signed, negative) = (!name.starts_with("fptoui"), bits.is_negative());
         let wide = width + format.width() + 1;
@@ -251,7 +272,8 @@ impl<'t> Machine<'t> {
         let shifted = significand.binary("bvshl", power).binary("bvlshr", power.like(format.fraction));
         let magnitude = power.is_negative().select(power.like(0), shifted);
         let value = negative.select(magnitude.unary("bvneg"), magnitude);
-        let fits = !stored.is(-1) & power.compare("bvslt", power.like(width)) & value.fits(width, signed);
+        let fits =
+            !nan & !stored.is(-1) & power.compare("bvslt", power.like(width)) & value.fits(width, signed);
         let (value, never) = (value.slice(0, width), self.terms.bool(false));
         let otherwise = match name {
             "fptosi" | "fptoui" => return Ok(Lane { bits: value, poison: !fits }),
@@ -288,8 +310,8 @@ impl<'t> Machine<'t> {
             return Ok(bits);
         }
         let x = self.read(bits, Format::of(ty)?);
-        let flips =
-            flags.has(Flags::NSZ) & x.test("fp.isZero") & self.choose(format!("nsz {role}"), Sort::Bool);
-        Ok(self.holding(flips.select(bits ^ bits.top(), bits), flips.select(x.unary("fp.neg"), x)))
+        let flips = flags.has(Flags::NSZ) & self.choose(format!("nsz {role}"), Sort::Bool);
+        let flipped = (flips & x.test("fp.isZero")).select(bits ^ bits.top(), bits);
+        Ok(self.holding(flipped, x.binary("fp.flip_zero", flips)))
     }
 }

@@ -9,8 +9,41 @@ use crate::verdict::{Stop, unmodelled};
 
 /// The result of `add`, `sub` or `mul` at a width that always holds it.
 fn exact<'t>(operation: &str, a: Term<'t>, b: Term<'t>, signed: bool) -> Term<'t> {
-    let width = if operation == "mul" { 2 * a.width() } else { a.width() + 1 };
-    a.resize(width, signed).binary(&format!("bv{operation}"), b.resize(width, signed))
+    let [x, y] = if operation == "mul" { narrowest(a, b, signed) } else { [a, b] };
+    let width = if operation == "mul" { 2 * x.width() } else { x.width() + 1 };
+    x.resize(width, signed).binary(&format!("bv{operation}"), y.resize(width, signed))
+}
+
+/// The same two integers, at the least width that their extensions show to hold both. z3 cannot see
+/// that two multipliers or dividers of different widths agree, so each is built at this one.
+fn narrowest<'t>(a: Term<'t>, b: Term<'t>, signed: bool) -> [Term<'t>; 2] {
+    let [a, b] = [a, b].map(|it| it.unextended(signed));
+    [a, b].map(|it| it.resize(a.width().max(b.width()), signed))
+}
+
+/// The low half of a product.
+fn product<'t>(a: Term<'t>, b: Term<'t>) -> Term<'t> {
+    match [false, true].into_iter().find(|&signed| narrowest(a, b, signed)[0].width() < a.width()) {
+        Some(signed) => exact("mul", a, b, signed).resize(a.width(), signed),
+        None => a * b,
+    }
+}
+
+fn wrapping<'t>(operation: &str, a: Term<'t>, b: Term<'t>) -> Term<'t> {
+    if operation == "mul" { product(a, b) } else { a.binary(&format!("bv{operation}"), b) }
+}
+
+/// The quotient and the remainder, for a divisor other than 0.
+fn divide<'t>(a: Term<'t>, b: Term<'t>, signed: bool) -> [Term<'t>; 2] {
+    let [x, y] = narrowest(a, b, signed);
+    let [dividend, divisor] = if signed { [x.magnitude(), y.magnitude()] } else { [x, y] };
+    let [quotient, remainder] =
+        ["bvudiv", "bvurem"].map(|it| dividend.binary(it, divisor).resize(a.width(), false));
+    if !signed {
+        return [quotient, remainder];
+    }
+    let negated_if = |negative: Term<'t>, it: Term<'t>| negative.select(it.unary("bvneg"), it);
+    [negated_if(x.is_negative() ^ y.is_negative(), quotient), negated_if(x.is_negative(), remainder)]
 }
 
 pub(super) fn overflows<'t>(operation: &str, a: Term<'t>, b: Term<'t>, signed: bool) -> Term<'t> {
@@ -55,15 +88,16 @@ impl<'t> Machine<'t> {
         };
         let (bits, poison) = match name {
             "icmp" => return compare(step, a, b),
-            "add" | "sub" | "mul" => {
-                (a.binary(&format!("bv{name}"), b), wraps(&|signed| overflows(name, a, b, signed)))
-            }
+            "add" | "sub" | "mul" => (wrapping(name, a, b), wraps(&|signed| overflows(name, a, b, signed))),
             "udiv" | "sdiv" | "urem" | "srem" => {
                 let [dividend, divisor] = [step.operands[0], step.operands[1]];
                 let overflow = if signed { b.is(-1) & (dividend.poison | a.equals(a.top())) } else { never };
                 self.undefined_if(divisor.poison | b.is(0) | overflow);
-                let remainder = a.binary(if signed { "bvsrem" } else { "bvurem" }, b);
-                (a.binary(&format!("bv{name}"), b), has(Flags::EXACT) & !remainder.is(0))
+                let [quotient, remainder] = divide(a, b, signed);
+                (
+                    if name.ends_with("div") { quotient } else { remainder },
+                    has(Flags::EXACT) & !remainder.is(0),
+                )
             }
             "shl" => (a.binary("bvshl", b), too_far() | wraps(&|signed| shift_loses_bits(a, b, signed))),
             "lshr" | "ashr" => {
@@ -85,7 +119,7 @@ impl<'t> Machine<'t> {
                 let [below, equal, above] = [-1, 0, 1].map(|result| self.terms.bits(result, to));
                 (less.select(below, a.equals(b).select(equal, above)), never)
             }
-            "abs" => (a.is_negative().select(a.unary("bvneg"), a), b.is(1) & a.equals(a.top())),
+            "abs" => (a.magnitude(), b.is(1) & a.equals(a.top())),
             "sadd.sat" | "uadd.sat" | "ssub.sat" | "usub.sat" => {
                 let exact = exact(&name[1..4], a, b, signed);
                 let low = if name == "uadd.sat" { never } else { exact.is_negative() };
@@ -97,11 +131,8 @@ impl<'t> Machine<'t> {
             }
             "ctpop" => (population(a).resize(width, false), never),
             "ctlz" | "cttz" => {
-                let bit = |zeros| a.bit(if name == "ctlz" { width - 1 - zeros } else { zeros });
-                let count = (0..width)
-                    .rev()
-                    .fold(a.like(width), |more, zeros| bit(zeros).select(a.like(zeros), more));
-                (count, b.is(1) & a.is(0))
+                let (zeros, _) = if name == "ctlz" { a } else { reverse(a, 1) }.normalised();
+                (a.is(0).select(a.like(width), zeros.resize(width, false)), b.is(1) & a.is(0))
             }
             "bitreverse" => (reverse(a, 1), never),
             "bswap" if width % 16 == 0 => (reverse(a, 8), never),
@@ -121,7 +152,7 @@ impl<'t> Machine<'t> {
         let (sign, operation) = it.name["llvm.".len()..][..4].split_at(1);
         let lane = |(a, b): (&Lane<'t>, &Lane<'t>)| {
             let poison = a.poison | b.poison;
-            let result = Lane { bits: a.bits.binary(&format!("bv{operation}"), b.bits), poison };
+            let result = Lane { bits: wrapping(operation, a.bits, b.bits), poison };
             (result, Lane { bits: overflows(operation, a.bits, b.bits, sign == "s").to_bit(), poison })
         };
         let (results, overflowed): (Vec<_>, Vec<_>) =

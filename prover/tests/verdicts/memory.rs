@@ -223,7 +223,13 @@ load[volatile](%p: ptr): i8 => load[volatile = false](%p)"
     unknown: it changes what is volatile
     ");
     let wider = said("load(%p: ptr): i8 => trunc(load(%p): i16)");
-    assert!(wider.contains("(of an object at 0x") && wider.contains("undefined behaviour: an access outside"), "{wider}");
+    assert!(
+        wider.contains("(of an object at 0x") && wider.contains("undefined behaviour: an access outside"),
+        "{wider}"
+    );
     let other = said("store(1: i8, %p: ptr) => store(2: i8, %p)");
-    assert!(other.contains("the left side gives [01] at 0x") && other.contains("the right side [02] at 0x"), "{other}");
+    assert!(
+        other.contains("the left side gives [01] at 0x") && other.contains("the right side [02] at 0x"),
+        "{other}"
+    );
 }

@@ -1,20 +1,31 @@
 //! z3, as a process.
 
-use std::fmt::Write;
+mod conjunction;
+mod floats;
+mod number;
+mod script;
+
 use std::io;
+use std::ops::Range;
 
 use dashu_int::{IBig, UBig};
 use easy_smt::{Context, ContextBuilder, Response};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub(crate) use conjunction::simplified;
+use script::Script;
+
 use crate::DEFAULT_LIMIT;
-use crate::term::{Head, Sort, Term, parts};
+use crate::term::{Sort, Term, parts};
 
 /// A quick try gets this fraction of the limit, or of the default limit if that is more.
 const QUICK_SHARE: u32 = 60;
 const SEEDS: u32 = 4;
 
-#[derive(Clone, Copy, PartialEq)]
+/// z3's own choice for bit-vectors rewrites more, and can take a hundred times as long over a shift.
+const BIT_BY_BIT: &str = "(check-sat-using (then simplify propagate-values solve-eqs bit-blast sat))";
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Effort {
     Quick,
     Full,
@@ -35,8 +46,8 @@ pub(crate) struct Solver {
     limit: u32,
     /// The questions answered with `Never`. Lanes and table rows often ask the same one.
     impossible: FxHashSet<String>,
-    /// The questions that z3 gave up on, and the limit that it had.
-    too_hard: FxHashSet<(String, u32)>,
+    /// The questions that z3 gave up on, and how hard it tried.
+    too_hard: FxHashSet<(String, Effort)>,
 }
 
 pub(crate) fn start() -> io::Result<Context> {
@@ -60,16 +71,45 @@ impl Solver {
         watched: &[Term<'t>],
         effort: Effort,
     ) -> io::Result<Answer<'t>> {
+        let formula = simplified(formula);
         if formula.truth() == Some(false) {
             return Ok(Answer::Never);
         }
-        let mut script = Script::default();
-        let assertion = format!("(assert {})", script.print(formula));
-        let question = script.declarations.concat() + &assertion;
+        let [core, rest] = conjunction::split(formula);
+        if rest.truth() == Some(true) {
+            return self.solve(core, watched, effort);
+        }
+        let variables: Vec<_> = parts(&[core]).into_iter().filter(|it| it.is_variable()).collect();
+        let model = match self.solve(core, &variables, effort)? {
+            Answer::Example(model) => model,
+            Answer::GaveUp if !matches!(self.solve(rest, &[], effort)?, Answer::Never) => {
+                return Ok(Answer::GaveUp);
+            }
+            _ => return Ok(Answer::Never),
+        };
+        let pinned =
+            variables.iter().fold(formula, |all, it| all & it.equals(it.with_value(model[it].clone())));
+        match self.solve(pinned, watched, effort)? {
+            example @ Answer::Example(_) => Ok(example),
+            _ => self.solve(formula, watched, effort),
+        }
+    }
+
+    fn solve<'t>(
+        &mut self,
+        formula: Term<'t>,
+        watched: &[Term<'t>],
+        effort: Effort,
+    ) -> io::Result<Answer<'t>> {
+        let question = Script::question(formula);
         if self.impossible.contains(&question) {
             return Ok(Answer::Never);
         }
-        if self.is_never_in_arithmetic(formula, effort, self.limit.div_ceil(QUICK_SHARE))? {
+        if self.too_hard.contains(&(question.clone(), effort)) {
+            return Ok(Answer::GaveUp);
+        }
+        // Integers take far longer than a quick try with bits, and far less than a full one.
+        if effort == Effort::Full && self.is_never_in_arithmetic(formula, 1..SEEDS)? {
             self.impossible.insert(question);
             return Ok(Answer::Never);
         }
@@ -77,18 +117,21 @@ impl Solver {
             Effort::Quick => self.limit.min(self.limit.max(DEFAULT_LIMIT) / QUICK_SHARE),
             Effort::Full => self.limit,
         };
-        if self.too_hard.contains(&(question.clone(), limit)) {
-            return Ok(Answer::GaveUp);
-        }
+        let mut script = Script::default();
+        let assertion = script.print(floats::translate(formula));
         let bits = watched.iter().map(|&term| if term.sort() == Sort::Bool { term.to_bit() } else { term });
-        let joined = bits.reduce(|low, high| high.above(low)).map(|joined| script.print(joined));
+        let joined = bits.reduce(|low, high| high.above(low)).map(|it| script.print(floats::translate(it)));
         match self.check(&script, &assertion, limit, 0)? {
             Response::Unsat => {
                 self.impossible.insert(question);
                 Ok(Answer::Never)
             }
+            Response::Unknown if effort == Effort::Quick && self.is_never_in_arithmetic(formula, 0..1)? => {
+                self.impossible.insert(question);
+                Ok(Answer::Never)
+            }
             Response::Unknown => {
-                self.too_hard.insert((question, limit));
+                self.too_hard.insert((question, effort));
                 Ok(Answer::GaveUp)
             }
             Response::Sat => {
@@ -104,11 +147,11 @@ impl Solver {
     }
 
     /// With products, z3 is quick or lost by luck, so more effort means other seeds, not a higher limit.
-    fn is_never_in_arithmetic(&mut self, formula: Term<'_>, effort: Effort, limit: u32) -> io::Result<bool> {
+    fn is_never_in_arithmetic(&mut self, formula: Term<'_>, seeds: Range<u32>) -> io::Result<bool> {
         let Some(arithmetic) = crate::arithmetic::translate(formula) else { return Ok(false) };
         let mut script = Script::default();
-        let assertion = format!("(assert {})", script.print(arithmetic));
-        for seed in if effort == Effort::Quick { 0..1 } else { 1..SEEDS } {
+        let (assertion, limit) = (script.print(arithmetic), self.limit.div_ceil(QUICK_SHARE));
+        for seed in seeds {
             match self.check(&script, &assertion, limit, seed)? {
                 Response::Unknown => {}
                 response => return Ok(response == Response::Unsat),
@@ -118,17 +161,26 @@ impl Solver {
     }
 
     fn check(&mut self, script: &Script, assertion: &str, limit: u32, seed: u32) -> io::Result<Response> {
+        let assertion = &format!("(assert {assertion})");
         self.command("(reset)")?;
         self.command(&format!("(set-option :smt.random_seed {seed})"))?;
-        // After a `push` z3 goes straight to its core solver. Bit-vectors need the simplifications
-        // that it skips; on integers its other methods would go by the clock.
+        // After a `push` z3 goes straight to its core solver. Its other methods for integers go by the clock.
         if script.has_integers {
             self.command("(push)")?;
         }
         script.declarations.iter().try_for_each(|declaration| self.command(declaration))?;
         self.command(assertion)?;
         self.command(&format!("(set-option :rlimit {limit})"))?;
-        let response = self.z3()?.check()?;
+        let command = if script.has_integers || script.has_functions { "(check-sat)" } else { BIT_BY_BIT };
+        let response = match &*self.ask(command)? {
+            "sat" => Response::Sat,
+            "unsat" => Response::Unsat,
+            "unknown" => Response::Unknown,
+            reply if reply.contains("max. resource limit exceeded") || reply.contains("canceled") => {
+                Response::Unknown
+            }
+            reply => return Err(io::Error::other(reply)),
+        };
         self.command("(set-option :rlimit 0)")?;
         Ok(response)
     }
@@ -153,51 +205,5 @@ impl Solver {
             _ => None,
         };
         value.ok_or_else(|| io::Error::other(reply))
-    }
-}
-
-/// Terms as SMT-LIB text. Names are numbers given in order of use, so no text of a user's reaches
-/// z3, and questions that differ only in their variables read the same.
-#[derive(Default)]
-struct Script {
-    declarations: Vec<String>,
-    has_integers: bool,
-    symbols: FxHashMap<(Head, String), String>,
-}
-
-impl Script {
-    fn print(&mut self, root: Term<'_>) -> String {
-        let (mut text, mut open) = (String::new(), 0);
-        let mut names: FxHashMap<Term<'_>, String> = FxHashMap::default();
-        for term in parts(&[root]) {
-            self.has_integers |= term.sort() == Sort::Int;
-            let mut name = match term.head() {
-                Head::Constant(value) if term.sort() == Sort::Bool => (!value.is_zero()).to_string(),
-                Head::Constant(value) if term.sort() == Sort::Int => value.to_string(),
-                Head::Constant(value) => format!("(_ bv{value} {})", term.width()),
-                Head::Function(name) => name.to_string(),
-                Head::Variable(_) | Head::Uninterpreted(_) => self.declare(term),
-            };
-            let arguments: Vec<&str> = term.arguments().iter().map(|it| &*names[it]).collect();
-            if !arguments.is_empty() {
-                // Writing to a string cannot fail.
-                let _ = write!(text, "(let ((t{open} ({name} {}))) ", arguments.join(" "));
-                name = format!("t{open}");
-                open += 1;
-            }
-            names.insert(term, name);
-        }
-        text + &names[&root] + &")".repeat(open)
-    }
-
-    fn declare(&mut self, term: Term<'_>) -> String {
-        let parameters: Vec<_> = term.arguments().iter().map(|it| it.sort().to_string()).collect();
-        let signature = format!("({}) {}", parameters.join(" "), term.sort());
-        let symbol = self.symbols.entry((term.head(), signature)).or_insert_with_key(|(_, signature)| {
-            let name = format!("v{}", self.declarations.len());
-            self.declarations.push(format!("(declare-fun {name} {signature})"));
-            name
-        });
-        symbol.clone()
     }
 }
