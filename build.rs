@@ -1,4 +1,4 @@
-//! Lists the libraries, opcode tables and targets that are built into the binary, and compiles each library.
+//! Lists the libraries, opcode tables and targets that are built into the binary, and compiles the libraries.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -22,14 +22,15 @@ impl Files {
         Some(Source {
             name: name.into(),
             identity: format!("built-in:{name}"),
-            text: self.0.get(name)?.clone(),
+            text: self.0.get(name)?.clone().into(),
         })
     }
 
-    /// `None` for a library with a mistake, which the command reports when it is used.
-    fn compile(mut self: &Self, name: &str) -> Option<Vec<u8>> {
-        let files = vec![self.source("prelude.pat")?, self.source(name)?];
-        Some(dsl::compile(files, &mut self).ok()?.to_bytes())
+    /// If a library has a mistake, none is precompiled, and the command reports it when it is used.
+    fn precompile(mut self: &Self) -> Option<Vec<u8>> {
+        let libraries = self.0.keys().map(String::as_str).filter(|name| name.ends_with(".pat"));
+        let files = ["prelude.pat"].into_iter().chain(libraries).map(|name| self.source(name));
+        dsl::precompile(files.collect::<Option<_>>()?, &mut self)
     }
 }
 
@@ -45,18 +46,11 @@ fn main() -> io::Result<()> {
             }
         }
     }
-    let (mut texts, mut compiled) = (String::new(), String::new());
+    let mut texts = String::new();
     for name in files.0.keys() {
         texts += &format!("({name:?}, include_str!({:?})),", patterns.join(name));
-        if let Some(bytes) = name.ends_with(".pat").then(|| files.compile(name)).flatten() {
-            let path = out.join(format!("{name}.compiled"));
-            fs::write(&path, bytes)?;
-            compiled += &format!("({name:?}, include_bytes!({path:?})),");
-        }
     }
     println!("cargo::rerun-if-changed=patterns");
-    let tables = format!(
-        "static BUILT_IN: &[(&str, &str)] = &[{texts}];\nstatic COMPILED: &[(&str, &[u8])] = &[{compiled}];"
-    );
-    fs::write(out.join("built_in.rs"), tables)
+    fs::write(out.join("precompiled"), files.precompile().unwrap_or_default())?;
+    fs::write(out.join("built_in.rs"), format!("static BUILT_IN: &[(&str, &str)] = &[{texts}];"))
 }

@@ -32,6 +32,8 @@ define float @f(float %x) {
 
 WIDEN = "rule widen: param(%x): i16 => trunc(param(zext(%x): i32))\n"
 
+OWN_RULE = "@my_abs(%x: float) => @llvm.fabs(%x)\n"
+
 LIBRARY_RULES = """
 import "exits.pat"
 stage builtins

@@ -22,6 +22,8 @@ Command = Sequence[str | Path]
 LLVM = Path(os.environ.get("LLVM_BIN", "/usr/lib/llvm-22/bin"))
 LIBCLC = Path("/usr/lib/clc/amdgcn-amd-amdhsa.bc")
 OCML = Path(f"/usr/lib/{platform.machine()}-linux-gnu/amdgcn/bitcode/ocml.bc")
+# One for each library that targets use.
+TARGETS = ("m1.yaml", "sm_80.yaml", "gfx90a.yaml", "opencl.yaml")
 
 
 def cpu_time(commands: Sequence[Command]) -> float:
@@ -85,10 +87,10 @@ class Bench:
         subprocess.run([LLVM / "llvm-as", self.save(f"{name}.ll", text)], check=True)
         return self.scratch / f"{name}.bc"
 
-    def rewrite(self, rules: Sequence[str | Path], modules: Sequence[Path]) -> Command:
+    def rewrite(self, rules: Sequence[str | Path], modules: Sequence[Path], jobs: int = 1) -> Command:
         patterns = [f"--patterns={file}" for file in rules or [self.save("none.pat", "")]]
         output: Command = ["-o", self.scratch / "out.bc"] if len(modules) == 1 else ["--out-dir", self.scratch / "out"]
-        return [self.binary, *patterns, "--allow-illegal", "-j1", *modules, *output]
+        return [self.binary, *patterns, "--allow-illegal", f"-j{jobs}", *modules, *output]
 
     def opt(self, module: Path, passes: str = "verify") -> Command:
         # opt refuses a triple that it does not know, such as Metal's.
@@ -97,16 +99,16 @@ class Bench:
 
     def workloads(self, kernels: list[Path]) -> None:
         library = self.save("library.pat", inputs.LIBRARY_RULES)
-        cases: dict[str, tuple[str | Path, list[Path], int]] = {
-            "One kernel": ("metal.pat", [typical(kernels)], 101),
-            f"A batch of {len(kernels)}": ("metal.pat", kernels, 7),
-            "libclc": (library, [LIBCLC], 7),
+        cases: dict[str, tuple[str | Path, list[Path], int, int]] = {
+            "One kernel": ("metal.pat", [typical(kernels)], 1, 101),
+            f"A batch of {len(kernels)}, `-j2`": ("metal.pat", kernels, 2, 7),
+            "libclc": (library, [LIBCLC], 1, 7),
         }
         rows, by_phase = [], {}
-        for name, (rules, modules, runs) in cases.items():
-            ours = self.rewrite([rules], modules)
+        for name, (rules, modules, jobs, runs) in cases.items():
+            ours = self.rewrite([rules], modules, jobs)
             opts = [self.opt(module) for module in modules]
-            full, bare, opt = medians([[ours], [self.rewrite([], modules)], opts], runs)
+            full, bare, opt = medians([[ours], [self.rewrite([], modules, jobs)], opts], runs)
             times = [f"{time:.1f} ms ({time / opt:.3f}×)" for time in (full, bare)]
             rows.append([name, *times, f"{opt:.1f} ms", f"{peak_mib(ours) / peak_mib(opts[0]):.2f}×"])
             by_phase[name] = phases(ours, runs)
@@ -117,6 +119,18 @@ class Bench:
         idle = self.save("idle.pat", inputs.idle_rules(1000))
         few, many = medians([[self.rewrite(rules, [LIBCLC])] for rules in ([library], [library, idle])], 11)
         print(f"1,000 more rules that match nothing change the time on libclc by {many / few - 1:+.1%}.\n")
+
+    def libraries(self, kernel: Path) -> None:
+        own = self.save("own.pat", inputs.OWN_RULE)
+        importer = self.save("importer.pat", f'import "metal.pat"\n{inputs.OWN_RULE}')
+        cases: dict[str, Command] = {"No rules": self.rewrite([], [kernel])}
+        for target in TARGETS:
+            cases[f"`{target}` and a rule of one's own"] = [*self.rewrite([own], [kernel]), f"--target={target}"]
+        cases["The same rule, after an import of `metal.pat`"] = self.rewrite([importer], [kernel])
+        cases["`julia.pat` and `metal.pat`"] = self.rewrite(["julia.pat", "metal.pat"], [kernel])
+        times = medians([[command] for command in cases.values()], 101)
+        rows = [[name, f"{time:.1f} ms ({time / times[0]:.2f}×)"] for name, time in zip(cases, times, strict=True)]
+        table(["One kernel", "Time"], rows)
 
     def embedding(self, prefix: Path, kernel: Path) -> None:
         library, program = prefix / "lib/libgpufix_llvm.so", self.scratch / "in_place"
@@ -183,6 +197,7 @@ def main() -> None:
         version = subprocess.check_output([args.binary, "--version"], text=True).strip()
         print(f"{version} on {platform.machine()}, {os.cpu_count()} cores\n")
         bench.workloads(kernels)
+        bench.libraries(typical(kernels))
         bench.embedding(args.libraries.resolve(), typical(kernels))
         bench.growth()
         bench.signatures()

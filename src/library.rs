@@ -1,11 +1,15 @@
 //! Finds pattern files and targets: as a path, then under each include folder, then built in.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use dsl::{LoadError, Loader, RuleSet, Source};
+use dsl::{LoadError, Loader, Precompiled, RuleSet, Source};
 use lowering::{TableFile, Tables};
 
 include!(concat!(env!("OUT_DIR"), "/built_in.rs"));
+
+/// Empty if a library has a mistake.
+static PRECOMPILED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/precompiled"));
 
 /// What the identity of a built-in file starts with. No canonical path does.
 const BUILT_IN_PREFIX: &str = "built-in:";
@@ -23,17 +27,6 @@ pub(crate) fn built_in(name: &str) -> Option<Source> {
     Some(Source { name: name.into(), identity: format!("{BUILT_IN_PREFIX}{name}"), text: text.into() })
 }
 
-/// The prelude and a built-in library, as they were compiled when the tool was built.
-fn precompiled(library: &Source) -> Option<RuleSet> {
-    let name = library.identity.strip_prefix(BUILT_IN_PREFIX)?;
-    let rules = RuleSet::from_bytes(COMPILED.iter().find(|file| file.0 == name)?.1)?;
-    rules
-        .sources
-        .iter()
-        .any(|source| source.identity == library.identity && source.text == library.text)
-        .then_some(rules)
-}
-
 #[derive(Default)]
 pub(crate) struct Library {
     pub(crate) includes: Vec<PathBuf>,
@@ -42,14 +35,13 @@ pub(crate) struct Library {
 }
 
 impl Library {
-    /// `files` start with the prelude. A built-in library usually comes next, and compiling it would take longer than
-    /// all the rest of the run.
+    /// `files` start with the prelude. Compiling a built-in library would take longer than all the rest of the run.
     pub(crate) fn compile(&mut self, files: Vec<Source>) -> Result<RuleSet, dsl::Errors> {
-        let rules = files.get(1).and_then(precompiled).and_then(|rules| match &files[2..] {
-            [] => Some(rules),
-            others => dsl::extend(rules, others.to_vec(), self),
-        });
-        rules.map_or_else(|| dsl::compile(files, self), Ok)
+        // Patterns that are in no file can be given any name.
+        let is_namesake =
+            |file: &Source| file.identity.starts_with(BUILT_IN_PREFIX) && matches!(file.text, Cow::Owned(_));
+        let is_usable = !PRECOMPILED.is_empty() && !files.iter().any(is_namesake);
+        dsl::compile_with(files, self, is_usable.then(|| Precompiled::new(PRECOMPILED)).as_ref())
     }
 
     /// Looks for `path` beside the file that names it, or else from the working folder. Among the
@@ -138,7 +130,7 @@ fn read(path: &Path) -> Result<Source, LoadError> {
         LoadError { message: format!("cannot read `{name}`: {error}"), help }
     })?;
     let identity = path.canonicalize().map_or(name.clone(), |real| real.display().to_string());
-    Ok(Source { name, identity, text })
+    Ok(Source { name, identity, text: text.into() })
 }
 
 impl Loader for Library {
@@ -163,56 +155,73 @@ impl From<LoadError> for crate::Error {
 mod tests {
     use super::*;
 
+    /// Each of `files` is the name of a library, or else the text of a file of one's own.
+    fn assert_compiles_as_text(files: &[&str]) {
+        let source = |(number, file): (usize, &&str)| {
+            built_in(file).unwrap_or_else(|| Source::new(format!("own{number}.pat"), *file))
+        };
+        let sources: Vec<_> = ["prelude.pat"].iter().chain(files).enumerate().map(source).collect();
+        let describe = |result: Result<RuleSet, dsl::Errors>| match result {
+            Ok(rules) => format!("{rules:?}"),
+            Err(errors) => errors.render(false),
+        };
+        let precompiled = describe(Library::default().compile(sources.clone()));
+        let from_text = describe(dsl::compile(sources, &mut Library::default()));
+        assert!(precompiled == from_text, "{files:?}");
+    }
+
     #[test]
     fn a_precompiled_library_is_what_its_text_compiles_to() {
-        for name in built_in_names(".pat") {
-            let files: Vec<_> = ["prelude.pat", name].into_iter().filter_map(built_in).collect();
-            let stored = precompiled(&files[1]).expect(name);
-            let compiled = dsl::compile(files, &mut Library::default()).expect(name);
-            assert_eq!(format!("{stored:?}"), format!("{compiled:?}"));
-            let items = |set: &RuleSet| {
-                set.rules.chunk_by(|a, b| std::sync::Arc::ptr_eq(&a.header, &b.header)).count()
-            };
-            assert_eq!(items(&stored), items(&compiled));
-        }
-    }
-
-    fn extended(library: &str, own: &str) -> Option<RuleSet> {
-        let library = precompiled(&built_in(library).unwrap()).unwrap();
-        dsl::extend(library, vec![Source::new("mine.pat", own)], &mut Library::default())
+        assert!(!PRECOMPILED.is_empty(), "the libraries do not compile together");
+        built_in_names(".pat").for_each(|name| assert_compiles_as_text(&[name]));
     }
 
     #[test]
-    fn a_file_after_a_precompiled_library_compiles_as_it_does_after_the_text() {
+    fn libraries_are_precompiled_in_any_order() {
+        let mut names: Vec<_> = built_in_names(".pat").collect();
+        assert_compiles_as_text(&names);
+        names.reverse();
+        assert_compiles_as_text(&names);
+        assert_compiles_as_text(&["julia.pat", "metal.pat", "julia.pat"]);
+    }
+
+    #[test]
+    fn a_file_compiles_beside_a_precompiled_library_as_it_does_beside_the_text() {
         let files = [
-            "freeze(%x) => %x",
             "throw(_) where macos < 13 => throw(nothing)",
             "fact macos: version = 15\nfact mine = 2\nstage shapes\nmul(%x, 0) where mine > 1 => 0\nstage last\nfreeze(%x) => %x",
             "@air.fma.f32(%a, 1.0, %c) => fadd(%a, %c)",
             "import \"metal.pat\"\ndef low(%x) = %x\nfneg(%x: T) where air_float(T) && usable_float(T) => low(%x)",
-            "import \"types.pat\" where !has_hints\nfact has_odd_widths = false",
+            "stage mine\nimport \"types.pat\" where !has_hints\nfact has_odd_widths = false",
         ];
         for own in files {
-            let [prelude, metal] = ["prelude.pat", "metal.pat"].map(|name| built_in(name).unwrap());
-            let whole =
-                dsl::compile(vec![prelude, metal, Source::new("mine.pat", own)], &mut Library::default());
-            assert!(
-                extended("metal.pat", own).expect(own).to_bytes() == whole.expect(own).to_bytes(),
-                "{own}"
-            );
+            assert_compiles_as_text(&["metal.pat", own]);
+            assert_compiles_as_text(&[own, "metal.pat"]);
         }
     }
 
     #[test]
-    fn a_file_that_bears_on_the_library_or_is_wrong_is_left_to_a_whole_compilation() {
+    fn a_file_that_bears_on_a_library_or_is_wrong_does_so_as_with_the_text() {
         let files = [
-            "model @f(%x: i8) = add(%x, 1)",
+            "model @air.convert.{T}(%x: T) = fneg(%x)\nmodel @air.max.s.i32(%a: i32, %b) = add(%a, %b)",
+            "model @ijl_throw(%x: i8) = add(%x, 1)",
             "op throw(%x) = @raise(%x)",
             "fact sqrt = 1",
-            "fneg(%x: T) where air_float(T) => %x",
+            "fact slt = true",
+            "fact macos = 15",
+            "fact max_saturating_cast_bits: version = 1.5",
+            "fneg(%x: T) where air_flot(T) => %x",
         ];
         for own in files {
-            assert!(extended("metal.pat", own).is_none(), "{own}");
+            assert_compiles_as_text(&["julia.pat", "metal.pat", own]);
+            assert_compiles_as_text(&[own, "julia.pat", "metal.pat"]);
         }
+    }
+
+    #[test]
+    fn patterns_with_the_name_of_a_library_are_not_taken_for_it() {
+        let own = Source::new("built-in:exits.pat", "rule mine: freeze(%x) => %x");
+        let rules = Library::default().compile(vec![built_in("prelude.pat").unwrap(), own]).unwrap();
+        assert_eq!(Vec::from_iter(rules.rules.iter().map(dsl::Rule::name)), ["mine"]);
     }
 }

@@ -16,6 +16,6 @@ id! {
 }
 id! {
     /// A fact of a [`crate::RuleSet`].
-    #[derive(Serialize, Deserialize)]
+    #[derive(Serialize)]
     pub struct FactId
 }

@@ -39,12 +39,15 @@ mod name;
 mod node;
 mod op;
 mod parse;
+mod placed;
+mod precompile;
 mod property;
 mod root;
 mod rule;
 mod sides;
 mod signature;
 mod source;
+mod store;
 mod stored;
 mod syntax;
 mod type_text;
@@ -74,12 +77,14 @@ pub use load::{LoadError, Loader, NoImports};
 pub use name::{Glob, Name};
 pub use op::{Op, OpInfo, Signature, Traits, Width};
 pub use parse::MAX_NESTING;
+pub use precompile::precompile;
 pub use property::{FLOAT_PREDICATES, INT_PREDICATES, NOT_ATOMIC, Property, swapped_predicate};
 pub use root::{Root, RootKind};
 pub use rule::*;
 pub use sides::{Side, Sides};
 pub use signature::check_signature;
 pub use source::{FileId, Source, Span};
+pub use stored::Precompiled;
 pub use types::{Class, Float, Type, TypeKind};
 pub use typing::{CallTypes, Conflict, Operand, Typing};
 pub use unfold::{MAX_UNFOLDED, UnfoldError, Unfolded};
@@ -128,7 +133,19 @@ impl Errors {
 
 /// Compiles `files` and what they import. Every file sees the `def`s of the first, the prelude.
 pub fn compile(files: Vec<Source>, loader: &mut dyn Loader) -> Result<RuleSet, Errors> {
-    let (rules, diagnostics) = compile_what_is_right(files, loader, None);
+    compile_with(files, loader, None)
+}
+
+/// [`compile`], for little more than the cost of the files that are not among those `precompiled`.
+///
+/// The prelude must be the same, and so must the name, the text and the imports of a file that has the identity of one
+/// of them. It is taken from them only if its text is borrowed.
+pub fn compile_with(
+    files: Vec<Source>,
+    loader: &mut dyn Loader,
+    precompiled: Option<&Precompiled<'static>>,
+) -> Result<RuleSet, Errors> {
+    let (rules, diagnostics) = compile_what_is_right(files, loader, precompiled, None);
     if diagnostics.is_empty() { Ok(rules) } else { Err(Errors { sources: rules.sources, diagnostics }) }
 }
 
@@ -136,11 +153,12 @@ pub fn compile(files: Vec<Source>, loader: &mut dyn Loader) -> Result<RuleSet, E
 fn compile_what_is_right(
     files: Vec<Source>,
     loader: &mut dyn Loader,
+    precompiled: Option<&Precompiled<'static>>,
     notes: Option<&RefCell<elaborate::Notes>>,
 ) -> (RuleSet, Vec<Diagnostic>) {
     let texts = typed_arena::Arena::new();
     let (mut rules, mut diagnostics) = (RuleSet::default(), Vec::new());
-    let program = load::load(files, loader, &texts, &mut rules, &mut diagnostics);
+    let program = load::load(files, loader, precompiled, &texts, &mut rules, &mut diagnostics);
     elaborate::elaborate(&program, &mut rules, &mut diagnostics, notes);
     if diagnostics.is_empty() {
         diagnostics = lint::conflicting_models(&rules);
@@ -148,17 +166,4 @@ fn compile_what_is_right(
     diagnostics.sort_by(|a, b| (a.span(), &a.message).cmp(&(b.span(), &b.message)));
     diagnostics.dedup();
     (rules, diagnostics)
-}
-
-/// What [`compile`] gives for the files of `rules` followed by `files`, for the cost of the latter alone.
-/// `None` if they have a mistake, or could change what the earlier files mean.
-pub fn extend(mut rules: RuleSet, files: Vec<Source>, loader: &mut dyn Loader) -> Option<RuleSet> {
-    let (texts, mut diagnostics) = (typed_arena::Arena::new(), Vec::new());
-    let earlier = rules.sources.len();
-    let program = load::load(files, loader, &texts, &mut rules, &mut diagnostics);
-    if program.reaches_back(&rules.sources[..earlier], &rules.facts) {
-        return None;
-    }
-    elaborate::elaborate(&program, &mut rules, &mut diagnostics, None);
-    diagnostics.is_empty().then_some(rules)
 }

@@ -1,5 +1,7 @@
 //! Which functions a `model` describes.
 
+use std::sync::Arc;
+
 use crate::builtin::{Builtin, Query};
 use crate::datum::Datum;
 use crate::expr::{Expr, Variables};
@@ -7,7 +9,10 @@ use crate::name::Name;
 use crate::op::Op;
 use crate::rule::{Callee, NodeId, Rule, RuleKind};
 use crate::types::Type;
-use crate::typing::Typing;
+use crate::typing::{CallTypes, Typing};
+
+/// The name and the types of each instance of a `model`.
+pub(crate) type Signatures = Vec<(Name, Arc<CallTypes>)>;
 
 impl Rule {
     /// The name of the call, if this is a `model`.

@@ -5,7 +5,7 @@ use wildmatch::WildMatchPattern;
 
 use crate::Symbol;
 use crate::datum::Datum;
-use crate::expr::{Expr, World};
+use crate::expr::{Expr, World, spell};
 use crate::ids::VarId;
 use crate::intrinsic::Intrinsic;
 
@@ -39,8 +39,9 @@ impl Name {
 
     /// Whether it is written with a `*`.
     pub fn has_wildcard(&self) -> bool {
-        let is_wild =
-            |part: &Expr| part.constant().and_then(Datum::as_text).is_some_and(|text| text.contains('*'));
+        let is_wild = |part: &Expr| {
+            part.constant().and_then(Datum::as_text).is_some_and(|text| text.bytes().any(|it| it == b'*'))
+        };
         match self {
             Name::Exact(_) => false,
             Name::Glob(_) => true,
@@ -61,11 +62,12 @@ impl Name {
         if self.captures() {
             return capture(spelling.operands(), found, world).is_some();
         }
-        match spelling.evaluate(world) {
-            Datum::Text(spelt) if self.has_wildcard() => Glob::new(&spelt).matches(found),
-            Datum::Text(spelt) => *spelt == *found,
-            _ => false,
+        if self.has_wildcard() {
+            return spelling.evaluate(world).as_text().is_some_and(|spelt| Glob::new(spelt).matches(found));
         }
+        let Expr::Spell(parts) = spelling else { return spelling.evaluate(world).as_text() == Some(found) };
+        let mut spelt = String::with_capacity(found.len());
+        spell(parts, world, &mut spelt).is_some() && spelt == found
     }
 
     /// Whether one function may answer to both names. An intrinsic answers to its name with and without

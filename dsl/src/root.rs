@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Symbol;
 use crate::ids::NodeId;
 use crate::inheritance::Likeness;
 use crate::name::Name;
@@ -20,8 +19,6 @@ pub struct Root {
     pub heads: Vec<NodeId>,
     /// What each of the heads matches.
     pub kinds: Vec<RootKind>,
-    /// For each of the heads, the one name that it calls, if it has that.
-    pub callees: Vec<Option<Symbol>>,
     /// The longest chain of operations in the match. Searches do not count.
     pub depth: usize,
 }
@@ -59,9 +56,7 @@ impl Root {
         }
         let heads = heads(nodes, node).into_vec();
         let kinds = heads.iter().map(|head| RootKind::of(&nodes[head.index()])).collect();
-        let callees =
-            heads.iter().map(|head| nodes[head.index()].operation()?.exact_callee().cloned()).collect();
-        Root { node, heads, kinds, callees, depth: depths[node.index()] }
+        Root { node, heads, kinds, depth: depths[node.index()] }
     }
 
     /// The kind of symbol that the first alternative matches. Those of a directed rule all have one kind.

@@ -1,5 +1,6 @@
 //! Pattern files and positions in them.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -8,31 +9,32 @@ use crate::id;
 
 id! {
     /// A file of a rule set.
-    #[derive(Serialize, Deserialize)]
+    #[derive(Serialize)]
     pub struct FileId
 }
 
 /// The text of one pattern file.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Source {
     /// How messages refer to the file.
     pub name: String,
     /// Equal for two sources exactly when they are the same file, however each was reached.
     pub identity: String,
-    pub text: String,
+    pub text: Cow<'static, str>,
 }
 
 impl Source {
     /// A source whose name is its identity.
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
         let name = name.into();
-        Self { identity: name.clone(), name, text: text.into() }
+        Self { identity: name.clone(), name, text: text.into().into() }
     }
 
     /// Drops a byte-order mark, and ends each line in `\n`. Spans count the bytes of that text.
     pub fn normalize(&mut self) {
         if self.text.starts_with('\u{feff}') || self.text.contains('\r') {
-            self.text = self.text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+            let text = self.text.trim_start_matches('\u{feff}');
+            self.text = text.replace("\r\n", "\n").replace('\r', "\n").into();
         }
     }
 

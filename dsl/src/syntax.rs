@@ -30,6 +30,16 @@ pub(crate) struct Item<'s> {
     pub(crate) span: Span,
 }
 
+impl Item<'_> {
+    /// The others only say something to other items.
+    pub(crate) fn is_elaborated(&self) -> bool {
+        !matches!(
+            self.kind,
+            ItemKind::Fact { .. } | ItemKind::Stage | ItemKind::Level | ItemKind::Def { source: false, .. }
+        )
+    }
+}
+
 #[derive(Debug)]
 pub(crate) enum ItemKind<'s> {
     Fact {

@@ -321,8 +321,11 @@ impl Type {
         // Writing to a string cannot fail.
         let _ = match self.kind() {
             TypeKind::Void => write!(out, "isVoid"),
+            // Formatting the usual ones would be much of the cost of matching a name.
+            TypeKind::Int(32) => return out.push_str("i32"),
+            TypeKind::Int(64) => return out.push_str("i64"),
             TypeKind::Int(bits) => write!(out, "i{bits}"),
-            TypeKind::Float(float) => write!(out, "{}", float.format().suffix),
+            TypeKind::Float(float) => return out.push_str(float.format().suffix),
             TypeKind::Ptr(space) => write!(out, "p{space}"),
             TypeKind::Vector { lanes, scalable, .. } => {
                 write!(out, "{}v{lanes}", if *scalable { "nx" } else { "" })
@@ -344,6 +347,12 @@ const MAX_HASHED_PARTS: usize = 256;
 
 impl Type {
     fn hash_parts<H: Hasher>(&self, state: &mut H, budget: &mut usize) {
+        match *self.kind() {
+            TypeKind::Int(bits) => return (0_u8, bits).hash(state),
+            TypeKind::Float(float) => return (1_u8, float).hash(state),
+            TypeKind::Ptr(space) => return (2_u8, space).hash(state),
+            _ => {}
+        }
         (Class::of(self), self.bits(), self.lanes(), self.address_space(), self.field_count()).hash(state);
         if let TypeKind::Struct { name: Some(name), .. } | TypeKind::Other(name) = self.kind() {
             return name.hash(state);

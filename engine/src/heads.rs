@@ -1,12 +1,13 @@
 //! The part of an index that is the same for every module.
 
+use std::hash::BuildHasher;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use dashu_int::UBig;
 use dsl::{
-    Callee, Datum, Expr, Name, NodeKind, Op, RootKind, Rule, RuleId, RuleSet, Symbol, Traits, Type, literal,
+    Callee, Datum, Expr, Head, Name, NodeKind, Op, RootKind, Rule, RuleId, RuleSet, Traits, Type, literal,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use crate::ir::{Module, Operation, Value};
@@ -26,10 +27,12 @@ pub struct Cache(Mutex<FxHashMap<Vec<RuleId>, Arc<Heads>>>);
 pub(crate) struct Heads {
     /// The most specific first, then in file order.
     pub(crate) rules: Vec<RuleId>,
-    pub(crate) groups: ByHead<Arc<Group>>,
-    pub(crate) wildcards: Vec<Rank>,
-    /// For each of those, whether it has no operation in it, and so goes by the type alone.
-    pub(crate) by_type: Vec<bool>,
+    /// Sorted by key.
+    entries: Vec<Entry>,
+    /// The rules that are not among the entries, because too many have their key.
+    crowds: FxHashMap<Key, Arc<Crowd>>,
+    /// The heads that can have any opcode.
+    pub(crate) wildcards: Vec<Entry>,
     /// The rules whose root is a block or an edge.
     pub(crate) places: Vec<RuleId>,
     /// Those whose root is a symbol.
@@ -38,20 +41,23 @@ pub(crate) struct Heads {
     pub(crate) depth: usize,
 }
 
-/// A table by opcode, or for a call of one name by that name.
-#[derive(Debug, Default)]
-pub(crate) struct ByHead<T> {
-    ops: FxHashMap<Op, T>,
-    callees: FxHashMap<Symbol, T>,
+/// An opcode, or for a call of one name the hash of that. Two that collide only share their candidates.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Key(u64);
+
+/// One head of a rule.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Entry {
+    key: Key,
+    pub(crate) rank: Rank,
+    head: u32,
 }
 
-/// The rules with one head.
+/// Rules with one head, each of which needs a certain operation or number among its operands.
 #[derive(Debug, Default)]
-pub(crate) struct Group {
-    pub(crate) always: Vec<Rank>,
-    /// The others, each of which needs a certain operation or number among its operands.
-    pub(crate) keyed: Vec<Rank>,
-    by_operation: ByHead<Vec<Rank>>,
+pub(crate) struct Crowd {
+    pub(crate) ranks: Vec<Rank>,
+    by_operation: FxHashMap<Key, Vec<Rank>>,
     numbers: Vec<(Datum, Rank)>,
     /// The numbers as the bits of each type that has been met.
     encoded: Mutex<FxHashMap<Type, FxHashMap<UBig, Vec<Rank>>>>,
@@ -64,86 +70,106 @@ impl Cache {
     }
 }
 
-impl<T: Default> ByHead<T> {
+impl Key {
     /// `None` for a pattern that can be any operation.
-    fn entry(&mut self, op: Option<Op>, callee: Option<&Symbol>) -> Option<&mut T> {
-        Some(match callee {
-            Some(name) => self.callees.entry(name.clone()).or_default(),
-            None => self.ops.entry(op?).or_default(),
-        })
+    fn new(op: Option<Op>, callee: Option<&str>) -> Option<Key> {
+        callee.map(|name| FxBuildHasher.hash_one(name)).or(op.map(|op| op as u64)).map(Key)
     }
 
-    pub(crate) fn find<'a>(
-        &'a self,
-        module: &'a Module,
-        operation: &'a Operation,
-    ) -> impl Iterator<Item = &'a T> {
-        let names = module.callee_names(operation).take_while(|_| !self.callees.is_empty());
-        names.filter_map(|name| self.callees.get(name)).chain(self.ops.get(&operation.op))
+    /// Those under which the rules for an operation are.
+    fn all<'a>(module: &'a Module, operation: &'a Operation) -> impl Iterator<Item = Key> {
+        let names = module.callee_names(operation).map(|name| Some(&**name));
+        names.chain([None]).filter_map(|name| Key::new(Some(operation.op), name))
     }
 }
 
 impl Heads {
     fn new(set: &RuleSet, rules: &[RuleId]) -> Self {
-        let (mut heads, mut ranks) =
-            (Heads { rules: rules.into(), ..Heads::default() }, ByHead::<Vec<Rank>>::default());
+        let mut heads = Heads { rules: rules.into(), ..Heads::default() };
         heads.rules.sort_by_key(|&rule| std::cmp::Reverse(set[rule].specificity));
+        heads.entries.reserve(rules.len());
         for (rank, &id) in (0..).zip(&heads.rules) {
-            let rule = &set[id];
-            heads.depth = heads.depth.max(rule.root.depth);
-            for (&kind, callee) in rule.root.kinds.iter().zip(&rule.root.callees) {
+            let summary = &set[id].summary;
+            heads.depth = heads.depth.max(summary.depth.into());
+            for (head, &Head { kind, ref callee, is_exact, .. }) in (0..).zip(&summary.heads) {
                 match kind {
                     RootKind::Block | RootKind::Edge => heads.places.push(id),
                     RootKind::Symbol(_) => heads.symbols.push(id),
-                    RootKind::Instruction(op) => {
-                        ranks.entry(op, callee.as_ref()).unwrap_or(&mut heads.wildcards).push(rank)
-                    }
+                    RootKind::Instruction(op) => match Key::new(op, is_exact.then_some(callee)) {
+                        Some(key) => heads.entries.push(Entry { key, rank, head }),
+                        None => heads.wildcards.push(Entry { key: Key::default(), rank, head }),
+                    },
                 }
             }
         }
-        let by_type = |rule: &Rule| {
-            rule.specificity.operations == 0
-                && !rule.nodes.iter().any(|node| matches!(node.kind, NodeKind::Either(_)))
-        };
-        heads.by_type =
-            heads.wildcards.iter().map(|&rank| by_type(&set[heads.rules[rank as usize]])).collect();
         heads.places.dedup();
         heads.symbols.dedup();
-        let group = |ranks: Vec<Rank>| Arc::new(Group::new(ranks, |rank| &set[heads.rules[rank as usize]]));
-        heads.groups = ByHead {
-            ops: ranks.ops.into_iter().map(|(op, ranks)| (op, group(ranks))).collect(),
-            callees: ranks.callees.into_iter().map(|(name, ranks)| (name, group(ranks))).collect(),
-        };
+        heads.entries.sort_unstable_by_key(|entry| entry.key);
+        heads.find_crowds(set);
         heads
+    }
+
+    fn find_crowds(&mut self, set: &RuleSet) {
+        let mut others = Vec::with_capacity(self.entries.len());
+        for alike in self.entries.chunk_by(|a, b| a.key == b.key) {
+            if alike.len() <= FEW {
+                others.extend_from_slice(alike);
+                continue;
+            }
+            let mut crowd = Crowd::default();
+            others.extend(alike.iter().filter(|it| !crowd.add(it.rank, &set[self.rules[it.rank as usize]])));
+            if !crowd.ranks.is_empty() {
+                self.crowds.insert(alike[0].key, crowd.into());
+            }
+        }
+        self.entries = others;
+    }
+
+    pub(crate) fn head<'s>(&self, set: &'s RuleSet, entry: Entry) -> &'s Head {
+        &set[self.rules[entry.rank as usize]].summary.heads[entry.head as usize]
+    }
+
+    /// The heads that have the opcode or the callee of an operation, but for those in crowds.
+    pub(crate) fn entries<'a>(
+        &'a self,
+        module: &'a Module,
+        operation: &'a Operation,
+    ) -> impl Iterator<Item = Entry> {
+        Key::all(module, operation).flat_map(|key| {
+            let first = self.entries.partition_point(|entry| entry.key < key);
+            self.entries[first..].iter().copied().take_while(move |entry| entry.key == key)
+        })
+    }
+
+    pub(crate) fn crowds(&self, module: &Module, operation: &Operation) -> Vec<Arc<Crowd>> {
+        if self.crowds.is_empty() {
+            return Vec::new();
+        }
+        Key::all(module, operation).filter_map(|key| self.crowds.get(&key).cloned()).collect()
     }
 }
 
-impl Group {
-    fn new<'a>(ranks: Vec<Rank>, rule: impl Fn(Rank) -> &'a Rule) -> Self {
-        if ranks.len() <= FEW {
-            return Group { always: ranks, ..Group::default() };
+impl Crowd {
+    /// Returns false for a rule that needs no particular operand.
+    fn add(&mut self, rank: Rank, rule: &Rule) -> bool {
+        match needed_operand(rule) {
+            Some(NodeKind::Number(Expr::Const(number))) => self.numbers.push((number.clone(), rank)),
+            Some(NodeKind::Operation(it)) if !it.op.is_some_and(|op| op.is(Traits::SYMBOL)) => {
+                let Some(key) = Key::new(it.op, it.exact_callee().map(|name| &**name)) else { return false };
+                self.by_operation.entry(key).or_default().push(rank);
+            }
+            _ => return false,
         }
-        let mut group = Group::default();
-        for rank in ranks {
-            let key = match needed_operand(rule(rank)) {
-                Some(NodeKind::Number(Expr::Const(number))) => {
-                    group.numbers.push((number.clone(), rank));
-                    Some(())
-                }
-                Some(NodeKind::Operation(it)) if !it.op.is_some_and(|op| op.is(Traits::SYMBOL)) => {
-                    group.by_operation.entry(it.op, it.exact_callee()).map(|ranks| ranks.push(rank))
-                }
-                _ => None,
-            };
-            (if key.is_some() { &mut group.keyed } else { &mut group.always }).push(rank);
-        }
-        group
+        self.ranks.push(rank);
+        true
     }
 
     /// Adds the rules that need an operand like this one.
     pub(crate) fn add_for_operand(&self, module: &Module, operand: Value, ranks: &mut Ranks) {
         if let Some(operation) = module.operation(operand) {
-            ranks.extend(self.by_operation.find(module, operation).flatten().copied());
+            ranks.extend(
+                Key::all(module, operation).filter_map(|key| self.by_operation.get(&key)).flatten().copied(),
+            );
         } else if let Some(bits) = module.bits(operand).filter(|_| !self.numbers.is_empty()) {
             let mut encoded = self.encoded.lock().unwrap_or_else(PoisonError::into_inner);
             let by_bits = encoded.entry(module.type_of(operand).scalar().clone()).or_insert_with_key(|ty| {
@@ -163,6 +189,10 @@ impl Group {
 /// The rarest thing that the root of a rule needs as an operand. A root whose callee is a pattern is
 /// told apart better by that.
 fn needed_operand(rule: &Rule) -> Option<&NodeKind> {
+    // This much is known without the rule's body.
+    if !matches!(&rule.summary.heads[..], [head] if head.is_exact || head.callee.is_empty()) {
+        return None;
+    }
     let only_head = |node| if let [head] = rule.heads(node)[..] { Some(&rule[head]) } else { None };
     let callee = |pattern: &dsl::Operation| match &pattern.callee {
         Callee::Named(callee) => Some(matches!(callee.name, Name::Exact(_))),

@@ -3,7 +3,7 @@
 //! An illegal instruction that a rule built is shown as the instruction that it stems from. If that one was
 //! illegal itself, its own fault is given: an `fp128` that a rule took apart as an `i128` is refused as an `fp128`.
 
-use dsl::{ItemId, RuleId, RuleKind};
+use dsl::{ItemId, Role, RuleId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::host::Place;
@@ -37,7 +37,7 @@ struct Rewritten {
 }
 
 fn is_fatal(context: Context<'_>, rule: RuleId) -> bool {
-    matches!(context.program.rules[rule].kind, RuleKind::Illegal { fatal: true, .. })
+    context.program.rules[rule].summary.role == Role::Illegal
 }
 
 fn matches(context: Context<'_>, rule: RuleId, function: Value, value: Value, edge: Option<usize>) -> bool {
@@ -48,7 +48,8 @@ fn matches(context: Context<'_>, rule: RuleId, function: Value, value: Value, ed
 
 impl Legality {
     pub(crate) fn new(program: &Program<'_>) -> Self {
-        let rules = program.active().filter(|(_, rule)| matches!(rule.kind, RuleKind::Illegal { .. }));
+        let rules =
+            program.active().filter(|(_, rule)| matches!(rule.summary.role, Role::Illegal | Role::Warning));
         Legality {
             index: Index::new(program, rules.map(|(id, _)| id)),
             rewritten: FxHashMap::default(),

@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use dsl::{
-    Datum, Expr, FileId, Guard, Intrinsic, Op, Rule, RuleId, RuleKind, RuleSet, StageId, Traits, Type, VarId,
-    World,
+    Datum, Expr, FileId, Guard, Intrinsic, Reach, Role, Rule, RuleId, RuleKind, RuleSet, StageId, Traits,
+    Type, VarId, World,
 };
 
 use crate::answers::Answers;
@@ -24,7 +24,7 @@ pub(crate) struct Program<'a> {
     /// Those of each stage.
     directed: Vec<Vec<RuleId>>,
     equalities: Vec<Vec<RuleId>>,
-    models: Vec<(&'a dsl::Glob, RuleId)>,
+    models: Vec<RuleId>,
     /// Whether any of those names a symbol, and whether a variable or an alias.
     pub(crate) names_symbols: bool,
     pub(crate) names_variables: bool,
@@ -94,17 +94,14 @@ impl<'a> Program<'a> {
 
     fn activate(&mut self, id: RuleId, rule: &'a Rule) {
         self.active.push(id);
-        match (&rule.kind, rule.header.stage) {
-            (RuleKind::Directed(_), Some(stage)) => self.directed[stage.index()].push(id),
-            (RuleKind::Equality { .. }, Some(stage)) => self.equalities[stage.index()].push(id),
-            (RuleKind::Model { callee, .. }, _) => self.models.push((callee, id)),
+        match (rule.summary.role, rule.header.stage) {
+            (Role::Directed, Some(stage)) => self.directed[stage.index()].push(id),
+            (Role::Equality, Some(stage)) => self.equalities[stage.index()].push(id),
+            (Role::Model, _) => self.models.push(id),
             _ => {}
         }
-        if rule.has_symbols {
-            let mut symbols = rule.nodes.iter().filter_map(dsl::Node::symbol);
-            self.names_symbols = true;
-            self.names_variables |= symbols.any(|op| matches!(op, Op::Variable | Op::Alias));
-        }
+        self.names_symbols |= rule.has_symbols;
+        self.names_variables |= rule.summary.reach.contains(Reach::NAMES_VARIABLES);
     }
 
     pub(crate) fn includes(&self, file: FileId) -> bool {
@@ -176,7 +173,7 @@ impl Context<'_> {
             is_pure && rules[rule].describes(name, &module[signature.result], &parameters)
         };
         let mut named =
-            self.program.models.iter().filter(|(glob, _)| glob.matches(name)).map(|model| model.1);
+            self.program.models.iter().copied().filter(|&id| rules[id].summary.heads[0].may_call(name));
         model.get_or_init(|| named.rfind(describes)).map(|rule| &rules[rule].kind)
     }
 
@@ -256,18 +253,6 @@ impl Context<'_> {
 pub(crate) struct Closed<'a> {
     pub(crate) context: Context<'a>,
     pub(crate) variables: Vec<Option<Datum>>,
-}
-
-impl Closed<'_> {
-    /// Whether an expression has the value here that it would have in any match.
-    pub(crate) fn decides(&self, expr: &Expr) -> bool {
-        match expr {
-            Expr::Var(variable) => self.variable(*variable).is_some(),
-            Expr::Number(_) | Expr::Identical(..) | Expr::Search(..) | Expr::Query(_, Some(_), _) => false,
-            Expr::Query(dsl::Query::Selected | dsl::Query::Frames, ..) => false,
-            _ => expr.operands().iter().all(|operand| self.decides(operand)),
-        }
-    }
 }
 
 impl World for Closed<'_> {

@@ -1,6 +1,6 @@
 //! Reads symbols from the host for the rules that name them, and answers what those rules ask.
 
-use dsl::{Datum, Node, Op, Property, Rule, RuleSet};
+use dsl::{Datum, Op, Property, Reach, RuleSet};
 
 use crate::ir::{Global, Label, Module, Value};
 use crate::program::{Context, Unit};
@@ -67,22 +67,5 @@ pub(crate) fn property(context: Context<'_>, value: Value, property: Property) -
 /// Whether a rule reaches further than the functions that refer to each other, so that a module cannot be taken
 /// in parts. Each part has all the variables and declarations.
 pub fn needs_whole_module(rules: &RuleSet) -> bool {
-    rules.rules.iter().any(|rule| rule.has_symbols && reaches_far(rule))
-}
-
-fn reaches_far(rule: &Rule) -> bool {
-    let has = |nodes: &[Node], op| nodes.iter().any(|node| node.symbol() == Some(op));
-    let takes_definitions =
-        rule.asks_for(Property::Kernel, true) || rule.asks_for(Property::Declaration, false);
-    let mut terms = rule.terms().iter().filter(|node| node.symbol() == Some(Op::Function));
-    match rule.root.symbol() {
-        _ if has(&rule.nodes, Op::Variable) || has(&rule.nodes, Op::Alias) => true,
-        _ if terms.any(|it| it.operation().is_some_and(|it| it.property(Property::Name).is_some())) => true,
-        _ if !rule.rewrites() => {
-            rule.root.heads.iter().any(|&it| rule[it].symbol().is_some()) && !takes_definitions
-        }
-        Some(Op::Function) => !takes_definitions,
-        // The function that a term changes may be any that the match finds.
-        _ => rule.asks_for(Property::Declaration, true) || has(rule.terms(), Op::Function),
-    }
+    rules.rules.iter().any(|rule| rule.summary.reach.contains(Reach::WHOLE_MODULE))
 }

@@ -90,7 +90,7 @@ fn rule(set: &RuleSet, instances: &[Rule]) -> String {
     let header = &instances[0].header;
     let title = match header.named {
         true => format!("{} ({})", header.name, set.place(header.span)),
-        false => header.name.clone(),
+        false => header.name.to_string(),
     };
     let verdict = match &instances[0].kind {
         RuleKind::Illegal { why, fatal } => {

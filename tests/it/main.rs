@@ -23,6 +23,7 @@ mod machine;
 mod manual;
 mod options;
 mod outputs;
+mod preconditions;
 mod proofs;
 mod prove;
 #[cfg(feature = "llvm22")]

@@ -221,8 +221,7 @@ impl List<'_> {
     /// The functions that the files name, as far as their names are fixed.
     fn callees(&mut self) {
         let rules = &self.analysis.rules;
-        let mut names: Vec<_> =
-            rules.built_names.iter().map(String::as_str).filter(|it| !it.contains('*')).collect();
+        let mut names: Vec<_> = rules.built_names().filter(|it| !it.contains('*')).collect();
         for entry in self.analysis.entries.iter().filter(|entry| !entry.span.covers(self.word)) {
             for after in rules.text(entry.span).split('@').skip(1) {
                 let rest = after.trim_start_matches(|it| is_word(it) || it == '.');

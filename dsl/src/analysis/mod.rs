@@ -49,7 +49,7 @@ impl Analysis {
     /// Takes what [`compile`](crate::compile) does. The questions are about the last of `files`.
     pub fn new(files: Vec<Source>, loader: &mut dyn Loader) -> Self {
         let notes = RefCell::default();
-        let (rules, errors) = crate::compile_what_is_right(files, loader, Some(&notes));
+        let (rules, errors) = crate::compile_what_is_right(files, loader, None, Some(&notes));
         let notes: Notes = notes.into_inner();
         let sources = rules.sources.iter().enumerate();
         let trees: Vec<_> = sources.map(|(at, source)| Tree::parse(FileId::new(at), &source.text)).collect();

@@ -1,8 +1,10 @@
 //! What items declare for other items: facts, `def`s, source operations and models.
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::expression::number;
 use super::model::Models;
@@ -12,12 +14,15 @@ use super::operation::ACTIONS;
 use crate::builtin::FUNCTIONS;
 use crate::datum::{Datum, Sort};
 use crate::diagnostic::Diagnostic;
-use crate::load::Program;
+use crate::load::{Entry, Program};
 use crate::op::Op;
-use crate::rule::{Fact, FactId, RuleSet};
+use crate::rule::{Fact, FactId, ItemId, Preconditions, RuleSet};
 use crate::source::FileId;
+use crate::store::Store;
+use crate::stored::{Declares, Precompiled, Reused, StoredItem};
 use crate::syntax::{Form, Item, ItemKind, Syntax, Word};
 use crate::types::Type;
+use crate::typing::CallTypes;
 
 pub(crate) const FACT_SORTS: [(&str, Sort); 6] = [
     ("bool", Sort::Bool),
@@ -28,44 +33,119 @@ pub(crate) const FACT_SORTS: [(&str, Sort); 6] = [
     ("type", Sort::Type),
 ];
 
+#[derive(Default)]
 pub(super) struct Declarations<'a, 's> {
     facts: Vec<(Fact, Cell<bool>)>,
     fact_ids: FxHashMap<String, FactId>,
     /// Each file can have a `def` of a name.
-    defs: FxHashMap<&'s str, Vec<&'a Item<'s>>>,
+    defs: FxHashMap<&'s str, Vec<Entry<'a, 's>>>,
     /// Each `op` item of a name adds spellings.
-    source_ops: FxHashMap<&'s str, Vec<&'a Item<'s>>>,
+    source_ops: FxHashMap<&'s str, Vec<Entry<'a, 's>>>,
     /// For each file, the files whose `def`s it sees, nearest first.
     visible: Vec<Vec<FileId>>,
     pub(super) models: Models,
     /// Only an editor wants them.
     pub(super) notes: Option<&'a RefCell<Notes>>,
+    /// The facts that no stored file has, and the `op`s that are not stored.
+    new_names: FxHashSet<String>,
+    /// Kept only for an item that will be stored.
+    pub(super) asked: Option<RefCell<Asked>>,
+}
+
+/// What an item has looked for among the declarations that hold for all files.
+#[derive(Default)]
+pub(crate) struct Asked {
+    /// The names of facts, `op`s and models, found or not.
+    pub(crate) names: BTreeSet<String>,
+    pub(crate) facts: BTreeSet<FactId>,
 }
 
 impl<'a, 's> Declarations<'a, 's> {
     pub(super) fn collect(program: &'a Program<'s>, rules: &RuleSet, errors: &mut Vec<Diagnostic>) -> Self {
-        let known = rules.facts.iter();
-        let mut declarations = Declarations {
-            facts: known.clone().map(|fact| (fact.clone(), Cell::new(fact.used))).collect(),
-            fact_ids: known.enumerate().map(|(at, fact)| (fact.name.clone(), FactId::new(at))).collect(),
-            defs: FxHashMap::default(),
-            source_ops: FxHashMap::default(),
-            visible: visible_files(program, rules.sources.len()),
-            models: Models::default(),
-            notes: None,
-        };
-        declarations.models.extend(&rules.sequel.models);
-        for item in program.earlier.iter().chain(&program.items).map(|placed| &placed.item) {
-            let declared = match (&item.kind, item.name) {
-                (ItemKind::Fact { sort, default }, Some(name)) => {
-                    declarations.add_fact(item, name, *sort, default, rules.text(default.span))
-                }
-                (ItemKind::Def { source, .. }, Some(name)) => declarations.add_def(item, name, *source),
-                _ => Ok(()),
-            };
-            errors.extend(declared.err());
+        let visible = visible_files(program, rules.sources.len());
+        let mut declarations = Declarations { visible, ..Declarations::default() };
+        for entry in program.entries() {
+            if let Entry::Stored(stored) = entry
+                && declarations.add_stored(stored)
+            {
+                continue;
+            }
+            errors.extend(declarations.add(entry, rules).err());
         }
         declarations
+    }
+
+    /// What an item declares if it is a `fact`, whatever other files say of that.
+    pub(super) fn fact_alone(item: &Item<'s>, rules: &RuleSet) -> Option<Fact> {
+        let ItemKind::Fact { sort, default } = &item.kind else { return None };
+        let mut alone = Self::default();
+        alone.add_fact(item, item.name?, *sort, default, rules.text(default.span)).ok()?;
+        alone.into_facts().pop()
+    }
+
+    fn add(&mut self, entry: Entry<'a, 's>, rules: &RuleSet) -> Result<(), Diagnostic> {
+        let item = &entry.placed().item;
+        match (&item.kind, item.name) {
+            (ItemKind::Fact { sort, default }, Some(name)) => {
+                self.add_fact(item, name, *sort, default, rules.text(default.span))
+            }
+            (ItemKind::Def { source, .. }, Some(name)) => self.add_def(entry, name, *source),
+            _ => Ok(()),
+        }
+    }
+
+    /// Returns false for a fact that already has another sort. Only its text can say what it makes of that.
+    fn add_stored(&mut self, item: &'a StoredItem) -> bool {
+        match item.declares() {
+            Declares::Def(name) => self.defs.entry(name).or_default().push(Entry::Stored(item)),
+            Declares::Op(name) => self.source_ops.entry(name).or_default().push(Entry::Stored(item)),
+            Declares::Fact => {
+                let fact = item.fact();
+                let id = *self.fact_ids.entry(fact.name.clone()).or_insert(FactId::new(self.facts.len()));
+                match self.facts.get_mut(id.index()) {
+                    None => self.facts.push((fact, Cell::new(false))),
+                    Some((known, _)) if known.sort == fact.sort => known.default = fact.default,
+                    Some(_) => return false,
+                }
+            }
+            Declares::Model | Declares::Nothing => {}
+        }
+        true
+    }
+
+    /// Makes ready to [reuse](Self::reuse) stored items.
+    pub(super) fn open(&mut self, precompiled: &Precompiled<'static>, rules: &mut RuleSet) -> Arc<Store> {
+        let is_new = |fact: &&Fact| !precompiled.has_fact(&fact.name);
+        let facts = self.facts.iter().map(|(fact, _)| fact).filter(is_new);
+        self.new_names.extend(facts.map(|fact| fact.name.clone()));
+        let find = |name: &str| self.fact_ids.get(name).map(|&id| (id, self.facts[id.index()].0.sort));
+        let store = Arc::new(precompiled.store(&rules.sources, find));
+        rules.preconditions = Preconditions::stored(store.clone(), precompiled.preconditions);
+        store
+    }
+
+    /// Adds a stored item to `rules`, unless it could mean something else among these declarations.
+    pub(super) fn reuse(
+        &mut self,
+        item: &StoredItem,
+        id: ItemId,
+        store: &Arc<Store>,
+        rules: &mut RuleSet,
+    ) -> bool {
+        let is_new = |name: &str| self.new_names.contains(name) || self.models.new_for(name).next().is_some();
+        let has_new = !self.new_names.is_empty() || self.models.has_new();
+        let Some(Reused { facts, models }) = item.reuse(id, store, has_new.then_some(is_new), rules) else {
+            return false;
+        };
+        facts.iter().for_each(|fact| self.facts[fact.index()].1.set(true));
+        self.models.stored.extend(models);
+        true
+    }
+
+    fn note_asked(&self, name: &str) {
+        if let Some(asked) = &self.asked {
+            asked.borrow_mut().names.insert(name.into());
+        }
     }
 
     fn add_fact(
@@ -130,33 +210,36 @@ impl<'a, 's> Declarations<'a, 's> {
             .ok_or_else(|| Diagnostic::error(default.span, format!("the default must be {wanted}")))
     }
 
-    fn add_def(&mut self, item: &'a Item<'s>, name: Word<'s>, source: bool) -> Result<(), Diagnostic> {
+    fn add_def(&mut self, entry: Entry<'a, 's>, name: Word<'s>, source: bool) -> Result<(), Diagnostic> {
         check_free(name, true)?;
         if source {
-            self.source_ops.entry(name.text).or_default().push(item);
+            self.source_ops.entry(name.text).or_default().push(entry);
+            self.new_names.insert(name.text.into());
             return Ok(());
         }
         let defs = self.defs.entry(name.text).or_default();
-        let earlier =
-            defs.iter().find(|def| def.span.file == item.span.file).and_then(|earlier| earlier.name);
-        defs.push(item);
+        let earlier = defs.iter().find(|def| def.file() == entry.file()).and_then(|it| it.placed().item.name);
+        defs.push(entry);
         earlier.map_or(Ok(()), |earlier| Err(declared_twice(name, earlier.span)))
     }
 
     /// Looks up a fact, and notes that it is used.
     pub(super) fn fact(&self, name: &str) -> Option<(FactId, Sort)> {
+        self.note_asked(name);
         let id = *self.fact_ids.get(name)?;
         let (fact, used) = &self.facts[id.index()];
         used.set(true);
+        if let Some(asked) = &self.asked {
+            asked.borrow_mut().facts.insert(id);
+        }
         Some((id, fact.sort))
     }
 
     pub(super) fn def(&self, name: &str, from: FileId) -> Option<&'a Item<'s>> {
         let defs = self.defs.get(name)?;
-        self.visible[from.index()]
-            .iter()
-            .find_map(|&file| defs.iter().find(|def| def.span.file == file))
-            .copied()
+        let mut files = self.visible[from.index()].iter();
+        let nearest = files.find_map(|&file| defs.iter().find(|def| def.file() == file))?;
+        Some(&nearest.placed().item)
     }
 
     /// Whether a `def`, an `op` or a fact has this name.
@@ -164,8 +247,15 @@ impl<'a, 's> Declarations<'a, 's> {
         self.def(name, from).is_some() || self.source_op(name).is_some() || self.fact_ids.contains_key(name)
     }
 
-    pub(super) fn source_op(&self, name: &str) -> Option<&[&'a Item<'s>]> {
-        self.source_ops.get(name).map(Vec::as_slice)
+    pub(super) fn source_op(&self, name: &str) -> Option<Vec<&'a Item<'s>>> {
+        self.note_asked(name);
+        Some(self.source_ops.get(name)?.iter().map(|entry| &entry.placed().item).collect())
+    }
+
+    /// The types on which the models that spell a name agree.
+    pub(super) fn call_types(&self, name: &str) -> Option<Arc<CallTypes>> {
+        self.note_asked(name);
+        self.models.types(name)
     }
 
     /// The names that can stand for an operation in `file`, for suggestions.
@@ -208,8 +298,8 @@ pub(super) fn declared_twice(name: Word<'_>, earlier: crate::Span) -> Diagnostic
 
 fn visible_files(program: &Program<'_>, count: usize) -> Vec<Vec<FileId>> {
     let mut imports = vec![Vec::new(); count];
-    for placed in program.earlier.iter().chain(&program.items) {
-        imports[placed.item.span.file.index()].extend(placed.imported);
+    for entry in program.entries() {
+        imports[entry.file().index()].extend(entry.imported());
     }
     let visible_from = |file: usize| {
         let (mut visible, mut next) = (vec![FileId::new(file)], 0);

@@ -1,5 +1,6 @@
 //! One item to its rules: an instance for each row of its `for`.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -15,15 +16,15 @@ use crate::datum::{Datum, Sort};
 use crate::diagnostic::Diagnostic;
 use crate::expr::Expr;
 use crate::inheritance::Likeness;
-use crate::load::Placed;
+use crate::model::Signatures;
 use crate::name::Name;
 use crate::op::{Op, Traits};
+use crate::placed::Placed;
 use crate::root::Root;
 use crate::rule::*;
 use crate::sides::Sides;
 use crate::source::{FileId, Span};
 use crate::syntax::{Item, ItemKind, Syntax};
-use crate::typing::CallTypes;
 
 /// Rules in different files can share a name; two in one file are a slip.
 pub(super) fn duplicate_name<'s>(
@@ -36,29 +37,30 @@ pub(super) fn duplicate_name<'s>(
     seen.insert((item.span.file, name.text), name.span).map(|earlier| declared_twice(name, earlier))
 }
 
-/// Adds what an item declares to `set`. Of a `for`, only the first instance that is wrong is reported.
+/// Adds what an item declares to `set`, and returns its models. Of a `for`, only the first instance that is wrong
+/// is reported.
 pub(super) fn elaborate<'a, 's>(
     id: ItemId,
     placed: &'a Placed<'s>,
-    declarations: &mut Declarations<'a, 's>,
+    declarations: &Declarations<'a, 's>,
     set: &mut RuleSet,
-) -> Result<(), Vec<Diagnostic>> {
+) -> Result<Signatures, Vec<Diagnostic>> {
     let item = &placed.item;
-    if matches!(
-        item.kind,
-        ItemKind::Fact { .. } | ItemKind::Stage | ItemKind::Level | ItemKind::Def { source: false, .. }
-    ) {
-        return Ok(());
+    if !item.is_elaborated() {
+        return Ok(Vec::new());
     }
     let header = Arc::new(Header {
         id,
-        name: item.name.map_or_else(
-            || format!("{}:{}", set.sources[item.span.file.index()].name, item.line),
-            |name| name.text.into(),
-        ),
+        name: item
+            .name
+            .map_or_else(
+                || format!("{}:{}", set.sources[item.span.file.index()].name, item.line),
+                |name| name.text.into(),
+            )
+            .into(),
         named: item.name.is_some(),
         once: item.once.is_some(),
-        reason: item.reason.clone(),
+        reason: item.reason.clone().into(),
         span: item.span,
         level: placed.level,
         stage: placed.stage,
@@ -87,9 +89,12 @@ pub(super) fn elaborate<'a, 's>(
     if set.rules.len() == known_rules && item.guard.is_some() && !item.loops.is_empty() {
         set.without_instances.push(header);
     }
-    declarations.models.extend(&models);
-    set.sequel.models.extend(models);
-    Ok(())
+    let terms = set.rules[known_rules..].iter().filter(|rule| rule.rewrites()).flat_map(Rule::terms);
+    let built: BTreeSet<_> = terms.filter_map(named_symbol).map(Name::outline).collect();
+    if !built.is_empty() {
+        set.built_names.push(Vec::from_iter(built).into());
+    }
+    Ok(models)
 }
 
 /// A row of a `for` as `op = add, T = i8`.
@@ -116,7 +121,7 @@ pub(super) struct Output<'o> {
     header: &'o Arc<Header>,
     instance: &'o str,
     set: &'o mut RuleSet,
-    models: &'o mut Vec<(Name, Arc<CallTypes>)>,
+    models: &'o mut Signatures,
 }
 
 /// The left side of a rule.
@@ -311,6 +316,8 @@ impl<'a, 's> Elaborator<'a, 's> {
             _ => false,
         });
         let body = Body {
+            kind,
+            root: left.root,
             instance: out.instance.into(),
             unused: unused.map(|binding| (binding.name.into(), binding.span)).collect(),
             nodes: self.nodes.drain(..).collect(),
@@ -321,21 +328,16 @@ impl<'a, 's> Elaborator<'a, 's> {
             scope: left.scope,
             guard: left.guard,
         };
-        let mut operations = body.nodes.iter().filter_map(|node| node.operation());
-        let rule = Rule {
+        let mut rule = Rule {
             header: out.header.clone(),
-            kind,
-            root: left.root,
             specificity: left.specificity,
             has_symbols: body.nodes.iter().any(|node| node.symbol().is_some()),
-            looks_into_callees: operations.any(|it| matches!(it.callee, Callee::Containing(_))),
+            summary: Summary::default(),
             body: body.into(),
         };
+        rule.summary = Summary::of(&rule, &mut out.set.preconditions);
         if rule.has_symbols && !needs_unfolding {
             Sides::of(&rule)?;
-        }
-        if rule.rewrites() {
-            out.set.built_names.extend(rule.terms().iter().filter_map(named_symbol).map(Name::outline));
         }
         out.set.rules.push(rule);
         Ok(())

@@ -2,6 +2,7 @@
 
 mod actions;
 mod annotation;
+mod apart;
 mod attribute;
 mod bindings;
 mod buildable;
@@ -35,12 +36,13 @@ use rustc_hash::FxHashMap;
 
 use crate::dependence::Dependence;
 use crate::diagnostic::Diagnostic;
-use crate::load::Program;
+use crate::load::{Entry, Program};
 use crate::parse::MAX_NESTING;
 use crate::rule::{Import, ItemId, Level, Node, NodeId, NodeKind, RuleSet, VarId, Variable};
 use crate::source::{FileId, Span};
-use crate::syntax::{ItemKind, Syntax};
+use crate::syntax::Syntax;
 pub(crate) use annotation::takes_attributes;
+pub(crate) use apart::{Product, elaborate_apart};
 pub(crate) use attribute::allowed as flags_and_properties;
 use bindings::{Bits, Bound};
 pub(crate) use control::COMPOUND_TERMS;
@@ -74,22 +76,24 @@ pub(crate) fn elaborate(
         notes.borrow_mut().start(program, &declarations, rules.sources.len());
     }
     declarations.notes = notes;
-    let roots = rules.imports.partition_point(|import| import.by.is_none());
-    rules
-        .imports
-        .splice(roots..roots, program.roots.iter().map(|&file| Import { file, by: None, guard: None }));
+    rules.imports.extend(program.roots.iter().map(|&file| Import { file, by: None, guard: None }));
+    rules.rules.reserve(program.stored_rules() + program.items.len());
+    let store = program.precompiled.map(|precompiled| declarations.open(precompiled, rules));
 
-    // Models come first, because they give calls their types wherever those are written.
-    let (models, others): (Vec<_>, Vec<_>) =
-        program.items.iter().partition(|placed| matches!(placed.item.kind, ItemKind::Model { .. }));
     let mut names = FxHashMap::default();
-    for (index, placed) in (rules.sequel.item_count..).zip(models.into_iter().chain(others)) {
-        errors.extend(item::duplicate_name(&placed.item, &mut names));
-        if let Err(found) = item::elaborate(ItemId::new(index), placed, &mut declarations, rules) {
-            errors.extend(found);
+    for (index, entry) in program.models_first().enumerate() {
+        let id = ItemId::new(index);
+        if let (Entry::Stored(item), Some(store)) = (entry, &store)
+            && declarations.reuse(item, id, store, rules)
+        {
+            continue;
+        }
+        errors.extend(item::duplicate_name(&entry.placed().item, &mut names));
+        match item::elaborate(id, entry.placed(), &declarations, rules) {
+            Ok(models) => declarations.models.extend(&models),
+            Err(found) => errors.extend(found),
         }
     }
-    rules.sequel.item_count += program.items.len();
     rules.facts = declarations.into_facts();
 }
 

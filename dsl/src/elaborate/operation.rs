@@ -175,6 +175,7 @@ impl<'a, 's> Elaborator<'a, 's> {
         let declarations = self.declarations;
         let (def, source_op) =
             (declarations.def(word, self.file(it.head.frame)), declarations.source_op(word));
+        let source_op = source_op.as_deref();
         // A machine opcode that is matched can have any name.
         let is_compound = COMPOUND_TERMS.contains(&word) && (mode == Mode::Term || self.level == Level::Llvm);
         let own = is_compound || matches!(word, "block" | "edge" | "fold" | "address");
@@ -392,7 +393,7 @@ impl<'a, 's> Elaborator<'a, 's> {
         let types = match intrinsic {
             Some(known) => known.suffix_types(stem).map(Arc::new),
             None if outline.starts_with("llvm.") || name.has_wildcard() => None,
-            None => self.declarations.models.types(&outline),
+            None => self.declarations.call_types(&outline),
         };
         Ok(Callee::Named(Box::new(NamedCallee { name, intrinsic, types })))
     }

@@ -229,9 +229,8 @@ impl Expr {
                 (!values.contains(&Datum::Absent)).then(|| Datum::List(elements.cloned().collect())).into()
             }
             Expr::Spell(parts) => {
-                let mut text = String::new();
-                let spelt = parts.iter().try_for_each(|part| part.evaluate(world).spell(&mut text));
-                spelt.filter(|()| text.len() <= MAX_TEXT).map(|()| Datum::Text(text.into())).into()
+                let mut text = String::with_capacity(USUAL_NAME);
+                spell(parts, world, &mut text).map(|()| Datum::Text(text.into())).into()
             }
             Expr::Not(inner) => Datum::Bool(!inner.holds(world)),
             Expr::And(parts) => Datum::Bool(parts.iter().all(|part| part.holds(world))),
@@ -278,6 +277,21 @@ impl Expr {
             },
         }
     }
+}
+
+/// Room for most names.
+const USUAL_NAME: usize = 48;
+
+/// Writes the parts of a name. `None` if one has no spelling, or the whole is too long.
+pub(crate) fn spell(parts: &[Expr], world: &mut dyn World, text: &mut String) -> Option<()> {
+    for part in parts {
+        match part {
+            Expr::Const(fixed) => fixed.spell(text)?,
+            Expr::Var(variable) => world.variable(*variable)?.spell(text)?,
+            _ => part.evaluate(world).spell(text)?,
+        }
+    }
+    (text.len() <= MAX_TEXT).then_some(())
 }
 
 fn unify_list(parts: &[Expr], mut elements: &[Datum], world: &mut dyn World) -> Fit {

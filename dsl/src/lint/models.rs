@@ -8,8 +8,7 @@ use super::samples::Samples;
 use super::value::Kind;
 use super::{place, with_instance};
 use crate::diagnostic::Diagnostic;
-use crate::name::fixed_start;
-use crate::rule::{Rule, RuleId, RuleKind, RuleSet};
+use crate::rule::{Role, Rule, RuleId, RuleSet};
 use crate::types::Type;
 
 /// An error for each model that spells a name which an earlier one spells at the same types.
@@ -31,10 +30,8 @@ pub(crate) fn conflicts(set: &RuleSet) -> Vec<Diagnostic> {
 fn suspects(set: &RuleSet) -> Vec<RuleId> {
     let mut starts: Vec<_> = set
         .iter()
-        .filter_map(|(id, rule)| match &rule.kind {
-            RuleKind::Model { callee, .. } => Some((fixed_start(&callee.pattern()).to_owned(), id)),
-            _ => None,
-        })
+        .filter(|(_, rule)| rule.summary.role == Role::Model)
+        .map(|(id, rule)| (&*rule.summary.heads[0].callee, id))
         .collect();
     starts.sort_unstable();
     let (mut suspects, mut rest) = (Vec::new(), &starts[..]);

@@ -37,6 +37,12 @@ pub(crate) fn items<'s>(tree: &Tree<'s>, errors: &mut Vec<Diagnostic>) -> Vec<It
     items
 }
 
+/// One of the [`items`] of a text, without the cost of the others.
+pub(crate) fn item_at(text: &str, span: Span, reason: String, line: usize) -> Parsed<Item<'_>> {
+    let tree = Tree::of_item(text, span)?;
+    item(tree.root().parts().next().expect("the tree has the item"), reason, line)
+}
+
 fn remark<'s>(comment: Node<'_, 's>) -> &'s str {
     let text = &comment.text()["#".len()..];
     text.strip_prefix(' ').unwrap_or(text).trim_end()

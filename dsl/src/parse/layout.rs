@@ -40,6 +40,11 @@ pub(super) fn chunks(text: &str) -> Vec<Chunk> {
 }
 
 impl Chunk {
+    /// The place of an item that is known to be well formed.
+    pub(super) fn at(range: Range<usize>) -> Self {
+        Chunk { range, too_deep: None, depth: 0 }
+    }
+
     /// Takes in the line that stands at `start`, up to its comment.
     fn add_line(&mut self, line: &str, start: usize) {
         let mut at = 0;

@@ -10,7 +10,7 @@ mod tree;
 
 use crate::diagnostic::Diagnostic;
 use grammar::{Grammar, Rule};
-pub(crate) use item::items;
+pub(crate) use item::{item_at, items};
 pub use kind::Kind;
 pub(crate) use tokens::{BYTE_ORDER_MARK, is_word, tokens};
 pub use tree::{Node, Tree};

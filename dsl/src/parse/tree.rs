@@ -74,6 +74,13 @@ impl<'s> Tree<'s> {
         tree
     }
 
+    /// A tree that has only the item at `span`, and is good only for its [`Node::parts`].
+    pub(super) fn of_item(text: &'s str, span: Span) -> Result<Self, Diagnostic> {
+        let mut tree = Tree { file: span.file, text, entries: Vec::new(), errors: Vec::new() };
+        tree.add_item(&Chunk::at(span.range()))?;
+        Ok(tree)
+    }
+
     /// The whole file.
     pub fn root(&self) -> Node<'_, 's> {
         Node { tree: self, kind: Kind::File, start: 0, end: self.text.len(), descendants: &self.entries }

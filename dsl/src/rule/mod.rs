@@ -1,18 +1,23 @@
 //! Typed rules: what the engine and the prover are given.
 
 mod body;
+mod precondition;
+mod requirements;
 mod set;
+mod summary;
 
+use std::borrow::Cow;
 use std::ops::{Deref, Index};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::body::Body;
-pub(crate) use self::body::LazyBody;
+pub use self::precondition::{Precondition, PreconditionId, Preconditions, Subject};
 pub use self::set::{
     Effects, EffectsDeclaration, Fact, Import, KernelList, Level, Link, RuleSet, Stage, UsualConvention,
 };
+pub use self::summary::{Head, Reach, Role, Summary};
 use crate::datum::{Datum, Sort};
 use crate::dependence::Dependence;
 use crate::expr::{Expr, World};
@@ -22,23 +27,20 @@ pub(crate) use crate::node::heads;
 pub use crate::node::{Callee, EdgeKind, Fold, NamedCallee, Node, NodeKind, Operation, Special};
 use crate::op::Op;
 use crate::property::Property;
-use crate::root::Root;
 use crate::source::Span;
+use crate::store::Lazy;
 use crate::{Symbol, id};
 
 id! {
     /// A rule of a [`RuleSet`].
-    #[derive(Serialize, Deserialize)]
     pub struct RuleId
 }
 id! {
     /// An item as it is written. All its instances have one id, and ids follow the order of the rules.
-    #[derive(Serialize, Deserialize)]
     pub struct ItemId
 }
 id! {
     /// A stage of a [`RuleSet`]. Stages run in the order of their ids.
-    #[derive(Serialize, Deserialize)]
     pub struct StageId
 }
 
@@ -49,28 +51,25 @@ id! {
 #[derive(Debug)]
 pub struct Rule {
     pub header: Arc<Header>,
-    pub kind: RuleKind,
-    pub root: Root,
     /// Of two rules that match one root, the greater wins.
     pub specificity: Specificity,
     /// Whether any of its nodes is a function, a variable, an alias, a parameter or a result.
     pub has_symbols: bool,
-    /// Whether it has a `call to fn with`.
-    pub looks_into_callees: bool,
-    pub(crate) body: LazyBody,
+    pub summary: Summary,
+    pub(crate) body: Lazy<Body>,
 }
 
 /// What the instances of an item share.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub struct Header {
     pub id: ItemId,
     /// As written, or `file:line`.
-    pub name: String,
+    pub name: Cow<'static, str>,
     pub named: bool,
     /// It does not match what it built, what replaced that, or a root that it kept.
     pub once: bool,
     /// The comment right above the item.
-    pub reason: String,
+    pub reason: Cow<'static, str>,
     pub span: Span,
     pub level: Level,
     /// Directed rules and equalities have one.
@@ -234,7 +233,7 @@ impl Rule {
 
     /// Whether it changes IR: a directed rule or an equality.
     pub fn rewrites(&self) -> bool {
-        matches!(self.kind, RuleKind::Directed(_) | RuleKind::Equality { .. })
+        matches!(self.summary.role, Role::Directed | Role::Equality)
     }
 
     /// The nodes at the top of the match, one for each alternative, past names and types.
@@ -255,6 +254,7 @@ impl Deref for Rule {
 impl Index<NodeId> for Rule {
     type Output = Node;
 
+    #[inline]
     fn index(&self, node: NodeId) -> &Node {
         &self.nodes[node.index()]
     }

@@ -1,25 +1,28 @@
 //! All that some pattern files declare: their rules, and the items beside those.
 
-use std::collections::BTreeSet;
 use std::ops::Index;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Guard, Header, Rule, RuleId};
+use super::{Guard, Header, Preconditions, Rule, RuleId};
 use crate::Symbol;
 use crate::datum::{Datum, Sort};
 use crate::name::Glob;
 use crate::source::{FileId, Source, Span};
+use crate::store::Lazy;
 
 /// Everything that some pattern files declare.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct RuleSet {
+    #[serde(skip)]
     pub sources: Vec<Source>,
     pub imports: Vec<Import>,
     /// In file order.
     pub links: Vec<Link>,
+    #[serde(skip)]
     pub facts: Vec<Fact>,
+    #[serde(skip)]
     pub stages: Vec<Stage>,
     /// Directed rules, equalities, `illegal`, `warn`, `cost` and `model` items, in file order.
     #[serde(skip)]
@@ -29,19 +32,13 @@ pub struct RuleSet {
     /// In file order.
     pub conventions: Vec<UsualConvention>,
     /// The items whose guard is false for every row of their `for`.
+    #[serde(skip)]
     pub without_instances: Vec<Arc<Header>>,
-    /// The functions and variables that terms name, with `*` for what is computed.
-    pub built_names: BTreeSet<String>,
-    pub(crate) sequel: Sequel,
-}
-
-/// What else it takes to compile more files onto a set.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Sequel {
-    pub(crate) item_count: usize,
-    pub(crate) models: Vec<(crate::Name, Arc<crate::CallTypes>)>,
-    /// The files with an `op`, which every other file sees.
-    pub(crate) with_ops: Vec<FileId>,
+    #[serde(skip)]
+    pub preconditions: Preconditions,
+    /// [`Self::built_names`], item by item.
+    #[serde(skip)]
+    pub(crate) built_names: Vec<Lazy<Vec<String>>>,
 }
 
 /// A file's items hold if one of its imports does.
@@ -80,7 +77,7 @@ pub struct UsualConvention {
     pub span: Span,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Fact {
     pub name: String,
     pub sort: Sort,
@@ -91,7 +88,7 @@ pub struct Fact {
     pub used: bool,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub struct Stage {
     /// The rules above a file's first `stage` line are a stage named after the file.
     pub name: String,
@@ -124,6 +121,7 @@ pub struct Effects {
 impl Index<RuleId> for RuleSet {
     type Output = Rule;
 
+    #[inline]
     fn index(&self, rule: RuleId) -> &Rule {
         &self.rules[rule.index()]
     }
@@ -152,6 +150,11 @@ impl RuleSet {
     /// The instances of each item that has any.
     pub fn items(&self) -> impl Iterator<Item = &[Rule]> {
         self.rules.chunk_by(|a, b| a.item() == b.item())
+    }
+
+    /// The functions and variables that terms name, with `*` for what is computed. A name can come twice.
+    pub fn built_names(&self) -> impl Iterator<Item = &str> {
+        self.built_names.iter().flat_map(Lazy::get).map(String::as_str)
     }
 
     pub fn text(&self, span: Span) -> &str {

@@ -58,6 +58,8 @@ impl Rule {
             kind => kind.clone(),
         };
         let body = Body {
+            kind,
+            root: self.root.clone(),
             instance: self.instance.clone(),
             nodes: unfolder.nodes,
             variables: unfolder.values.into_variables(),
@@ -69,7 +71,7 @@ impl Rule {
             unused: Vec::new(),
         };
         let rule =
-            Rule { header: self.header.clone(), kind, root: self.root.clone(), body: body.into(), ..*self };
+            Rule { header: self.header.clone(), summary: self.summary.clone(), body: body.into(), ..*self };
         Ok(Unfolded { rule, operands: unfolder.operands })
     }
 }

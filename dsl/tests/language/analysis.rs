@@ -37,7 +37,7 @@ fn a_library_means_the_same_with_a_new_name_for_every_symbol() {
             let symbols: Vec<_> = it.names().iter().map(|name| name.symbol).collect();
             let sizes: Vec<_> =
                 it.rules.rules.iter().map(|rule| (rule.nodes.len(), rule.variables.len())).collect();
-            (symbols, sizes, it.rules.built_names.clone())
+            (symbols, sizes, Vec::from_iter(it.rules.built_names().map(String::from)))
         };
         assert!(shape(&before) == shape(&after), "{}", before.source().name);
     }

@@ -1,8 +1,6 @@
 //! What is decided about a rule once, for the engine, `check` and the prover to read.
 
-use gpufix_dsl::{
-    Callee, Datum, Intrinsic, Likeness, NodeKind, Op, RootKind, Rule, RuleSet, Type, Variables,
-};
+use gpufix_dsl::{Callee, Datum, Intrinsic, Likeness, NodeKind, Op, RootKind, Rule, Type, Variables};
 use insta::assert_snapshot;
 
 use crate::{check, compile, headlines};
@@ -12,11 +10,10 @@ fn last_term(rule: &Rule) -> &gpufix_dsl::Operation {
 }
 
 #[test]
-fn instances_share_their_item_also_when_stored() {
+fn instances_share_their_item() {
     let set =
         compile("rule a for T in (i8, i16): freeze(%x: T) => %x\nshl(%x, 1) <=> mul(%x, 2)\nfneg => erase");
-    let stored = RuleSet::from_bytes(set.to_bytes().leak()).unwrap();
-    assert_eq!(stored.items().map(<[Rule]>::len).collect::<Vec<_>>(), [2, 2, 1]);
+    assert_eq!(set.items().map(<[Rule]>::len).collect::<Vec<_>>(), [2, 2, 1]);
 }
 
 #[test]

@@ -5,7 +5,7 @@ mod calls;
 mod limits;
 mod worklist;
 
-use dsl::{ActionKind, Op, Rule, RuleId, RuleKind, StageId, Symbol};
+use dsl::{Reach, RuleId, StageId, Symbol};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
@@ -56,18 +56,18 @@ impl<'r, 'a> Stage<'r, 'a> {
     pub(crate) fn new(rewriter: &'r mut Rewriter<'a>, stage: StageId) -> Self {
         let program = rewriter.editor.unit.program;
         let directed = program.directed(stage);
-        let any = |test: fn(&Rule) -> bool| directed.iter().any(|&id| test(&program.rules[id]));
-        let inlines = any(inlines);
-        let reaches_symbols = any(|rule| rule.changes_symbols() || looks_into_callers(rule));
-        let follows_calls = inlines || any(|rule| rule.looks_into_callees || names_signature(rule));
+        let reach: Reach = directed.iter().map(|&id| program.rules[id].summary.reach).collect();
+        let reaches_symbols = reach.intersects(Reach::CHANGES_SYMBOLS | Reach::LOOKS_INTO_CALLERS);
+        let follows_calls =
+            reach.intersects(Reach::INLINES | Reach::LOOKS_INTO_CALLEES | Reach::NAMES_SIGNATURE);
         Stage {
             directed: Index::new(program, directed.iter().copied()),
             equalities: Equalities::new(program, stage),
-            inlines,
+            inlines: reach.contains(Reach::INLINES),
             looks_across: follows_calls || reaches_symbols,
             follows_calls,
             reaches_symbols,
-            looks_into_callers: reaches_symbols && any(looks_into_callers),
+            looks_into_callers: reach.contains(Reach::LOOKS_INTO_CALLERS),
             agenda: Agenda::new(Vec::new()),
             visited: Value::new(0),
             name: Symbol::default(),
@@ -290,7 +290,7 @@ impl<'r, 'a> Stage<'r, 'a> {
                 }
             }
         }
-        if looks_into_callers(&program.rules[rule]) {
+        if program.rules[rule].summary.reach.contains(Reach::LOOKS_INTO_CALLERS) {
             let owner = self.rewriter.module().owner(root);
             self.rewriter.unit().module.note_tailored(owner);
         }
@@ -335,21 +335,4 @@ impl<'r, 'a> Stage<'r, 'a> {
         }
         Ok(())
     }
-}
-
-fn inlines(rule: &Rule) -> bool {
-    matches!(&rule.kind, RuleKind::Directed(actions) if actions[0].kind == ActionKind::Inline)
-}
-
-fn names_signature(rule: &Rule) -> bool {
-    rule.has_symbols
-        && rule.nodes.iter().any(|node| matches!(node.symbol(), Some(Op::Parameter | Op::Result)))
-}
-
-fn looks_into_callers(rule: &Rule) -> bool {
-    if !rule.has_symbols {
-        return false;
-    }
-    let mut matched = rule.nodes[..rule.nodes.len() - rule.terms().len()].iter();
-    matched.any(|node| node.symbol() == Some(Op::Parameter) && !node.children().is_empty())
 }

@@ -1,5 +1,7 @@
 //! The e-graph of a region, as egg and the matcher see it.
 
+use std::ops::Range;
+
 use dsl::RuleId;
 use egg::{EGraph, Id, Language};
 use rustc_hash::FxHashMap;
@@ -139,7 +141,9 @@ impl Graph {
     }
 
     fn canonical(&self, node: &Node) -> Node {
-        Node { rank: self.ranks[&node.head], ..node.clone() }.map_children(|child| self.classes.find(child))
+        let children = SmallVec::from_slice(&node.children);
+        Node { rank: self.ranks[&node.head], children, ..*node }
+            .map_children(|child| self.classes.find(child))
     }
 
     /// The class of an entry, and its node there.
@@ -157,6 +161,49 @@ impl Graph {
 
     pub(super) fn class_ancestry(&self, class: Id) -> &[RuleId] {
         self.classes[class].iter().map(|node| self.ancestry(node)).min_by_key(|it| it.len()).unwrap_or(&[])
+    }
+}
+
+/// A graph that is not changing, laid out for the matcher, which asks about each class many times.
+pub(super) struct Snapshot {
+    /// By id, with the class's constant and its place in `forms`.
+    classes: Vec<Option<(TypeId, Option<Value>, Range<usize>)>>,
+    forms: Vec<Form>,
+}
+
+impl Snapshot {
+    /// The graph must be rebuilt, so that its nodes name only canonical classes.
+    pub(super) fn new(graph: &Graph) -> Self {
+        let (mut classes, mut forms) = (Vec::new(), Vec::new());
+        for class in graph.classes.classes() {
+            let (value, first) = (as_value(class.id), forms.len());
+            forms.extend(class.iter().filter_map(Node::form));
+            classes.resize(classes.len().max(value.index() + 1), None);
+            classes[value.index()] = Some((graph.type_id(value), graph.value(value), first..forms.len()));
+        }
+        Snapshot { classes, forms }
+    }
+
+    fn class(&self, class: Value) -> &(TypeId, Option<Value>, Range<usize>) {
+        self.classes[class.index()].as_ref().expect("the class is canonical")
+    }
+}
+
+impl View for Snapshot {
+    fn type_id(&self, class: Value) -> TypeId {
+        self.class(class).0
+    }
+
+    fn value(&self, class: Value) -> Option<Value> {
+        self.class(class).1
+    }
+
+    fn form(&self, class: Value, number: usize) -> Option<Form> {
+        self.forms[self.class(class).2.clone()].get(number).cloned()
+    }
+
+    fn exact_flags(&self) -> bool {
+        true
     }
 }
 

@@ -10,6 +10,7 @@ mod graph;
 mod price;
 mod region;
 mod saturate;
+mod sides;
 
 use std::rc::Rc;
 

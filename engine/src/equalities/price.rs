@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Sub};
 
-use dsl::{RuleId, RuleKind};
+use dsl::{Role, RuleId, RuleKind};
 
 use crate::index::Index;
 use crate::ir::{OperationId, TypeId, Value};
@@ -81,14 +81,14 @@ pub(super) struct Prices {
 
 impl Prices {
     pub(super) fn new(program: &Program<'_>) -> Self {
-        let of_kind = |wanted: fn(&RuleKind) -> bool| {
+        let of_kind = |role: Role| {
             let rules: Vec<_> =
-                program.active().filter(|(_, rule)| wanted(&rule.kind)).map(|(id, _)| id).collect();
+                program.active().filter(|(_, rule)| rule.summary.role == role).map(|(id, _)| id).collect();
             // Of two costs that are as specific, the later wins, so a target file overrides a library.
             Index::new(program, rules.into_iter().rev())
         };
-        let costs = of_kind(|kind| matches!(kind, RuleKind::Cost(_)));
-        let illegal = of_kind(|kind| matches!(kind, RuleKind::Illegal { fatal: true, .. }));
+        let costs = of_kind(Role::Cost);
+        let illegal = of_kind(Role::Illegal);
         let mut prices = Prices { costs, illegal, is_nested: false };
         let is_nested = prices.rules().any(|&rule| program.rules[rule].specificity.operations > 1);
         prices.is_nested = is_nested;

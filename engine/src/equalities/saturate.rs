@@ -1,14 +1,16 @@
 //! Applies equalities to the e-graph of a region until it is saturated or its budget is spent.
 
-use std::hash::BuildHasher;
+use std::collections::hash_map;
+use std::hash::{Hash, Hasher};
 
 use dsl::{Op, Rule, RuleId, RuleKind};
 use egg::Id;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 
 use super::Equalities;
-use super::graph::{Ancestry, Graph, Head, Node, as_class, as_value};
+use super::graph::{Ancestry, Graph, Head, Node, Snapshot, as_class, as_value};
 use super::region::{Entry, is_movable};
+use super::sides::{self, Side, Sides, Situation};
 use crate::build::Builder;
 use crate::index::Index;
 use crate::ir::{Module, Value};
@@ -54,7 +56,7 @@ pub(super) fn saturate(
     // One legal instruction can then only give way to a value that is there already.
     let iterations = if is_sparing && owned == 1 { 1 } else { MAX_ITERATIONS };
     let mut graph = Graph::new(rewriter.module(), entries);
-    let mut applied = FxHashSet::default();
+    let (mut applied, mut sides) = (FxHashSet::default(), Sides::default());
     for iteration in 1..=iterations {
         let is_full = graph.classes.total_size() >= budget;
         let room = |rule: &Rule| if is_full && growth(rule) > 0 { 0 } else { budget };
@@ -64,7 +66,7 @@ pub(super) fn saturate(
         let mut changed = false;
         for found in matches {
             if graph.classes.total_size() < most_nodes && applied.insert(found.key) {
-                changed |= apply(&mut graph, rewriter, found, root);
+                changed |= apply(&mut graph, &mut sides, rewriter, found, root);
             }
         }
         graph.rebuild();
@@ -101,7 +103,7 @@ fn search(
     is_sparing: bool,
     room: impl Fn(&Rule) -> usize,
 ) -> Vec<Match> {
-    let mut matches = Vec::new();
+    let (mut matches, view) = (Vec::new(), Snapshot::new(graph));
     let mut rooms = FxHashMap::<RuleId, usize>::default();
     let ancestries: FxHashMap<_, _> =
         graph.classes.classes().map(|class| (as_value(class.id), graph.class_ancestry(class.id))).collect();
@@ -111,22 +113,22 @@ fn search(
         .filter(|class| !is_sparing || class.iter().all(|it| matches!(it.head, Head::Apply(_))));
     for (class, node) in classes.flat_map(|class| class.iter().map(|node| (class.id, node))) {
         let Some(form) = node.form() else { continue };
+        let own_ancestry = graph.ancestry(node);
         for rule in index.for_operation(context, form.operation) {
             let room = rooms.entry(rule).or_insert_with(|| room(&context.program.rules[rule]));
             if *room == 0 {
                 continue;
             }
             let matcher = Matcher::new(context, rule, function, as_value(class));
-            matcher.in_view(Some(graph), Some(form.clone())).each(&mut |matcher| {
+            matcher.in_view(Some(&view), Some(form.clone())).each(&mut |matcher| {
                 let bindings = &matcher.bindings;
-                let key =
-                    FxBuildHasher.hash_one((rule, form.operation, bindings.nodes(), bindings.variables()));
+                let key = key(rule, &form, bindings);
                 if !applied.contains(&key) {
                     let bound = bindings.nodes().iter().filter_map(|bound| match bound {
                         Some(Bound::One(value)) => ancestries.get(value).copied(),
                         _ => None,
                     });
-                    let mut ancestry: Ancestry = graph.ancestry(node).into();
+                    let mut ancestry = Ancestry::from_slice(own_ancestry);
                     for &earlier in bound.flatten().chain([&rule]) {
                         if !ancestry.contains(&earlier) {
                             ancestry.push(earlier);
@@ -149,17 +151,61 @@ fn search(
     matches
 }
 
+fn key(rule: RuleId, form: &Form, bindings: &Bindings) -> u64 {
+    let mut hasher = FxHasher::default();
+    (rule, form.operation, bindings.variables()).hash(&mut hasher);
+    for (node, bound) in bindings.nodes().iter().enumerate() {
+        if let Some(bound) = bound {
+            (node, bound).hash(&mut hasher);
+        }
+    }
+    hasher.finish()
+}
+
 /// Returns whether the e-graph changed. A direction that cannot be built here is left out.
-fn apply(graph: &mut Graph, rewriter: &mut Rewriter<'_>, found: Match, root: Value) -> bool {
+fn apply(
+    graph: &mut Graph,
+    sides: &mut Sides,
+    rewriter: &mut Rewriter<'_>,
+    found: Match,
+    root: Value,
+) -> bool {
     let Match { rule, class, form, bindings, ancestry, .. } = found;
-    let RuleKind::Equality { to, .. } = rewriter.editor.unit.program.rules[rule].kind else { return false };
+    let (situation, classes) = Situation::new(graph, rule, as_value(class), &form, &bindings);
+    let unshared;
+    let side = match sides.entry(situation) {
+        hash_map::Entry::Occupied(known) => known.into_mut(),
+        hash_map::Entry::Vacant(place) => {
+            let Some((plan, result)) = plan(graph, rewriter, rule, class, form, bindings, root) else {
+                return false;
+            };
+            let side = Side { plan, result, classes: classes.clone() };
+            if sides::searches(&rewriter.editor.unit.program.rules[rule]) {
+                unshared = side;
+                &unshared
+            } else {
+                place.insert(side)
+            }
+        }
+    };
+    can_build(graph, rewriter.context(), &side.plan, class, root)
+        && add(graph, rewriter.module(), side, &classes, class, ancestry)
+}
+
+fn plan(
+    graph: &Graph,
+    rewriter: &mut Rewriter<'_>,
+    rule: RuleId,
+    class: Id,
+    form: Form,
+    bindings: Bindings,
+    root: Value,
+) -> Option<(Plan, Ref)> {
+    let RuleKind::Equality { to, .. } = rewriter.editor.unit.program.rules[rule].kind else { return None };
     let function = rewriter.module().function_of(root);
     let builder = Builder::in_view(rewriter.unit(), graph, function, as_value(class), form);
     match planner::other_side(builder, rule, bindings, to) {
-        Ok((plan, Some(result))) if can_build(graph, rewriter.context(), &plan, class, root) => {
-            add(graph, rewriter.module(), &plan, result, class, ancestry)
-        }
-        Ok(_) => false,
+        Ok((plan, result)) => Some((plan, result?)),
         Err(fault) => {
             let Rewriter { editor, ledger, .. } = rewriter;
             if ledger.options.explain.contains(&rule)
@@ -169,7 +215,7 @@ fn apply(graph: &mut Graph, rewriter: &mut Rewriter<'_>, found: Match, root: Val
                 let failure = Failure { rule, progress: Failure::MATCHED, span: fault.span, why, part: None };
                 ledger.record_miss(editor.context(), root, failure);
             }
-            false
+            None
         }
     }
 }
@@ -188,10 +234,22 @@ fn can_build(graph: &mut Graph, context: Context<'_>, plan: &Plan, class: Id, ro
     })
 }
 
-fn add(graph: &mut Graph, module: &Module, plan: &Plan, result: Ref, class: Id, ancestry: Ancestry) -> bool {
+/// `classes` take the places of the side's own.
+fn add(
+    graph: &mut Graph,
+    module: &Module,
+    side: &Side,
+    classes: &[Value],
+    class: Id,
+    ancestry: Ancestry,
+) -> bool {
+    let Side { plan, result, .. } = side;
     let mut built = FxHashMap::default();
     let class_of = |graph: &mut Graph, built: &FxHashMap<Ref, Id>, value| match value {
-        Ref::Class(class, _) => as_class(class),
+        Ref::Class(planned, _) => {
+            let place = side.classes.iter().position(|&it| it == planned);
+            as_class(classes[place.expect("a plan has only the classes of its match")])
+        }
         Ref::Old(value) => graph.add(Node::leaf(Head::Known(value), module.type_id(value)), &Ancestry::new()),
         Ref::New(_) => built[&value],
     };
@@ -199,7 +257,7 @@ fn add(graph: &mut Graph, module: &Module, plan: &Plan, result: Ref, class: Id, 
         let children = step.operands.iter().map(|&operand| class_of(graph, &built, operand)).collect();
         built.insert(value, graph.add(Node::apply(module, step.operation, children), &ancestry));
     }
-    let result = class_of(graph, &built, result);
+    let result = class_of(graph, &built, *result);
     let joined = graph.classes.union(class, result);
     if joined {
         graph.unions.push((class, ancestry));

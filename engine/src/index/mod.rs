@@ -1,6 +1,7 @@
 //! Rules by the roots that they can match.
 //!
-//! The rules for an operation are sifted once, when it is first seen. Where many share a head, they are
+//! The rules for an operation are sifted once, when it is first seen. Those that ask about operands are sifted
+//! again at each instruction. Where many share a head, they are
 //! looked up by a number or an operation among the operands, so rules that do not match cost nothing.
 
 mod sieve;
@@ -8,13 +9,13 @@ mod sieve;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use dsl::{RootKind, RuleId};
+use dsl::{PreconditionId, RootKind, RuleId};
 use smallvec::SmallVec;
 
-use self::sieve::could_match;
 pub(crate) use self::sieve::same_head;
-use crate::heads::{Group, Heads, Rank, Ranks};
-use crate::ir::{Kind, Operation, OperationId, TypeId, Value};
+use self::sieve::{Known, Sieve};
+use crate::heads::{Crowd, Heads, Rank, Ranks};
+use crate::ir::{Kind, OperationId, TypeId, Value};
 use crate::program::{Context, Program};
 
 pub(crate) type Candidates = SmallVec<[RuleId; 8]>;
@@ -22,8 +23,15 @@ pub(crate) type Candidates = SmallVec<[RuleId; 8]>;
 /// The rules for one operation.
 #[derive(Default)]
 struct Bucket {
-    always: Ranks,
-    keyed: Vec<Arc<Group>>,
+    /// Each with its precondition, if that asks about operands.
+    sifted: Vec<(Rank, Option<PreconditionId>)>,
+    crowds: Vec<Arc<Crowd>>,
+}
+
+impl Bucket {
+    fn is_empty(&self) -> bool {
+        self.sifted.is_empty() && self.crowds.is_empty()
+    }
 }
 
 #[derive(Default)]
@@ -32,6 +40,7 @@ pub(crate) struct Index {
     operations: Vec<Option<Rc<Bucket>>>,
     nothing: Rc<Bucket>,
     types: Vec<Option<Rc<[RuleId]>>>,
+    sieve: Sieve,
 }
 
 impl Index {
@@ -54,8 +63,7 @@ impl Index {
 
     /// Whether any rule could match a root with this operation.
     pub(crate) fn concerns(&mut self, context: Context<'_>, operation: OperationId) -> bool {
-        let bucket = self.bucket(context, operation);
-        !bucket.always.is_empty() || !bucket.keyed.is_empty()
+        !self.bucket(context, operation).is_empty()
     }
 
     /// Whether any rule could match an instruction.
@@ -63,15 +71,15 @@ impl Index {
     pub(crate) fn has_candidates(&mut self, context: Context<'_>, instruction: Value) -> bool {
         let Some(operation) = context.module.operation_id(instruction) else { return false };
         let bucket = self.bucket(context, operation);
-        !bucket.always.is_empty()
-            || !bucket.keyed.is_empty() && !self.for_value(context, instruction).is_empty()
+        !bucket.sifted.is_empty()
+            || !bucket.crowds.is_empty() && !self.for_value(context, instruction).is_empty()
     }
 
     /// The rules for an operation, whatever its operands.
     pub(crate) fn for_operation(&mut self, context: Context<'_>, operation: OperationId) -> Candidates {
         let bucket = self.bucket(context, operation);
-        let ranks =
-            bucket.always.iter().chain(bucket.keyed.iter().flat_map(|group| &group.keyed)).copied().collect();
+        let in_crowds = bucket.crowds.iter().flat_map(|crowd| crowd.ranks.iter().copied());
+        let ranks = bucket.sifted.iter().map(|&(rank, _)| rank).chain(in_crowds).collect();
         self.in_order(ranks)
     }
 
@@ -83,10 +91,17 @@ impl Index {
             Kind::Block => return self.heads.places[..].into(),
             _ => return self.for_type(context, module.type_id(value))[..].into(),
         };
-        let bucket = self.bucket(context, operation);
-        let mut ranks = bucket.always.clone();
-        for group in &bucket.keyed {
-            module.operands(value).for_each(|operand| group.add_for_operand(module, operand, &mut ranks));
+        let bucket = self.bucket(context, operation).clone();
+        let mut ranks = Ranks::new();
+        for &(rank, precondition) in &bucket.sifted {
+            if precondition
+                .is_none_or(|it| self.sieve.admits(context, it, Known::Instruction(operation, value)))
+            {
+                ranks.push(rank);
+            }
+        }
+        for crowd in &bucket.crowds {
+            module.operands(value).for_each(|operand| crowd.add_for_operand(module, operand, &mut ranks));
         }
         self.in_order(ranks)
     }
@@ -100,12 +115,17 @@ impl Index {
     }
 
     /// The rules to try on a function, a parameter, a result, a variable or an alias, in order.
-    pub(crate) fn for_symbol(&self, context: Context<'_>, value: Value) -> Candidates {
+    pub(crate) fn for_symbol(&mut self, context: Context<'_>, value: Value) -> Candidates {
         let Some(kind) = context.module.symbol_kind(value).map(RootKind::Symbol) else {
             return Candidates::new();
         };
-        let rules = self.heads.symbols.iter().copied();
-        rules.filter(|&rule| context.program.rules[rule].root.kinds.contains(&kind)).collect()
+        let may_match = |&rule: &RuleId| {
+            let mut heads = context.program.rules[rule].summary.heads.iter();
+            heads.any(|head| {
+                head.kind == kind && self.sieve.admits(context, head.precondition, Known::Symbol(value))
+            })
+        };
+        self.heads.symbols.iter().copied().filter(may_match).collect()
     }
 
     /// For the calls of a function that has another name.
@@ -121,10 +141,14 @@ impl Index {
     pub(crate) fn for_type(&mut self, context: Context<'_>, ty: TypeId) -> &[RuleId] {
         self.types.resize(self.types.len().max(ty.index() + 1), None);
         self.types[ty.index()].get_or_insert_with(|| {
-            let mut rules: Vec<_> =
-                self.heads.wildcards.iter().map(|&rank| self.heads.rules[rank as usize]).collect();
+            let mut rules = Vec::new();
+            for &entry in &self.heads.wildcards {
+                let head = self.heads.head(context.program.rules, entry);
+                if !head.is_operation && self.sieve.admits(context, head.precondition, Known::Type(ty)) {
+                    rules.push(self.heads.rules[entry.rank as usize]);
+                }
+            }
             rules.dedup();
-            rules.retain(|&rule| could_match(context, &context.program.rules[rule], ty, None));
             rules.into()
         })
     }
@@ -136,9 +160,9 @@ impl Index {
     }
 
     #[inline]
-    fn bucket(&mut self, context: Context<'_>, operation: OperationId) -> &Bucket {
+    fn bucket(&mut self, context: Context<'_>, operation: OperationId) -> &Rc<Bucket> {
         if self.operations.get(operation.index()).is_none_or(Option::is_none) {
-            let bucket = self.sift(context, &context.module[operation]);
+            let bucket = self.sift(context, operation);
             self.operations.resize(self.operations.len().max(operation.index() + 1), None);
             self.operations[operation.index()] = Some(bucket);
         }
@@ -146,22 +170,20 @@ impl Index {
     }
 
     #[cold]
-    fn sift(&mut self, context: Context<'_>, operation: &Operation) -> Rc<Bucket> {
-        let (heads, mut bucket) = (self.heads.clone(), Bucket::default());
-        let rule = |rank: Rank| &context.program.rules[heads.rules[rank as usize]];
-        let fits = |&&rank: &&Rank| could_match(context, rule(rank), operation.ty, Some(operation));
-        for group in heads.groups.find(context.module, operation) {
-            bucket.always.extend(group.always.iter().filter(fits).copied());
-            bucket.keyed.extend((!group.keyed.is_empty()).then(|| group.clone()));
+    fn sift(&mut self, context: Context<'_>, id: OperationId) -> Rc<Bucket> {
+        let (module, operation) = (context.module, &context.module[id]);
+        let names: SmallVec<[_; 2]> = module.callee_names(operation).collect();
+        let mut bucket = Bucket { sifted: Vec::new(), crowds: self.heads.crowds(module, operation) };
+        for entry in self.heads.entries(module, operation).chain(self.heads.wildcards.iter().copied()) {
+            let head = self.heads.head(context.program.rules, entry);
+            if !head.callee.is_empty() && !names.iter().any(|name| head.may_call(name)) {
+                continue;
+            }
+            self.sieve.lacked_operands = false;
+            if self.sieve.admits(context, head.precondition, Known::Operation(id)) {
+                bucket.sifted.push((entry.rank, self.sieve.lacked_operands.then_some(head.precondition)));
+            }
         }
-        for (rank, &by_type) in heads.wildcards.iter().zip(&heads.by_type) {
-            let may_match = if by_type {
-                self.for_type(context, operation.ty).contains(&heads.rules[*rank as usize])
-            } else {
-                fits(&rank)
-            };
-            bucket.always.extend(may_match.then_some(*rank));
-        }
-        if bucket.always.is_empty() && bucket.keyed.is_empty() { self.nothing.clone() } else { bucket.into() }
+        if bucket.is_empty() { self.nothing.clone() } else { bucket.into() }
     }
 }

@@ -207,6 +207,14 @@ impl Module {
         module
     }
 
+    /// Makes it a new module that has the memory of this one.
+    pub fn clear(&mut self) {
+        let Module { mut slots, mut uses, .. } = std::mem::replace(self, Module::new(self.level, &self.arch));
+        slots.clear();
+        uses.clear();
+        (self.slots, self.uses) = (slots, uses);
+    }
+
     /// A new value that has no operands and no place yet.
     pub fn add(&mut self, kind: Kind, ty: TypeId) -> Value {
         let value = Value::new(self.slots.len());

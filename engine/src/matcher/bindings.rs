@@ -8,10 +8,17 @@ use crate::ir::{Module, OperationId, Value};
 pub(crate) type Operands = SmallVec<[Value; 4]>;
 
 /// An operation applied to all its operands: an instruction, or a node of an e-graph.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Form {
     pub(crate) operation: OperationId,
     pub(crate) operands: Operands,
+}
+
+/// A derived one would push the operands one by one.
+impl Clone for Form {
+    fn clone(&self) -> Self {
+        Form { operation: self.operation, operands: Operands::from_slice(&self.operands) }
+    }
 }
 
 impl Form {
@@ -67,10 +74,15 @@ pub(crate) struct Listed {
     pub(crate) name: Symbol,
 }
 
+/// Room for the steps of most matches.
+const USUAL_TRAIL: usize = 16;
+
 enum Undo {
     Entry,
     Listed,
-    Node(NodeId, Option<Bound>),
+    /// The node was not bound.
+    Fresh(NodeId),
+    Node(NodeId, Bound),
     Variable(VarId, Option<Datum>),
 }
 
@@ -92,7 +104,7 @@ pub(crate) struct Bindings {
 impl Bindings {
     pub(crate) fn new(rule: &Rule) -> Self {
         let (nodes, variables) = (vec![None; rule.nodes.len()], vec![None; rule.variables.len()]);
-        Self { nodes, variables, ..Self::default() }
+        Self { nodes, variables, trail: Vec::with_capacity(USUAL_TRAIL), ..Self::default() }
     }
 
     /// A copy that cannot be taken back.
@@ -164,11 +176,12 @@ impl Bindings {
         }
     }
 
-    /// Returns what the node had.
-    fn put(&mut self, node: NodeId, bound: Option<Bound>) -> Option<Bound> {
-        let old = std::mem::replace(&mut self.nodes[node.index()], bound);
-        self.trail.push(Undo::Node(node, old.clone()));
-        old
+    #[inline]
+    fn put(&mut self, node: NodeId, bound: Option<Bound>) {
+        match std::mem::replace(&mut self.nodes[node.index()], bound) {
+            None => self.trail.push(Undo::Fresh(node)),
+            Some(old) => self.trail.push(Undo::Node(node, old)),
+        }
     }
 
     /// Binds a node to one of the values of a matched list.
@@ -179,7 +192,8 @@ impl Bindings {
 
     /// Puts aside what these nodes have bound, so that the next entry of a phi can bind them.
     pub(super) fn close_entry(&mut self, phi: Value, block: Value, own: &[NodeId]) {
-        let nodes = own.iter().filter_map(|&node| Some((node, self.put(node, None)?))).collect();
+        let nodes = own.iter().filter_map(|&node| Some((node, self.get(node)?.clone()))).collect();
+        own.iter().for_each(|&node| self.unbind(node));
         self.entries.push(Entry { phi, block, nodes });
         self.trail.push(Undo::Entry);
     }
@@ -197,7 +211,7 @@ impl Bindings {
     /// Whether anything but the nodes in `own` has got another value since a mark.
     pub(super) fn has_bound_besides(&self, mark: usize, own: &[NodeId]) -> bool {
         self.trail[mark..].iter().any(|undo| match undo {
-            Undo::Node(node, _) => !own.contains(node) && self.get(*node).is_some(),
+            Undo::Fresh(node) | Undo::Node(node, _) => !own.contains(node) && self.get(*node).is_some(),
             Undo::Variable(variable, old) => self.variable(*variable) != old.as_ref(),
             Undo::Entry | Undo::Listed => false,
         })
@@ -224,12 +238,16 @@ impl Bindings {
         self.trail.len()
     }
 
+    #[inline]
     pub(crate) fn undo(&mut self, mark: usize) {
-        for undo in self.trail.drain(mark..).rev() {
+        while self.trail.len() > mark
+            && let Some(undo) = self.trail.pop()
+        {
             match undo {
                 Undo::Entry => _ = self.entries.pop(),
                 Undo::Listed => _ = self.listed.pop(),
-                Undo::Node(node, old) => self.nodes[node.index()] = old,
+                Undo::Fresh(node) => self.nodes[node.index()] = None,
+                Undo::Node(node, old) => self.nodes[node.index()] = Some(old),
                 Undo::Variable(variable, old) => self.variables[variable.index()] = old,
             }
         }

@@ -45,7 +45,7 @@ type Then<'t, 'a> = &'t mut dyn FnMut(&mut Matcher<'a>) -> bool;
 enum Deferred<'a> {
     Datum(&'a Expr, Datum),
     Number(&'a Expr, Value),
-    Name(&'a Name, &'a Expr, [dsl::Symbol; 2]),
+    Name(&'a Name, &'a Expr, [&'a dsl::Symbol; 2]),
     Annotation(&'a dsl::Annotation, Option<dsl::Setting>),
 }
 
@@ -179,6 +179,12 @@ impl<'a> Matcher<'a> {
         }
         self.attempt(&mut |this| {
             this.bindings.bind(id, Bound::One(value));
+            // These either make no choice or take back each of their own, so they need no attempt for the rest.
+            let is_simple =
+                matches!(node.kind, NodeKind::Any) || node.operation().is_some() && node.symbol().is_none();
+            if is_simple && node.ascriptions.is_empty() {
+                return this.kind(id, value, top, then);
+            }
             this.kind(id, value, top, &mut |this| {
                 this.attempt(&mut |this| {
                     let ty = this.type_of(value);
@@ -222,7 +228,8 @@ impl<'a> Matcher<'a> {
             }),
             NodeKind::Global(name) => {
                 let found = self.concrete(value).and_then(|value| module.name(value));
-                found.is_some_and(|found| self.name(name, [found, found], node.span))
+                let found = found.filter(|found| name.admits(found));
+                found.inspect(|found| self.defer_name(name, [found, found], node.span)).is_some()
             }
             // The rest are lists of operands, terms, or roots of another kind.
             _ => false,
@@ -281,15 +288,17 @@ impl<'a> Matcher<'a> {
     }
 
     /// `found` are the two names of an intrinsic, or one name twice.
-    fn name(&mut self, written: &'a Name, found: [&dsl::Symbol; 2], span: Span) -> bool {
+    fn defer_name(&mut self, written: &'a Name, found: [&'a dsl::Symbol; 2], span: Span) {
         if let Name::Computed(spelling, _) = written {
-            self.deferred.push((Deferred::Name(written, spelling, found.map(Clone::clone)), span));
+            self.deferred.push((Deferred::Name(written, spelling, found), span));
         }
-        found.iter().any(|name| written.admits(name))
     }
 
     /// Checks the parts that were deferred since there were `first` of them. A name that binds goes first.
     fn settle(&mut self, first: usize) -> bool {
+        if self.deferred.len() == first {
+            return true;
+        }
         [true, false].into_iter().all(|binds| {
             (first..self.deferred.len()).all(|index| {
                 let captures = matches!(&self.deferred[index].0, Deferred::Name(name, ..) if name.captures());

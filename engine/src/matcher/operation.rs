@@ -18,10 +18,11 @@ impl<'a> Matcher<'a> {
         let (module, span) = (self.context.module, self.rule[id].span);
         let is_root = top && value == self.root;
         if let Some(view) = self.view {
-            if let Some(form) = self.root_form.clone().filter(|_| is_root) {
-                return self.form(pattern, value, &form, span, true, then);
+            let has_head = |form: &Form| same_head(module, pattern, &module[form.operation]);
+            if is_root && let Some(form) = self.root_form.clone() {
+                return has_head(&form) && self.form(pattern, value, &form, span, true, then);
             }
-            let mut forms = (0..).map_while(|number| view.form(value, number));
+            let mut forms = (0..).map_while(|number| view.form(value, number)).filter(has_head);
             return forms.any(|form| self.form(pattern, value, &form, span, false, then));
         }
         // Where the entry does not reach, an instruction may use itself.
@@ -37,6 +38,7 @@ impl<'a> Matcher<'a> {
         }
     }
 
+    /// The form has the [head](same_head) of the pattern.
     fn form(
         &mut self,
         pattern: &'a dsl::Operation,
@@ -47,9 +49,6 @@ impl<'a> Matcher<'a> {
         then: Then<'_, 'a>,
     ) -> bool {
         let found = &self.context.module[form.operation];
-        if !same_head(self.context.module, pattern, found) {
-            return false;
-        }
         let can_swap = !self.is_all(&pattern.operands)
             && found.visible(form.operands.len()) >= 2
             && self.context.is_commutative(found);
@@ -147,7 +146,7 @@ impl<'a> Matcher<'a> {
         let (found, count) = (&module[form.operation], form.operands.len());
         let mut exchanged = super::Operands::new();
         if swapped {
-            exchanged.clone_from(&form.operands);
+            exchanged = super::Operands::from_slice(&form.operands);
             exchanged.swap(0, 1);
         }
         let operands = if swapped { &exchanged } else { &form.operands };
@@ -169,7 +168,8 @@ impl<'a> Matcher<'a> {
             Callee::Named(callee) => {
                 let mut names = module.callee_names(found);
                 let Some(own) = names.next() else { return false };
-                self.name(&callee.name, [own, names.next().unwrap_or(own)], span) && rest(self)
+                self.defer_name(&callee.name, [own, names.next().unwrap_or(own)], span);
+                rest(self)
             }
             Callee::Containing(inner) => match found.function() {
                 Some(callee) if self.callee_contains(callee, *inner) => rest(self),
@@ -198,7 +198,7 @@ impl<'a> Matcher<'a> {
                     known.values() == taken && self.attempt(&mut |this| this.list(later, left, span, then))
                 }
                 None => self.attempt(&mut |this| {
-                    this.bindings.bind(first, Bound::Many(taken.into()));
+                    this.bindings.bind(first, Bound::Many(super::Operands::from_slice(taken)));
                     this.list(later, left, span, then)
                 }),
             }

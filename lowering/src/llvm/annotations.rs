@@ -81,7 +81,7 @@ pub(super) fn read(types: &Types, value: Handle) -> Annotations {
 
 impl Reader<'_> {
     fn add(&mut self, annotation: &Annotation<'_>) {
-        let mut name = annotation.name.read();
+        let mut name = annotation.name.borrow();
         let setting = match annotation.kind {
             AnnotationKind::Present => Setting::Present,
             AnnotationKind::Number => Setting::Number(annotation.number),
@@ -94,8 +94,8 @@ impl Reader<'_> {
                 Setting::Foreign(annotation.pointer.expose_provenance() | foreign_tag(is_node, &name))
             }
             AnnotationKind::String => {
-                name = format!("\"{name}\"");
-                Setting::Text(annotation.text.read().into())
+                name = ["\"", &name, "\""].concat().into();
+                Setting::Text(annotation.text.borrow().into())
             }
         };
         let all = &mut self.annotations;

@@ -12,13 +12,17 @@ use super::{Llvm, shim};
 const PART_SIZE: (usize, usize) = (20_000, 20);
 
 impl Llvm<'_> {
-    /// The variables, the declarations, and the next groups of functions.
-    pub(super) fn import_part(&mut self) -> Module {
-        let start = Instant::now();
+    pub(super) fn import_first_part(&mut self) -> Module {
         let triple = self.live.triple();
-        let mut part =
+        let mut module =
             Module::new(Level::Llvm, triple.to_string_lossy().split('-').next().unwrap_or_default());
-        let module = &mut part;
+        self.import_part(&mut module);
+        module
+    }
+
+    /// Gives an empty module the variables, the declarations, and the next groups of functions.
+    pub(super) fn import_part(&mut self, module: &mut Module) {
+        let start = Instant::now();
         self.live.variables().for_each(|variable| _ = self.import_global(module, variable, 0));
         self.live.functions(false).for_each(|declaration| _ = self.import_function(module, declaration));
         let limit = PART_SIZE.0 + PART_SIZE.1 * module.value_count();
@@ -28,7 +32,6 @@ impl Llvm<'_> {
             group.into_iter().for_each(|function| self.import_body(module, function));
         }
         self.timings.import += start.elapsed();
-        part
     }
 
     pub(super) fn import_function(&mut self, module: &mut Module, handle: Handle) -> Value {
@@ -55,7 +58,7 @@ impl Llvm<'_> {
             let ty = module.function(function).signature.parameters[number];
             self.record_local(known.unwrap_or_else(|| module.add_argument(function, ty)), argument);
         }
-        let mut instructions = Vec::new();
+        let first = module.value_count();
         for raw in handle.blocks() {
             let block = module.add(Kind::Block, Module::LABEL);
             module.append(function, block);
@@ -65,11 +68,13 @@ impl Llvm<'_> {
                 let instruction = module.add_instruction(operation);
                 module.append(block, instruction);
                 self.record_local(instruction, raw);
-                instructions.push(instruction);
             }
         }
         let (mut handles, mut operands) = (Vec::with_capacity(8), Vec::new());
-        for instruction in instructions {
+        for instruction in (first..module.value_count()).map(Value::new) {
+            if !module.is_instruction(instruction) {
+                continue;
+            }
             self.handle(instruction).read_operands(&mut handles);
             operands.clear();
             for operand in &handles {

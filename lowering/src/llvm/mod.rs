@@ -107,7 +107,7 @@ fn with_host<T>(
     let parsed = reader::read(&context, input)?;
     let mut llvm = Llvm::new(parsed.module, parsed.is_valid, links, is_named)?;
     llvm.has_summary = parsed.has_summary;
-    let mut module = llvm.import_part();
+    let mut module = llvm.import_first_part();
     let result = work(&mut module, &mut llvm);
     if input.is_last {
         std::mem::forget((llvm, module));
@@ -125,7 +125,7 @@ pub fn borrow<T>(
 ) -> Result<T, Error> {
     live.read_rest().map_err(Error::Damaged)?;
     let mut llvm = Llvm::new(live, verifier::input(live)?, links, is_named)?;
-    let mut module = llvm.import_part();
+    let mut module = llvm.import_first_part();
     match panic::catch_unwind(AssertUnwindSafe(|| work(&mut module, &mut llvm))) {
         Ok(result) => Ok(result),
         Err(panic) => {
@@ -183,7 +183,10 @@ impl<'c> Llvm<'c> {
     }
 
     fn record(&mut self, value: Value, handle: impl Into<Option<Handle>>) {
-        if self.handles.len() <= value.index() {
+        if self.handles.len() == value.index() {
+            return self.handles.push(handle.into());
+        }
+        if self.handles.len() < value.index() {
             self.handles.resize(value.index() + 1, None);
         }
         self.handles[value.index()] = handle.into();
@@ -211,11 +214,14 @@ impl Document for Llvm<'_> {
         let start = Instant::now();
         self.verdict = self.verify_changes();
         self.timings.verify += start.elapsed();
-        (self.handles, self.globals, self.operations, self.changed, self.inlinable, self.overloads) =
-            Default::default();
+        (self.changed, self.inlinable, self.overloads) = Default::default();
+        self.handles.clear();
+        self.globals.clear();
+        self.operations.clear();
         self.accepted.clear();
         self.types = types::Types::new(self.live);
-        *module = self.import_part();
+        module.clear();
+        self.import_part(module);
         true
     }
 

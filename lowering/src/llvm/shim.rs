@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code)]
 
+use std::borrow::Cow;
 use std::ffi::c_void;
 use std::marker::PhantomData;
 
@@ -96,7 +97,16 @@ impl<'a, T: AsRef<[u8]> + ?Sized> From<&'a T> for Text<'a> {
     }
 }
 
-impl Text<'_> {
+impl<'a> Text<'a> {
+    /// [`Self::read`] without a copy.
+    pub(super) fn borrow(self) -> Cow<'a, str> {
+        if self.1 == 0 {
+            return Cow::Borrowed("");
+        }
+        // SAFETY: the shim gives text that LLVM owns, for as long as `'a`.
+        String::from_utf8_lossy(unsafe { std::slice::from_raw_parts(self.0, self.1) })
+    }
+
     pub(super) fn read(self) -> String {
         // SAFETY: the shim gives text that LLVM owns.
         unsafe { lossy(self.0, self.1) }

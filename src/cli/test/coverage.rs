@@ -35,7 +35,8 @@ impl Coverage {
             path.canonicalize().map_err(|error| Error::new(format_args!("cannot read `{name}`: {error}")))?;
         let identity = real.display().to_string();
         // The prelude is part of the binary, and is loaded with every file.
-        if library::built_in("prelude.pat").map(|prelude| prelude.text) != std::fs::read_to_string(path).ok()
+        if library::built_in("prelude.pat").map(|prelude| prelude.text)
+            != std::fs::read_to_string(path).ok().map(Into::into)
         {
             self.files.entry(identity.clone()).or_insert(File { name, rules: None });
         }
