@@ -23,11 +23,11 @@ struct Fields {
     patterns: Vec<String>,
     link: Vec<String>,
     /// Each as it is written, because `14.10` may be a version.
-    facts: Map<String, String>,
+    facts: Map<String>,
     /// The opcode table for Machine IR, in place of the one that the triple chooses.
     opcodes: Option<String>,
     /// By a match, such as `mul` or `@f`.
-    costs: Map<String, u32>,
+    costs: Map<u32>,
 }
 
 /// Every error that its methods give points into the file.

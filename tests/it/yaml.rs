@@ -279,22 +279,7 @@ fn bad_opcode_tables() {
       |
       = help: did you mean `barriers`?
     ");
-    assert_snapshot!(table("barriers: [A B]"), @r"
-    error: `A B` is no opcode; a list has commas between its names
-     --> toy.yaml:1:12
-      |
-    1 | barriers: [A B]
-      |            ^^^
-    ");
-    assert_snapshot!(table("barriers: [A,\u{a0}B]"), @r"
-    error: a no-break space (U+00A0) stands where YAML needs a plain space
-     --> toy.yaml:1:14
-      |
-    1 | barriers: [A,␣B]
-      |              ^ `␣` is a no-break space (U+00A0)
-      |
-      = help: replace it with spaces
-    ");
+    assert_eq!(table("barriers: [A,\u{a0}B]"), table("barriers: [A, B]"));
     assert_snapshot!(table("extends: amdgnc"), @r"
     error: there is no other table `amdgnc` to extend
      --> toy.yaml:1:10
@@ -310,13 +295,6 @@ fn bad_opcode_tables() {
       |
     1 | results: {two: [A]}
       |           ^^^
-    ");
-    assert_snapshot!(table("results:\n  2: [A]\n  2: [B]"), @r"
-    error: `2` is given twice
-     --> toy.yaml:3:3
-      |
-    3 |   2: [B]
-      |   ^
     ");
     assert_snapshot!(table("implicit:\n  $exec: [A]"), @r"
     error: `$exec` is neither `implicit $NAME` nor `implicit-def $NAME`

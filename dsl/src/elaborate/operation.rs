@@ -237,10 +237,6 @@ impl<'a, 's> Elaborator<'a, 's> {
             Some(given) if given.len() == count => self.operands(given, mode)?,
             Some(given) => return Err(Diagnostic::error(it.span, wrong_count(word, count, given.len()))),
         };
-        if let Some((_, second)) = it.attributes.get(1) {
-            return Err(Diagnostic::error(second.span(), "an edge has one kind")
-                .help("for either of two, write `edge[branch] | edge[lost]`"));
-        }
         let kind = it.attributes.first().map(|&(_, kind)| {
             let word = self.resolve(kind).0.syntax.word().unwrap_or_default();
             EdgeKind::WORDS.iter().find(|row| row.0 == word).map(|row| row.1).ok_or_else(|| {

@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 
-use crate::{assert_refused, check};
+use crate::check;
 
 #[test]
 fn unknown_operation() {
@@ -436,11 +436,7 @@ fn machine_opcode_without_parentheses() {
 }
 
 #[test]
-fn nothing_that_is_written_is_dropped() {
-    assert_refused(
-        "edge[branch, «lost»](_, _) => split
-         -> an edge has one kind",
-    );
+fn successors_after_a_def() {
     let message = check("def jump(%c) = br(%c)\njump(%c) to ^a [^a] => br ^a");
     assert!(message.starts_with("error: `jump` takes no successors\n --> test.pat:2:13"), "{message}");
 }

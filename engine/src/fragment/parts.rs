@@ -78,9 +78,7 @@ impl Parts {
             Some(Constant::Parts(parts)) => {
                 PartKind::Parts(self.each(context, parts.iter().copied(), true)?)
             }
-            None if is_own && !module.traits(value).contains(dsl::Traits::PURE)
-                || is_own && module.is_phi(value) =>
-            {
+            None if is_own && (!module.traits(value).contains(dsl::Traits::PURE) || module.is_phi(value)) => {
                 return Err("it builds code away from its root");
             }
             None if is_own => return self.instruction(context, value, is_earlier),

@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 use std::path::Path;
 use std::rc::Rc;
-use std::str::FromStr;
 
 use dsl::{Diagnostic, Glob, Symbol, Traits};
 use engine::machine::Typing;
@@ -14,7 +13,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::instruction::{Operand, Roles};
 use crate::Error;
-use crate::yaml::{self, Map, Part};
+use crate::yaml::{self, Part};
 
 /// The table of the opcodes that every architecture has.
 const GENERIC: &str = "generic";
@@ -59,8 +58,8 @@ struct Written {
     typed_like_operand: Vec<Pattern>,
     integer_constants: Vec<Pattern>,
     float_constants: Vec<Pattern>,
-    results: Map<ResultCount, Vec<Pattern>>,
-    implicit: Map<ImplicitKey, Vec<Pattern>>,
+    results: IndexMap<ResultCount, Vec<Pattern>>,
+    implicit: IndexMap<ImplicitKey, Vec<Pattern>>,
 }
 
 /// How code differs before instruction selection.
@@ -88,22 +87,19 @@ impl Pattern {
 
 impl<'de> Deserialize<'de> for Pattern {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        // Such a name would match nothing, in silence.
-        yaml::scalar(deserializer, |text| match text.contains(char::is_whitespace) {
-            true => Err(format!("`{text}` is no opcode; a list has commas between its names")),
-            false => Ok(Pattern(text.into())),
-        })
+        // YAML takes a no-break space after a comma for a part of the name.
+        yaml::scalar(deserializer, |text| Ok(Pattern(text.trim().into())))
     }
 }
 
 #[derive(PartialEq, Eq, Hash)]
 struct ResultCount(usize);
 
-impl FromStr for ResultCount {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        text.parse().map(ResultCount).map_err(|_| format!("`{text}` is no number of results"))
+impl<'de> Deserialize<'de> for ResultCount {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        yaml::scalar(deserializer, |text| {
+            text.parse().map(ResultCount).map_err(|_| format!("`{text}` is no number of results"))
+        })
     }
 }
 
@@ -121,15 +117,15 @@ impl ImplicitKey {
     }
 }
 
-impl FromStr for ImplicitKey {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let implicit = ImplicitKey(text.into());
-        match implicit.operand() {
-            Some(_) => Ok(implicit),
-            None => Err(format!("`{text}` is neither `implicit $NAME` nor `implicit-def $NAME`")),
-        }
+impl<'de> Deserialize<'de> for ImplicitKey {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        yaml::scalar(deserializer, |text| {
+            let implicit = ImplicitKey(text.into());
+            match implicit.operand() {
+                Some(_) => Ok(implicit),
+                None => Err(format!("`{text}` is neither `implicit $NAME` nor `implicit-def $NAME`")),
+            }
+        })
     }
 }
 
@@ -257,8 +253,8 @@ impl Table {
             (is(|it| &it.integer_constants), Typing::Integer),
             (is(|it| &it.float_constants), Typing::Float),
         ];
-        let mut results = self.layers.iter().flat_map(|layer| &layer.results.0);
-        let implicit = self.layers.iter().flat_map(|layer| &layer.implicit.0);
+        let mut results = self.layers.iter().flat_map(|layer| &layer.results);
+        let implicit = self.layers.iter().flat_map(|layer| &layer.implicit);
         let implicit: IndexMap<_, _> = implicit.filter(|(_, opcodes)| opcodes.iter().any(matches)).collect();
         Opcode {
             name: name.into(),

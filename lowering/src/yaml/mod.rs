@@ -5,10 +5,8 @@ mod locate;
 mod wording;
 
 use std::fmt::{self, Display};
-use std::hash::Hash;
 use std::marker::PhantomData;
 use std::ops::Range;
-use std::str::FromStr;
 
 use dsl::{Diagnostic, FileId, Source, Span};
 use indexmap::IndexMap;
@@ -87,7 +85,7 @@ fn parse<T: DeserializeOwned>(text: &str) -> Result<Option<T>, serde_yaml::Error
     serde_yaml::from_str(text).map_err(|error| {
         // Bad syntax further down is the likelier cause, and serde puts a repeated field at the top of its map.
         let syntax = serde_yaml::from_str::<IgnoredAny>(text).err();
-        let repeated = serde_yaml::from_str::<Map<String, IgnoredAny>>(text).err();
+        let repeated = serde_yaml::from_str::<Map<IgnoredAny>>(text).err();
         let repeated = repeated.filter(|_| error.to_string().starts_with("duplicate field"));
         syntax.or(repeated).unwrap_or(error)
     })
@@ -124,24 +122,19 @@ impl<T, F: FnOnce(&str) -> Result<T, String>> Visitor<'_> for Scalar<F> {
 }
 
 /// A map in its written order, which refuses a key that is given twice.
-pub struct Map<K, V>(pub IndexMap<K, V>);
+#[derive(Default)]
+pub struct Map<V>(pub IndexMap<String, V>);
 
-impl<K, V> Default for Map<K, V> {
-    fn default() -> Self {
-        Map(IndexMap::new())
-    }
-}
-
-impl<'de, K: FromStr<Err: Display> + Hash + Eq, V: Deserialize<'de>> Deserialize<'de> for Map<K, V> {
+impl<'de, V: Deserialize<'de>> Deserialize<'de> for Map<V> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_map(MapVisitor(PhantomData))
     }
 }
 
-struct MapVisitor<K, V>(PhantomData<Map<K, V>>);
+struct MapVisitor<V>(PhantomData<Map<V>>);
 
-impl<'de, K: FromStr<Err: Display> + Hash + Eq, V: Deserialize<'de>> Visitor<'de> for MapVisitor<K, V> {
-    type Value = Map<K, V>;
+impl<'de, V: Deserialize<'de>> Visitor<'de> for MapVisitor<V> {
+    type Value = Map<V>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a map")
@@ -150,9 +143,9 @@ impl<'de, K: FromStr<Err: Display> + Hash + Eq, V: Deserialize<'de>> Visitor<'de
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Self::Value, A::Error> {
         let mut map = IndexMap::new();
         loop {
-            let new_key = |text: &str| match text.parse::<K>() {
-                Ok(key) if map.contains_key(&key) => Err(format!("`{text}` is given twice")),
-                key => key.map_err(|why| why.to_string()),
+            let new_key = |text: &str| match map.contains_key(text) {
+                true => Err(format!("`{text}` is given twice")),
+                false => Ok(text.to_owned()),
             };
             match entries.next_key_seed(Scalar(new_key))? {
                 Some(key) => map.insert(key, entries.next_value()?),

@@ -10,6 +10,21 @@ use crate::term::{Sort, Term};
 use crate::value::{Lane, Value};
 use crate::verdict::Stop;
 
+/// What an `alloca` made.
+#[derive(Clone, Copy)]
+pub(super) struct Slot<'t> {
+    space: u32,
+    start: Term<'t>,
+    end: Term<'t>,
+}
+
+impl<'t> Slot<'t> {
+    fn overlaps(self, other: Self) -> Option<Term<'t>> {
+        let starts_before = |a: Self, b: Self| a.start.compare("bvult", b.end);
+        (self.space == other.space).then(|| starts_before(self, other) & starts_before(other, self))
+    }
+}
+
 impl<'t> Machine<'t> {
     /// Checks that `length` bytes can be accessed through a pointer. No bytes always can.
     pub(super) fn access(
@@ -92,7 +107,8 @@ impl<'t> Machine<'t> {
     /// A new object at any aligned address where it fits. One that could fit nowhere is undefined behaviour.
     pub(super) fn alloca(&mut self, it: &Instruction<'t>) -> Result<Vec<Lane<'t>>, Stop> {
         let held = it.property(Property::Type).as_type().cloned().ok_or(Stop::Impossible)?;
-        let width = self.layout.width(it.ty.address_space().ok_or(Stop::Impossible)?);
+        let space = it.ty.address_space().ok_or(Stop::Impossible)?;
+        let width = self.layout.width(space);
         let one = Lane { bits: self.terms.bits(1, width), poison: self.terms.bool(false) };
         let count = it.operands.first().map_or(one, |count| count.lanes[0]);
         let (stride, most) = (self.stride(&held)?, 1u128 << (width - 2));
@@ -114,13 +130,14 @@ impl<'t> Machine<'t> {
         let start = fits.select(wanted, wanted.like(most));
         // Other code may already hold a pointer to a slot that the match found.
         if self.side != Side::Shared {
-            let same_width = self.locals.iter().filter(|other| other.width() == width);
-            let shares = self.terms.any(same_width.map(|&other| other.equals(start)));
-            if self.side == Side::After && self.trace().has_slot {
-                self.doubt(shares, "it depends on where two stack slots lie");
-            }
-            self.trace_mut().has_slot = true;
             self.locals.push(start);
+        }
+        // Two new slots never overlap, so nothing is demanded where their choices would have them do so.
+        if self.side == Side::After {
+            let slot = Slot { space, start, end: start + size };
+            let overlaps = self.terms.any(self.new_slots.iter().filter_map(|other| other.overlaps(slot)));
+            self.undefined[0] = self.undefined[0] | overlaps;
+            self.new_slots.push(slot);
         }
         Ok(vec![Lane { bits: (start + size).above(start).above(start), poison: self.terms.bool(false) }])
     }

@@ -4,7 +4,7 @@ use dsl::{Class, Datum, Property, Type};
 
 use super::ordering::Access;
 use super::pointer::address;
-use super::{Instruction, Machine};
+use super::{Instruction, Machine, Side};
 use crate::term::Sort;
 use crate::value::{Lane, Value, either};
 use crate::verdict::{Stop, unmodelled};
@@ -53,7 +53,8 @@ impl<'t> Machine<'t> {
         self.compute_value(&self.plain(&name, vec![old.clone(), operand.clone()], &old.ty))
     }
 
-    /// A comparison with poison can go either way, and its answer is poison.
+    /// A comparison with poison can go either way, and its answer is poison. New code may count on one thing more,
+    /// as LLVM's own expansion of an `atomicrmw` does: poison that was loaded from there equals itself.
     pub(super) fn exchange(&mut self, it: &Instruction<'t>) -> Result<Vec<Lane<'t>>, Stop> {
         let [pointer, expected, new] = &it.operands[..] else { return Err(Stop::Impossible) };
         let ty: &Type = &new.ty;
@@ -63,8 +64,12 @@ impl<'t> Machine<'t> {
         let at = self.place(pointer, ty, it.alignment(), Access::Update)?;
         let (old, expected) = (self.fetch(at, ty)?.lanes[0], expected.lanes[0]);
         let number = |lane: Lane<'t>| if Class::PTR.admits(ty) { address(lane.bits) } else { lane.bits };
-        let poison = old.poison | expected.poison;
         let mut succeeds = number(old).equals(number(expected));
+        let mut poison = old.poison | expected.poison;
+        if self.side == Side::After {
+            self.doubt(old.poison, "it depends on a `cmpxchg` of memory that holds poison");
+            poison = poison & !(old.poison & expected.poison & succeeds);
+        }
         if it.property(Property::Weak) == Datum::Bool(true) {
             succeeds = succeeds & self.choose("weak", Sort::Bool);
         }

@@ -71,7 +71,6 @@ pub(crate) struct Trace<'t> {
     ordered: Vec<ordering::Ordered<'t>>,
     volatile: Vec<ordering::Volatile<'t>>,
     licensees: Vec<licences::Licensee<'t>>,
-    has_slot: bool,
 }
 
 /// One lane of an instruction that works lane by lane.
@@ -107,6 +106,7 @@ pub(crate) struct Machine<'t> {
     pub(crate) looked_at: Vec<(Address<'t>, usize)>,
     /// Where the stack slots of both sides start.
     locals: Vec<Term<'t>>,
+    new_slots: Vec<access::Slot<'t>>,
     /// When the old code has undefined behaviour, and when the new code does.
     pub(crate) undefined: [Term<'t>; 2],
     /// When control reaches the code at hand.
@@ -118,7 +118,7 @@ pub(crate) struct Machine<'t> {
 impl<'t> Machine<'t> {
     pub(crate) fn new(terms: &'t Terms, layout: Layout) -> Self {
         let (choices, doubts, reservations, causes, floats) = Default::default();
-        let (traces, reach, looked_at, locals) = Default::default();
+        let (traces, reach, looked_at, locals, new_slots) = Default::default();
         Machine {
             terms,
             layout,
@@ -133,6 +133,7 @@ impl<'t> Machine<'t> {
             checks_alignment: true,
             looked_at,
             locals,
+            new_slots,
             undefined: [terms.bool(false); 2],
             reached: terms.bool(true),
             floats,
