@@ -262,9 +262,9 @@ mod tests {
             }
             let (given, result) = (x.is(inputs[0]) & y.is(inputs[1]), values[values.len() - 1] + x);
             let Ok(Answer::Example(model)) = solver.find(given, &[result], Effort::Full) else { panic!() };
-            let translated = translate(given & result.is(model[&result].clone())).unwrap();
-            let answer = solver.find(translated, &[], Effort::Quick).unwrap();
-            assert!(!matches!(answer, Answer::Never), "{inputs:?} {steps:?}");
+            let solved = given & result.is(model[&result].clone());
+            assert!(translate(solved).is_some());
+            assert!(!solver.is_never_in_arithmetic(solved, 0..1).unwrap(), "{inputs:?} {steps:?}");
         }
     }
 }

@@ -46,6 +46,8 @@ const OPERATIONS: &[(&str, &str)] = &[
         "fneg llvm.fabs llvm.floor llvm.ceil llvm.trunc llvm.rint llvm.round llvm.roundeven llvm.nearbyint",
     ),
     ("s>s", "llvm.sqrt"),
+    ("hh>h", "frem frem"),
+    ("fn>f", "llvm.ldexp llvm.ldexp"),
     ("fff>f", "llvm.fma"),
     ("f>i", "fptosi fptoui llvm.fptosi.sat llvm.fptoui.sat"),
     ("i>f", "sitofp uitofp sitofp uitofp"),

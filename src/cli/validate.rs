@@ -100,11 +100,7 @@ impl Validator {
             let message = render.refuted(rules, place).note(format_args!("with {inputs}")).note(
                 format_args!("the old code gives {} but the new code {}", example.before, example.after),
             );
-            if count == 1 {
-                message
-            } else {
-                message.note(format_args!("{} more of its edits are refuted", count - 1))
-            }
+            if count == 1 { message } else { message.note(format_args!("{count} of its edits are refuted")) }
         });
         let messages = notes.chain(errors).collect();
         // A counterexample has the names of this module.

@@ -36,4 +36,5 @@ mod signals;
 mod test;
 mod tutorial;
 mod usage;
+mod validate;
 mod yaml;

@@ -25,41 +25,33 @@ fn compile(name: &str) -> RuleSet {
     set.unwrap_or_else(|errors| panic!("{}", errors.render(false)))
 }
 
-/// Tries each rule once, in whichever library it is first met, and returns how many are proved.
-fn prove_all(limit: u32) -> usize {
+/// Each rule counts once, in whichever library it is first met.
+#[test]
+fn no_rule_is_refuted_and_most_are_proved() {
     let names: BTreeSet<_> = std::fs::read_dir(FOLDER)
         .unwrap()
         .map(|entry| entry.unwrap().file_name().into_string().unwrap())
         .collect();
     let sets: Vec<_> = names.iter().filter(|name| name.ends_with(".pat")).map(|name| compile(name)).collect();
-    let (mut proved, mut wrong, mut seen) = (0, Vec::new(), BTreeSet::new());
+    let mut seen = BTreeSet::new();
     let items: Vec<_> =
         sets.iter().flat_map(prover::items).filter(|item| seen.insert(item.place())).collect();
-    let prover = Prover::new(limit).unwrap_or_else(|error| panic!("{error}"));
+    let (mut proved, mut assumed, mut unknown, mut wrong) = (0, 0, Vec::new(), Vec::new());
+    let prover = Prover::new(prover::DEFAULT_LIMIT).unwrap_or_else(|error| panic!("{error}"));
     let tally = |item: Item<'_>, verdict: Result<Verdict, prover::Error>| {
-        match verdict? {
+        let verdict = verdict?;
+        let line = format!("{} ({}): {verdict}", item.name(), item.place());
+        match verdict {
             Verdict::Proved(_) => proved += 1,
-            Verdict::Assumed { reason, .. } if !reason.trim().is_empty() => {}
-            Verdict::Unknown(_) => {}
-            verdict => wrong.push(format!("{} ({}): {verdict}", item.name(), item.place())),
+            Verdict::Assumed { reason, .. } if !reason.trim().is_empty() => assumed += 1,
+            Verdict::Unknown(_) => unknown.push(line),
+            _ => wrong.push(line),
         }
         Ok::<_, prover::Error>(())
     };
     prover.prove(&items, tally).unwrap();
+    println!("{proved} proved, {assumed} assumed, {} unknown:\n{}", unknown.len(), unknown.join("\n"));
     assert!(wrong.is_empty(), "mend these rules, or say with `assume` why they stay:\n{}", wrong.join("\n"));
-    proved
-}
-
-/// A small limit is enough for the narrow types, which are tried first.
-#[test]
-fn no_rule_is_refuted() {
-    let proved = prove_all(30_000);
-    assert!(proved >= 20, "only {proved} rules are proved");
-}
-
-#[test]
-#[ignore = "slow: z3 spends its whole limit on many of the floating-point rules"]
-fn no_rule_is_refuted_at_the_full_limit() {
-    let proved = prove_all(prover::DEFAULT_LIMIT);
-    assert!(proved >= 40, "only {proved} rules are proved");
+    assert!(unknown.len() * 10 <= items.len(), "more than one rule in ten is unknown");
+    assert!(proved > 2 * assumed, "too many rules are assumed");
 }

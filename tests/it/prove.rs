@@ -20,7 +20,7 @@ illegal fdiv \"no division\"
     halve: proved
     bump: refuted: with %x = i8 127, the left side gives i8 -128 but the right side i8 poison
     thaw: assumed: the target has no poison
-    mine.pat:4: unknown: it changes control flow
+    mine.pat:4: proved
     [exit 1]
     ");
     assert_snapshot!(sandbox.shell("gpufix-rewrite prove mine.pat mine.pat --rule halve"), @"halve: proved");
@@ -60,7 +60,7 @@ rule guess: @f() => @g() assume "they are the same"
     assert_snapshot!(sandbox.shell("gpufix-rewrite prove --try-assumed mine.pat"), @r"
     halve: assumed: it looks right; when tried, proved
     bump: assumed: no sum overflows; when tried, refuted: with %x = i8 127, the left side gives i8 -128 but the right side i8 poison
-    guess: assumed: they are the same; when tried, unknown: `@f` has no `model`
+    guess: assumed: they are the same; when tried, unknown: `@f` has no `model` at these types
     ");
 }
 
@@ -84,7 +84,7 @@ fn the_output_does_not_depend_on_the_jobs() {
 #[test]
 fn without_z3() {
     assert_snapshot!(Sandbox::new().shell(&format!("PATH=. '{BINARY}' prove spirv.pat")), @r"
-    error: `prove` needs the z3 solver, which is not on the PATH
+    error: proofs need the z3 solver, which is not on the PATH
        = help: install it with `apt-get install z3`, `brew install z3` or `conda install -c conda-forge z3`
     [exit 1]
     ");

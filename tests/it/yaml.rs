@@ -279,7 +279,6 @@ fn bad_opcode_tables() {
       |
       = help: did you mean `barriers`?
     ");
-    assert_eq!(table("barriers: [A,\u{a0}B]"), table("barriers: [A, B]"));
     assert_snapshot!(table("extends: amdgnc"), @r"
     error: there is no other table `amdgnc` to extend
      --> toy.yaml:1:10
@@ -303,6 +302,17 @@ fn bad_opcode_tables() {
     2 |   $exec: [A]
       |   ^^^^^
     ");
+}
+
+#[test]
+fn a_table_can_repeat_a_key_and_have_a_no_break_space_after_a_comma() {
+    let sandbox = Sandbox::new();
+    sandbox.write("gpu.yaml", "opcodes: toy.yaml\npatterns: [mine.pat]");
+    sandbox.write("toy.yaml", "pure: [A,\u{a0}B]\nresults:\n  2: [C]\n  2: [D]");
+    sandbox.write("mine.pat", "level machine\nUSE(_) => erase");
+    sandbox.write("in.mir", "name: f\nbody: |\n  bb.0:\n    %0:r = B\n    USE %0\n");
+    let rewritten = sandbox.succeed("gpufix-rewrite --target gpu.yaml in.mir");
+    assert!(!rewritten.contains("= B"), "only a pure instruction goes with its last use:\n{rewritten}");
 }
 
 #[test]

@@ -71,6 +71,11 @@ impl Usual {
                 if part.constant().is_some() { &mut named } else { &mut near }.extend(hints(part));
             });
         }
+        // It takes whole pairs of bytes, so no other odd width fits it.
+        let mut callees = form.nodes.iter().filter_map(|node| node.operation()?.exact_callee());
+        if callees.any(|name| &**name == "llvm.bswap") {
+            near.push(int(48));
+        }
         near.sort_by_key(order);
         near.dedup();
         let (near_scalars, near_others): (Vec<_>, _) =

@@ -53,8 +53,8 @@ impl<'t> Machine<'t> {
         self.compute_value(&self.plain(&name, vec![old.clone(), operand.clone()], &old.ty))
     }
 
-    /// A comparison with poison can go either way, and its answer is poison. New code may count on one thing more,
-    /// as LLVM's own expansion of an `atomicrmw` does: poison that was loaded from there equals itself.
+    /// A comparison with poison can go either way, and its answer is poison. But poison that was loaded from there
+    /// equals itself, and new code may branch on that, as LLVM's own expansion of an `atomicrmw` does.
     pub(super) fn exchange(&mut self, it: &Instruction<'t>) -> Result<Vec<Lane<'t>>, Stop> {
         let [pointer, expected, new] = &it.operands[..] else { return Err(Stop::Impossible) };
         let ty: &Type = &new.ty;
@@ -66,14 +66,16 @@ impl<'t> Machine<'t> {
         let number = |lane: Lane<'t>| if Class::PTR.admits(ty) { address(lane.bits) } else { lane.bits };
         let mut succeeds = number(old).equals(number(expected));
         let mut poison = old.poison | expected.poison;
+        let is_reread = old.poison & expected.poison & succeeds;
+        let is_open = poison & !is_reread;
         if self.side == Side::After {
             self.doubt(old.poison, "it depends on a `cmpxchg` of memory that holds poison");
-            poison = poison & !(old.poison & expected.poison & succeeds);
+            poison = is_open;
         }
         if it.property(Property::Weak) == Datum::Bool(true) {
             succeeds = succeeds & self.choose("weak", Sort::Bool);
         }
-        let succeeds = poison.select(self.choose("poisoned comparison", Sort::Bool), succeeds);
+        let succeeds = is_open.select(self.choose("poisoned comparison", Sort::Bool), succeeds);
 
         let failed = it.with(Property::Ordering, it.property(Property::Failure));
         self.note_volatile(it, Access::Update, at, self.terms.bits(self.layout.bits(ty) / 8, 64));

@@ -70,9 +70,8 @@ impl<'t> Machine<'t> {
         let (pointer, mask, vector) =
             (&operands[place], &operands[place + 1], &operands[if is_load { 2 } else { 0 }]);
         let element = vector.ty.scalar();
-        if self.layout.offset(&vector.ty, 1) != self.layout.size(element)
-            || mask.lanes.len() != vector.lanes.len()
-        {
+        let has_gaps = self.layout.offset(&vector.ty, 1) != self.layout.size(element);
+        if has_gaps && pointer.ty.lanes().is_none() || mask.lanes.len() != vector.lanes.len() {
             return crate::verdict::unmodelled(format!("a masked access of `{}` is not modelled", vector.ty));
         }
         let (stride, is_packed) = (self.stride(element)?, matches!(name, "expandload" | "compressstore"));

@@ -128,3 +128,74 @@ impl<'t> Translation<'t> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use easy_smt::Response;
+
+    use super::*;
+    use crate::solver::{Method, Script, Solver};
+    use crate::term::Terms;
+
+    const NARROW: Format = Format { exponent: 3, fraction: 2 };
+    const MIDDLE: Format = Format { exponent: 4, fraction: 3 };
+    const WIDE: Format = Format { exponent: 4, fraction: 6 };
+    /// Holds any product of two `NARROW` numbers, plus a third.
+    const EXACT: Format = Format { exponent: 5, fraction: 16 };
+
+    #[track_caller]
+    fn assert_agrees(term: Term<'_>) {
+        assert_translates_to(term, term);
+    }
+
+    /// Asks z3 for an input at which the translation differs from `wanted` in z3's own theory of floats.
+    #[track_caller]
+    fn assert_translates_to<'t>(term: Term<'t>, wanted: Term<'t>) {
+        let terms = term.terms();
+        let agrees = match term.sort() {
+            Sort::Float(format) => {
+                let bits = translate(terms.apply("fp.to_ieee_bv", Sort::Bits(format.width()), &[term]));
+                let is_same = wanted.equals(terms.apply(&format.conversion("to_fp"), term.sort(), &[bits]));
+                let is_nan = wanted.test("fp.isNaN");
+                is_nan.equals(translate(term.test("fp.isNaN"))) & (is_nan | is_same)
+            }
+            _ => wanted.equals(translate(term)),
+        };
+        let mut script = Script::default();
+        let differs = script.print(!agrees);
+        let response = Solver::new(0).check(&script, &differs, Method::Any, 0).unwrap();
+        assert_eq!(response, Response::Unsat, "{:?} at {}", term.function(), term.sort());
+    }
+
+    #[test]
+    fn small_formats_agree_with_z3_at_every_input() {
+        let terms = Terms::default();
+        let input = |format: Format| {
+            let bits = terms.variable(Sort::Bits(format.width()));
+            terms.apply(&format.conversion("to_fp"), Sort::Float(format), &[bits])
+        };
+        let convert = |name, to: Format, from| terms.apply(&to.rounding(name), Sort::Float(to), &[from]);
+        for format in [NARROW, MIDDLE] {
+            let [a, b] = [format; 2].map(input);
+            for name in ["fp.add RNE", "fp.sub RNE", "fp.mul RNE", "fp.div RNE"] {
+                assert_agrees(a.binary(name, b));
+                // An operand that was computed, or widened, has another inner form than one that was read.
+                assert_agrees(a.binary("fp.mul RNE", a).binary(name, b.unary("fp.neg")));
+                assert_agrees(convert("to_fp", WIDE, a).binary(name, convert("to_fp", WIDE, b)));
+            }
+            ["fp.sqrt RNE", "fp.neg", "fp.abs"].into_iter().for_each(|name| assert_agrees(a.unary(name)));
+            ["fp.eq", "fp.lt"].into_iter().for_each(|name| assert_agrees(a.compare(name, b)));
+            for from in [NARROW, MIDDLE, WIDE] {
+                assert_agrees(convert("to_fp", format, input(from)));
+            }
+            for name in ["to_fp", "to_fp_unsigned"] {
+                assert_agrees(convert(name, format, terms.variable(Sort::Bits(9))));
+            }
+        }
+        // z3 4.8.12's own `fp.fma` is wrong in formats this small.
+        let operands = [NARROW; 3].map(input);
+        let [a, b, c] = operands.map(|it| convert("to_fp", EXACT, it));
+        let fused = convert("to_fp", NARROW, a.binary("fp.mul RNE", b).binary("fp.add RNE", c));
+        assert_translates_to(terms.apply("fp.fma RNE", Sort::Float(NARROW), &operands), fused);
+    }
+}

@@ -21,9 +21,31 @@ use crate::term::{Sort, Term, parts};
 /// A quick try gets this fraction of the limit, or of the default limit if that is more.
 const QUICK_SHARE: u32 = 60;
 const SEEDS: u32 = 4;
+const LAZY_LIMIT: u32 = 50_000;
 
-/// z3's own choice for bit-vectors rewrites more, and can take a hundred times as long over a shift.
-const BIT_BY_BIT: &str = "(check-sat-using (then simplify propagate-values solve-eqs bit-blast sat))";
+/// How z3 goes about a question.
+#[derive(Clone, Copy)]
+enum Method {
+    /// z3's own choice for bit-vectors rewrites more, and can take a hundred times as long over a shift.
+    BitByBit,
+    /// For memory and other unknown functions. It starts soonest, but can get lost.
+    Lazy,
+    /// Whatever z3 thinks best.
+    Any,
+    /// Its core solver alone, because its other methods for integers go by the clock.
+    Integers { seed: u32 },
+}
+
+impl Method {
+    fn command(self) -> &'static str {
+        match self {
+            Method::BitByBit => "(check-sat-using (then simplify propagate-values solve-eqs bit-blast sat))",
+            Method::Lazy => "(check-sat-using (then simplify propagate-values solve-eqs smt))",
+            Method::Any => "(check-sat-using default)",
+            Method::Integers { .. } => "(check-sat)",
+        }
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Effort {
@@ -121,7 +143,15 @@ impl Solver {
         let assertion = script.print(floats::translate(formula));
         let bits = watched.iter().map(|&term| if term.sort() == Sort::Bool { term.to_bit() } else { term });
         let joined = bits.reduce(|low, high| high.above(low)).map(|it| script.print(floats::translate(it)));
-        match self.check(&script, &assertion, limit, 0)? {
+        let method = if script.has_functions { Method::Any } else { Method::BitByBit };
+        let mut response = Response::Unknown;
+        if script.has_functions {
+            response = self.check(&script, &assertion, Method::Lazy, limit.min(LAZY_LIMIT))?;
+        }
+        if response == Response::Unknown {
+            response = self.check(&script, &assertion, method, limit)?;
+        }
+        match response {
             Response::Unsat => {
                 self.impossible.insert(question);
                 Ok(Answer::Never)
@@ -147,12 +177,16 @@ impl Solver {
     }
 
     /// With products, z3 is quick or lost by luck, so more effort means other seeds, not a higher limit.
-    fn is_never_in_arithmetic(&mut self, formula: Term<'_>, seeds: Range<u32>) -> io::Result<bool> {
+    pub(crate) fn is_never_in_arithmetic(
+        &mut self,
+        formula: Term<'_>,
+        seeds: Range<u32>,
+    ) -> io::Result<bool> {
         let Some(arithmetic) = crate::arithmetic::translate(formula) else { return Ok(false) };
         let mut script = Script::default();
         let (assertion, limit) = (script.print(arithmetic), self.limit.div_ceil(QUICK_SHARE));
         for seed in seeds {
-            match self.check(&script, &assertion, limit, seed)? {
+            match self.check(&script, &assertion, Method::Integers { seed }, limit)? {
                 Response::Unknown => {}
                 response => return Ok(response == Response::Unsat),
             }
@@ -160,19 +194,27 @@ impl Solver {
         Ok(false)
     }
 
-    fn check(&mut self, script: &Script, assertion: &str, limit: u32, seed: u32) -> io::Result<Response> {
-        let assertion = &format!("(assert {assertion})");
-        self.command("(reset)")?;
-        self.command(&format!("(set-option :smt.random_seed {seed})"))?;
-        // After a `push` z3 goes straight to its core solver. Its other methods for integers go by the clock.
-        if script.has_integers {
-            self.command("(push)")?;
+    /// The question stays open until the next one, so that its model can be read.
+    fn check(
+        &mut self,
+        script: &Script,
+        assertion: &str,
+        method: Method,
+        limit: u32,
+    ) -> io::Result<Response> {
+        if self.z3.is_some() {
+            self.command("(pop)")?;
         }
+        // A reset costs more than most questions.
+        if let Method::Integers { seed } = method {
+            self.command("(reset)")?;
+            self.command(&format!("(set-option :smt.random_seed {seed})"))?;
+        }
+        self.command("(push)")?;
         script.declarations.iter().try_for_each(|declaration| self.command(declaration))?;
-        self.command(assertion)?;
+        self.command(&format!("(assert {assertion})"))?;
         self.command(&format!("(set-option :rlimit {limit})"))?;
-        let command = if script.has_integers || script.has_functions { "(check-sat)" } else { BIT_BY_BIT };
-        let response = match &*self.ask(command)? {
+        let response = match &*self.ask(method.command())? {
             "sat" => Response::Sat,
             "unsat" => Response::Unsat,
             "unknown" => Response::Unknown,

@@ -11,7 +11,6 @@ use crate::term::{Head, Sort, Term, parts};
 #[derive(Default)]
 pub(super) struct Script {
     pub(super) declarations: Vec<String>,
-    pub(super) has_integers: bool,
     pub(super) has_functions: bool,
     symbols: FxHashMap<(Head, String), String>,
 }
@@ -28,7 +27,6 @@ impl Script {
         let (mut text, mut open) = (String::new(), 0);
         let mut names: FxHashMap<Term<'_>, String> = FxHashMap::default();
         for term in parts(&[root]) {
-            self.has_integers |= term.sort() == Sort::Int;
             let mut name = match term.head() {
                 Head::Constant(value) if term.sort() == Sort::Bool => (!value.is_zero()).to_string(),
                 Head::Constant(value) if term.sort() == Sort::Int => value.to_string(),

@@ -83,7 +83,7 @@ fn loops() {
          unknown @llvm.ctlz(%x: i8, false) => sub(8, count(%x, 0: i8, ashr))
          unknown add(%x: i32, 0) => count(%x, 0: i32, sub)
          refuted add(%x: i32, 1) => count(%x, 0: i32, sub)
-         unknown add(%x: i8, 0) => loop(again()); %x
+         unknown add(%x: i8, 0) => loop(%n = 0: i8, if(icmp[eq](%n, 1), %x, again(%n)))
          proved  add(%x: i8, 4) => loop(%i = 0: i8, %a = %x, if(icmp[eq](%i, 2), %a, again(add(%i, 1), loop(%j = 0: i8, %b = %a, if(icmp[eq](%j, 2), %b, again(add(%j, 1), add(%b, 1)))))))
          proved  @llvm.memset(%p: ptr, %b, 3: i64, false) => loop(%i = 0: i64, if(icmp[ult](%i, 3), (store(%b, getelementptr[type = i8](%p, %i)); again(add(%i, 1))))); erase
          refuted @llvm.memset(%p: ptr, %b, 3: i64, false) => loop(%i = 0: i64, if(icmp[ule](%i, 3), (store(%b, getelementptr[type = i8](%p, %i)); again(add(%i, 1))))); erase",
@@ -124,5 +124,12 @@ udiv => constant_fold
 getelementptr[inbounds, type = i8](%p: ptr, ..): ptr => getelementptr(..)
 shl(%x: i8, C) => if({C == 0}, %x, shl(%x, C))"
     ), @r"
+    refuted: with %c = i1 false, the left side gives a branch to ^b but the right side a branch to ^a
+    refuted: the left side gives a return with i8 1 but the right side a return with i8 2
+    unknown: its loop may run for more than 65 rounds
+    proved; for the round trip of a value
+    proved; if LLVM does its part rightly
+    proved at i1, i5, i8, i16, i32, i64, i128; for up to 2 operands in `..`
+    proved; for C = -1, 0, 1, 2, 3
     ");
 }

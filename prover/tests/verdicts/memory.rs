@@ -82,7 +82,7 @@ fn stack_slots() {
          proved  bitcast(%x: float): i32 => %s = alloca[type = i32](); store(%x, %s); load(%s)
          refuted bitcast(%x: float): i32 => %s = alloca[type = i16](); store(%x, %s); load(%s)
          refuted add(%x: i32, 0) => %s = alloca[type = i32](); load(%s)
-         proved  getelementptr[type = i8](%p: ptr, 0) => %s = alloca[type = ptr](); store(%p, %s); load(%s)
+         proved  getelementptr[type = i8](%p: ptr, 0: i64) => %s = alloca[type = ptr](); store(%p, %s); load(%s)
          proved  select(%c: i1, %a: i8, %b) => %s = alloca[type = i8](); %t = alloca[type = i8](); store(%a, %s); store(%b, %t); load(select(freeze(%c), %s, %t))",
     );
 }

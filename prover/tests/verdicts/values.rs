@@ -212,7 +212,7 @@ fn pointers() {
          unknown inttoptr(ptrtoint(%p: ptr): i64): ptr => %p
          proved  ptrtoint(inttoptr(%i: i64): ptr): i64 => %i
          unknown icmp[eq](addrspacecast(%p: ptr addrspace(1)): ptr, null) => icmp[eq](%p, null)
-         unknown getelementptr[type = { i8, i64 }](%p: ptr, 0: i64, 1: i32) => byte(%p, 8: i64)",
+         proved  getelementptr[type = { i8, i64 }](%p: ptr, 0: i64, 1: i32) => byte(%p, 8: i64)",
     );
 }
 
@@ -333,7 +333,7 @@ fn guards_and_computed_constants() {
          proved  add(%x: i8, 0) where os < 14 => add(%x, {if(os < 14.1, 0, 1)})
          refuted add(%x: i8, 0) where os < 14.2 => add(%x, {if(os < 14.1, 0, 1)})
          proved  add(%x: i8, 0) where users(%x) == 1 => %x
-         unknown add(%x: i8, %y) where is(%y, 0) => %x
+         proved  add(%x: i8, %y) where is(%y, 0) => %x
          unknown add(%x: i8, 0) => add(%x, {module_flag("bias")})
          unknown fmul(%x: float, %c) where %c == 1.0 => %x"#,
     );
@@ -352,10 +352,10 @@ fn models_and_what_is_not_modelled() {
          refuted add(%x: i8, 0) => %q = @ratio(1, %x); %x
          unknown add(%x: i8, 0) => @endless(%x)
          unknown add(%x: i8, 0) => @other(%x)
-         unknown add(%x: i8, 0) => store(%x, null: ptr); %x
+         refuted add(%x: i8, 0) => store(%x, null: ptr); %x
          proved  add(%x = load(_), 0) => %x
          unknown add(%x: i8, @zero()) => %x
-         unknown load(%p): i8 => 0
+         refuted load(%p): i8 => 0
          unknown add(%x = sub(_, _), %x = mul(_, _)) => %x",
     );
 }
@@ -379,8 +379,8 @@ add(%x: i8, %y) where is(%y, 0) => %x
     refuted from right to left: with %x = i8 -128, the right side gives i8 -128 but the left side i8 poison
     refuted for n = 0: with %x = i8 3, the left side gives i8 3 but the right side undefined behaviour
     assumed: the target has no poison
-    unknown: it changes control flow
-    unknown: it depends on the guard `is(%y, 0)`
+    proved
+    proved
     unknown: it adds `afn` where not all of the old code had it
     ");
 }
@@ -391,7 +391,7 @@ fn a_question_past_the_limit_is_unknown() {
     assert_snapshot!(found[0], @"unknown: z3 could not finish it");
 }
 
-/// Only the root of a 16-bit float is within this limit. The last rule is wrong after two cases that are not.
+/// The root of a `double` is not within this limit. The last rule is wrong after a case that is not.
 #[test]
 fn narrower_types_that_hold_are_named() {
     let rules = "def same(%x) = fcmp[oge](@llvm.sqrt(%x), 0.0)
@@ -400,9 +400,9 @@ rule rows for T in (half, double): same(%x: T) => fcmp[oge](%x, 0.0)
 rule later for least in (0.0, 1.0): same(%x) => fcmp[oge](%x, least)";
     let found: Vec<_> = verdicts(rules, 100_000).iter().map(Verdict::to_string).collect();
     assert_snapshot!(found.join("\n"), @r"
-    unknown: z3 could not finish it at float; it holds at half, bfloat
+    unknown: z3 could not finish it at double; it holds at half, bfloat, float
     unknown: z3 could not finish it for T = double; it holds for T = half
-    refuted for least = 1.0: with %x = half -0.0, the left side gives i1 true but the right side i1 false
+    refuted for least = 1.0: with %x = half 0.0003070831298828125, the left side gives i1 true but the right side i1 false
     ");
 }
 
@@ -424,8 +424,8 @@ fn sequences_and_branches() {
          refuted add(%a: i8, 0) => if(icmp[eq](%a, 0), add(%a, 1)); %a
          refuted add(%a: i8, %b) => if(false, @llvm.abs(%a, trunc(%b)), add(%a, %b))
          unknown add(%a: i8, 0) => if(trunc(undef: i8), %a, %a)
-         unknown add(%a: i8, 0) => if(freeze(icmp[eq](%a, 0)), unreachable, %a)
-         unknown add(%a: i8, 0) => if(freeze(icmp[eq](%a, 0)), store(%a, null: ptr)); %a",
+         refuted add(%a: i8, 0) => if(freeze(icmp[eq](%a, 0)), unreachable, %a)
+         refuted add(%a: i8, 0) => if(freeze(icmp[eq](%a, 0)), store(%a, null: ptr)); %a",
     );
     assert_snapshot!(said(
         "udiv(%a: i8, %b) => if(icmp[eq](%b, 1), freeze(%a), udiv(%a, 1)); udiv(%a, freeze(%b))
@@ -453,31 +453,27 @@ fn lists_and_static_conditions_are_written_out_for_each_type() {
          refuted @llvm.vector.reduce.or(%v: <N x _>) => fold(or, (lane(%v, k) for k in range(0, 2)))
          refuted add(%a: i8, %b) => fold(sub, (%a, %b))
          proved  insertvalue[indices = 1](%s: { i8, i16 }, %x) => assemble(extractvalue[indices = 0](%s), %x)
-         unknown add(%a: i8, 0) => if({is_odd}, 0, %a)
-         unknown add(%a: i8, 0) => if({!is_odd}, %a, 0)
-         unknown add(%a: i8, C) => if({C == 0}, 0, add(%a, C))
+         refuted add(%a: i8, 0) => if({is_odd}, 0, %a)
+         refuted add(%a: i8, 0) => if({!is_odd}, %a, 0)
+         refuted add(%a: i8, C) => if({C == 0}, 0, add(%a, C))
          unknown add(%a: i8, %b) => if({constant(%b)}, 0, add(%a, %b))
-         unknown add(%a: T, 0) => if({size(T) == 1}, 0, %a)
-         unknown add(..%rest): i8 => fold(add, ..%rest)",
+         refuted add(%a: T, 0) => if({size(T) == 1}, 0, %a)
+         proved  add(..%rest): i8 => fold(add, ..%rest)",
     );
 }
 
 /// Each rule here would be proved or refuted if its new part were ignored.
 #[test]
-fn what_is_not_modelled_is_unknown() {
+fn what_is_sampled_or_not_modelled() {
     check(
         r#"fact word: type = i32
-         unknown freeze(%a: i8) => loop(%x = %a, if(icmp[eq](%x, 0), %a, again(%x)))
-         unknown add(phi(0), %a: i8) => %a
-         unknown @llvm.smax(%a: i8, %b) => @llvm.smax[result[noundef]](%a, %b)
          unknown @llvm.smax[!range](%a: i8, %b) => %a
          unknown @llvm.smax.{Suffix}(%a, %b) where Suffix == "i8" => %a
-         unknown shufflevector[mask = K](%a: <2 x i8>, %b) => shufflevector[mask = (k for k in K)](%a, %b)
+         proved  shufflevector[mask = K](%a: <2 x i8>, %b) => shufflevector[mask = (k for k in K)](%a, %b)
          unknown shl(%a: word, 8) => %a
          unknown add(%a: T, 1) where size(T) == 3 => %a
-         unknown add(%a: T, 1) => add(%a, {alignment(T)})
+         refuted add(%a: T, 1) => add(%a, {alignment(T)})
          unknown add(%a: i8, 1) where length(frames) > 9 => %a
-         unknown udiv => constant_fold
          proved  rule same once: add(%a: i8, %a) => mul(%a, 2)
          proved  add(%a: i8, %a) => if({1 > 0}, mul(%a, 2), %a)
          proved  add(%a: i8, %a) => %two = mul(%a, 2); add(%two, {bits(%two) - 8})
