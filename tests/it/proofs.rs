@@ -27,6 +27,7 @@ fn compile(name: &str) -> RuleSet {
 
 /// Each rule counts once, in whichever library it is first met.
 #[test]
+#[ignore = "takes minutes; CI runs it"]
 fn no_rule_is_refuted_and_most_are_proved() {
     let names: BTreeSet<_> = std::fs::read_dir(FOLDER)
         .unwrap()

@@ -45,6 +45,7 @@ struct Coordinates {
 
 pub(crate) fn run(item: Item<'_>, solver: &mut Solver) -> io::Result<Verdict> {
     let mut trial = Trial::default();
+    solver.start_rule();
     for rule in item.instances {
         if let Some(example) = trial.instance(item, rule, solver)? {
             return Ok(Verdict::Refuted(example));
@@ -97,14 +98,19 @@ impl Trial {
                 }
             };
             let counted = self.held.len() + self.undecided.len();
-            for case in &cases {
+            for (index, case) in cases.iter().enumerate() {
                 for &converse in directions {
                     let at = Coordinates::new(rule, &case.chosen);
                     if self.is_hopeless(&at) {
                         self.undecided.push(at);
                         break;
                     }
-                    match self.case(case, converse, solver)? {
+                    // Past the budget, a row or an alternative gets only its first case, where most mistakes show.
+                    let outcome = match index > 0 && solver.is_rule_over_budget() {
+                        true => Outcome::Unfinished,
+                        false => self.case(case, converse, solver)?,
+                    };
+                    match outcome {
                         Outcome::Impossible => break,
                         Outcome::Holds => self.held.push(at),
                         Outcome::Fails(example) => return Ok(Some(example)),

@@ -22,6 +22,10 @@ use crate::term::{Sort, Term, parts};
 const QUICK_SHARE: u32 = 60;
 const SEEDS: u32 = 4;
 const LAZY_LIMIT: u32 = 50_000;
+/// One rule gets this multiple of the limit, or of the default limit if that is more.
+const LIMITS_PER_RULE: u64 = 5;
+/// About what it costs to write a question and have it read, which z3 does not count.
+const STEPS_TO_ASK: u64 = 50_000;
 
 /// How z3 goes about a question.
 #[derive(Clone, Copy)]
@@ -66,6 +70,8 @@ pub(crate) struct Solver {
     /// Started by the first question. Many rules have none.
     z3: Option<Context>,
     limit: u32,
+    /// z3's steps since [`Self::start_rule`].
+    spent: u64,
     /// The questions answered with `Never`. Lanes and table rows often ask the same one.
     impossible: FxHashSet<String>,
     /// The questions that z3 gave up on, and how hard it tried.
@@ -78,7 +84,15 @@ pub(crate) fn start() -> io::Result<Context> {
 
 impl Solver {
     pub(crate) fn new(limit: u32) -> Self {
-        Solver { z3: None, limit, impossible: FxHashSet::default(), too_hard: FxHashSet::default() }
+        Solver { z3: None, limit, spent: 0, impossible: FxHashSet::default(), too_hard: FxHashSet::default() }
+    }
+
+    pub(crate) fn start_rule(&mut self) {
+        self.spent = 0;
+    }
+
+    pub(crate) fn is_rule_over_budget(&self) -> bool {
+        self.spent > LIMITS_PER_RULE * u64::from(self.limit.max(DEFAULT_LIMIT))
     }
 
     fn z3(&mut self) -> io::Result<&mut Context> {
@@ -213,6 +227,7 @@ impl Solver {
         self.command("(push)")?;
         script.declarations.iter().try_for_each(|declaration| self.command(declaration))?;
         self.command(&format!("(assert {assertion})"))?;
+        let before = self.steps()?;
         self.command(&format!("(set-option :rlimit {limit})"))?;
         let response = match &*self.ask(method.command())? {
             "sat" => Response::Sat,
@@ -224,7 +239,15 @@ impl Solver {
             reply => return Err(io::Error::other(reply)),
         };
         self.command("(set-option :rlimit 0)")?;
+        self.spent += u64::from(self.steps()?.wrapping_sub(before)) + STEPS_TO_ASK;
         Ok(response)
+    }
+
+    /// z3's count of its steps. Some versions keep 32 bits of it.
+    fn steps(&mut self) -> io::Result<u32> {
+        let reply = self.ask("(get-info :rlimit)")?;
+        let count = reply.trim_matches(|it: char| !it.is_ascii_digit()).parse::<u64>();
+        count.map(|count| count as u32).map_err(|_| io::Error::other(reply))
     }
 
     fn ask(&mut self, text: &str) -> io::Result<String> {
