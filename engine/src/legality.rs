@@ -119,6 +119,9 @@ impl Legality {
                 if module.operation_id(instruction).is_some_and(|it| self.index.concerns(context, it)) {
                     self.value(context, function, instruction, None, instruction);
                 }
+                if self.index.heads.wildcards.is_empty() {
+                    continue;
+                }
                 // A constant is reported at its first user, unless that gives a value of the same type.
                 for operand in module.operands(instruction) {
                     if matches!(

@@ -166,9 +166,17 @@ impl Graph {
 
 /// A graph that is not changing, laid out for the matcher, which asks about each class many times.
 pub(super) struct Snapshot {
-    /// By id, with the class's constant and its place in `forms`.
-    classes: Vec<Option<(TypeId, Option<Value>, Range<usize>)>>,
+    /// By id.
+    classes: Vec<Option<Class>>,
     forms: Vec<Form>,
+}
+
+#[derive(Clone)]
+struct Class {
+    ty: TypeId,
+    constant: Option<Value>,
+    /// Its place among the forms of the snapshot.
+    forms: Range<usize>,
 }
 
 impl Snapshot {
@@ -179,27 +187,31 @@ impl Snapshot {
             let (value, first) = (as_value(class.id), forms.len());
             forms.extend(class.iter().filter_map(Node::form));
             classes.resize(classes.len().max(value.index() + 1), None);
-            classes[value.index()] = Some((graph.type_id(value), graph.value(value), first..forms.len()));
+            classes[value.index()] = Some(Class {
+                ty: graph.type_id(value),
+                constant: graph.value(value),
+                forms: first..forms.len(),
+            });
         }
         Snapshot { classes, forms }
     }
 
-    fn class(&self, class: Value) -> &(TypeId, Option<Value>, Range<usize>) {
+    fn class(&self, class: Value) -> &Class {
         self.classes[class.index()].as_ref().expect("the class is canonical")
     }
 }
 
 impl View for Snapshot {
     fn type_id(&self, class: Value) -> TypeId {
-        self.class(class).0
+        self.class(class).ty
     }
 
     fn value(&self, class: Value) -> Option<Value> {
-        self.class(class).1
+        self.class(class).constant
     }
 
     fn form(&self, class: Value, number: usize) -> Option<Form> {
-        self.forms[self.class(class).2.clone()].get(number).cloned()
+        self.forms[self.class(class).forms.clone()].get(number).cloned()
     }
 
     fn exact_flags(&self) -> bool {

@@ -10,6 +10,7 @@ mod graph;
 mod price;
 mod region;
 mod saturate;
+mod search;
 mod sides;
 
 use std::rc::Rc;
@@ -86,7 +87,7 @@ impl Equalities {
         flag_sets.truncate(MAX_FLAG_SETS);
         let sees_numbers =
             index.rules().iter().chain(prices.rules()).any(|&id| sees_numbers(&program.rules[id]));
-        let collapses = index.rules().iter().any(|&id| saturate::size(&program.rules[id]) == 0);
+        let collapses = index.rules().iter().any(|&id| search::size(&program.rules[id]) == 0);
         let only_rearranges = !collapses && !sees_numbers && prices.is_flat();
         let (mentioned, findings) = Default::default();
         *self = Equalities {
@@ -107,13 +108,13 @@ impl Equalities {
 
     /// Tries each instruction of a function as a root, users first.
     pub(crate) fn improve(&mut self, rewriter: &mut Rewriter<'_>, function: Value) -> Result<(), Error> {
-        let (context, module) = (rewriter.context(), rewriter.module());
+        let (context, module, is_empty) = (rewriter.context(), rewriter.module(), self.is_empty());
         let mut is_root = |value| {
             module.operation_id(value).is_some_and(|id| {
                 self.index.concerns(context, id) && !module[id].is_terminator() && module[id].op != Op::Phi
             })
         };
-        if !module.instructions(function).any(&mut is_root) {
+        if is_empty || !module.instructions(function).any(&mut is_root) {
             return Ok(());
         }
         let order = Order::new(module, function);

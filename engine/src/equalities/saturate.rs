@@ -1,21 +1,20 @@
 //! Applies equalities to the e-graph of a region until it is saturated or its budget is spent.
 
 use std::collections::hash_map;
-use std::hash::{Hash, Hasher};
 
-use dsl::{Op, Rule, RuleId, RuleKind};
+use dsl::{Op, RuleId, RuleKind};
 use egg::Id;
-use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Equalities;
-use super::graph::{Ancestry, Graph, Head, Node, Snapshot, as_class, as_value};
+use super::graph::{Ancestry, Graph, Head, Node, as_class, as_value};
 use super::region::{Entry, is_movable};
+use super::search::{Match, Search, growth, sites};
 use super::sides::{self, Side, Sides, Situation};
 use crate::build::Builder;
-use crate::index::Index;
 use crate::ir::{Module, Value};
 use crate::ledger::Failure;
-use crate::matcher::{Bindings, Bound, Form, Matcher};
+use crate::matcher::{Bindings, Form};
 use crate::outcome::Budget;
 use crate::plan::{Plan, Ref};
 use crate::planner;
@@ -28,16 +27,6 @@ use crate::rewriter::Rewriter;
 const NODES_EACH: usize = 50;
 const MAX_NODES: usize = 250;
 const MAX_ITERATIONS: usize = 16;
-
-struct Match {
-    rule: RuleId,
-    class: Id,
-    form: Form,
-    bindings: Bindings,
-    ancestry: Ancestry,
-    /// A hash of the rule and of what it bound.
-    key: u64,
-}
 
 pub(super) fn saturate(
     Equalities { index, prices, only_rearranges, .. }: &mut Equalities,
@@ -53,20 +42,32 @@ pub(super) fn saturate(
         return Graph::new(rewriter.module(), entries);
     };
     let is_sparing = *only_rearranges && !prices.may_be_illegal(rewriter.context(), original);
-    // One legal instruction can then only give way to a value that is there already.
-    let iterations = if is_sparing && owned == 1 { 1 } else { MAX_ITERATIONS };
     let mut graph = Graph::new(rewriter.module(), entries);
+    // One legal instruction can then only give way to a value that is there already, which no other form of what it
+    // is made of can show.
+    let (iterations, idle) = match is_sparing && owned == 1 {
+        true => (1, below_root(&graph, entries)),
+        false => (MAX_ITERATIONS, Vec::new()),
+    };
     let (mut applied, mut sides) = (FxHashSet::default(), Sides::default());
     for iteration in 1..=iterations {
         let is_full = graph.classes.total_size() >= budget;
-        let room = |rule: &Rule| if is_full && growth(rule) > 0 { 0 } else { budget };
-        let mut matches = search(index, rewriter.context(), function, &graph, &applied, is_sparing, room);
-        matches.sort_by_cached_key(|found| growth(&rules[found.rule]));
         let most_nodes = if is_full { 2 * budget } else { budget };
-        let mut changed = false;
-        for found in matches {
-            if graph.classes.total_size() < most_nodes && applied.insert(found.key) {
-                changed |= apply(&mut graph, &mut sides, rewriter, found, root);
+        let (search, mut changed) = (Search::new(&graph, function), false);
+        // How many more matches each direction may have in this iteration.
+        let mut rooms = FxHashMap::<RuleId, usize>::default();
+        for site in sites(index, rewriter.context(), &graph, is_sparing) {
+            if graph.classes.total_size() >= most_nodes || is_full && growth(&rules[site.rule]) > 0 {
+                break;
+            }
+            let room = rooms.entry(site.rule).or_insert(budget);
+            if *room == 0 || idle.contains(&site.class) {
+                continue;
+            }
+            for found in search.matches(rewriter.context(), &site, &applied, room) {
+                if graph.classes.total_size() < most_nodes && applied.insert(found.key) {
+                    changed |= apply(&mut graph, &mut sides, rewriter, found, root);
+                }
             }
         }
         graph.rebuild();
@@ -82,84 +83,17 @@ pub(super) fn saturate(
     graph
 }
 
-/// How many operations the new side has.
-pub(super) fn size(rule: &Rule) -> usize {
-    rule.terms().iter().filter(|node| node.operation().is_some()).count()
-}
-
-/// How many more operations the new side has than the matched one.
-fn growth(rule: &Rule) -> i64 {
-    size(rule) as i64 - i64::from(rule.specificity.operations)
-}
-
-/// The matches that have not been applied yet, at most `room` of each direction. A sparing search
-/// seeks no other form of a value that is free anyway.
-fn search(
-    index: &mut Index,
-    context: Context<'_>,
-    function: Value,
-    graph: &Graph,
-    applied: &FxHashSet<u64>,
-    is_sparing: bool,
-    room: impl Fn(&Rule) -> usize,
-) -> Vec<Match> {
-    let (mut matches, view) = (Vec::new(), Snapshot::new(graph));
-    let mut rooms = FxHashMap::<RuleId, usize>::default();
-    let ancestries: FxHashMap<_, _> =
-        graph.classes.classes().map(|class| (as_value(class.id), graph.class_ancestry(class.id))).collect();
-    let classes = graph
-        .classes
-        .classes()
-        .filter(|class| !is_sparing || class.iter().all(|it| matches!(it.head, Head::Apply(_))));
-    for (class, node) in classes.flat_map(|class| class.iter().map(|node| (class.id, node))) {
-        let Some(form) = node.form() else { continue };
-        let own_ancestry = graph.ancestry(node);
-        for rule in index.for_operation(context, form.operation) {
-            let room = rooms.entry(rule).or_insert_with(|| room(&context.program.rules[rule]));
-            if *room == 0 {
-                continue;
-            }
-            let matcher = Matcher::new(context, rule, function, as_value(class));
-            matcher.in_view(Some(&view), Some(form.clone())).each(&mut |matcher| {
-                let bindings = &matcher.bindings;
-                let key = key(rule, &form, bindings);
-                if !applied.contains(&key) {
-                    let bound = bindings.nodes().iter().filter_map(|bound| match bound {
-                        Some(Bound::One(value)) => ancestries.get(value).copied(),
-                        _ => None,
-                    });
-                    let mut ancestry = Ancestry::from_slice(own_ancestry);
-                    for &earlier in bound.flatten().chain([&rule]) {
-                        if !ancestry.contains(&earlier) {
-                            ancestry.push(earlier);
-                        }
-                    }
-                    matches.push(Match {
-                        rule,
-                        class,
-                        form: form.clone(),
-                        bindings: bindings.kept(),
-                        ancestry,
-                        key,
-                    });
-                    *room -= 1;
-                }
-                *room == 0
-            });
+/// The classes of the entries that the root is made of.
+fn below_root(graph: &Graph, entries: &[Entry]) -> Vec<Id> {
+    let mut below = Vec::new();
+    for (index, entry) in entries.iter().enumerate().rev() {
+        if let Entry::Instruction { operands, .. } = entry
+            && (index == entries.len() - 1 || below.contains(&index))
+        {
+            below.extend_from_slice(operands);
         }
     }
-    matches
-}
-
-fn key(rule: RuleId, form: &Form, bindings: &Bindings) -> u64 {
-    let mut hasher = FxHasher::default();
-    (rule, form.operation, bindings.variables()).hash(&mut hasher);
-    for (node, bound) in bindings.nodes().iter().enumerate() {
-        if let Some(bound) = bound {
-            (node, bound).hash(&mut hasher);
-        }
-    }
-    hasher.finish()
+    below.into_iter().map(|index| graph.entry(index).0).collect()
 }
 
 /// Returns whether the e-graph changed. A direction that cannot be built here is left out.
