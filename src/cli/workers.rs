@@ -1,9 +1,9 @@
 //! Shares numbered tasks among copies of this process, so that a crash costs one task and no more.
 //!
-//! The parent sends a worker one number at a time. The worker answers with [`DONE`], and with the length and the JSON
-//! of its receipt. If it crashes, it sends bare text instead and ends.
+//! The parent sends a worker the numbers of its tasks. The worker answers each with [`DONE`], and with the length and
+//! the JSON of its receipt. If it crashes, it sends bare text instead and ends.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::io::{self, Read, Write};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
@@ -15,6 +15,8 @@ use rustix::event::{PollFd, PollFlags, poll};
 use super::task::Receipt;
 
 const DONE: u8 = 0;
+/// With a second task in hand, a worker need not sleep while its answer is read.
+const TASKS_AT_A_TIME: usize = 2;
 
 type Perform<'a> = &'a mut dyn FnMut(usize) -> Receipt;
 
@@ -31,7 +33,8 @@ pub(super) enum Fate {
 struct Worker {
     channel: UnixStream,
     process: Child,
-    task: usize,
+    /// Those that it has not answered, in order.
+    tasks: Vec<usize>,
 }
 
 /// Calls `report` for each task in order.
@@ -42,32 +45,39 @@ pub(super) fn share(
     mut report: impl FnMut(usize, Fate),
 ) -> io::Result<()> {
     let mut workers = Vec::new();
-    let mut waiting = 0..count;
+    let mut waiting: VecDeque<_> = (0..count).collect();
     let mut finished = BTreeMap::new();
     let mut reported = 0;
     while reported < count {
         while workers.len() < jobs
-            && let Some(task) = waiting.next()
+            && let Some(task) = waiting.pop_front()
         {
             let worker = start(&mut workers, task, perform)?;
             workers.push(worker);
         }
-        let mut worker = workers.remove(first_ready(&workers)?);
-        let task = worker.task;
-        match receive(&mut worker.channel) {
-            Some(fate) => {
-                if matches!(fate, Fate::Done(_))
-                    && let Some(next) = waiting.next()
-                {
-                    worker.assign(next);
-                    workers.push(worker);
-                }
-                finished.insert(task, fate);
-            }
-            None => {
-                finished.insert(task, Fate::Lost(worker.wait()?));
+        for worker in &mut workers {
+            // The last tasks go to whichever worker is free first.
+            let wanted = if waiting.len() > jobs { TASKS_AT_A_TIME } else { 1 };
+            while worker.tasks.len() < wanted
+                && let Some(task) = waiting.pop_front()
+            {
+                worker.assign(task);
             }
         }
+        workers.retain(|worker| !worker.tasks.is_empty());
+        let mut worker = workers.remove(first_ready(&workers)?);
+        let task = worker.tasks.remove(0);
+        let fate = match receive(&mut worker.channel) {
+            Some(done @ Fate::Done(_)) => {
+                workers.push(worker);
+                done
+            }
+            last_word => {
+                worker.tasks.iter().rev().for_each(|&untried| waiting.push_front(untried));
+                last_word.map_or_else(|| worker.wait().map(Fate::Lost), Ok)?
+            }
+        };
+        finished.insert(task, fate);
         while let Some(fate) = finished.remove(&reported) {
             report(reported, fate);
             reported += 1;
@@ -78,7 +88,7 @@ pub(super) fn share(
 
 impl Worker {
     fn assign(&mut self, task: usize) {
-        self.task = task;
+        self.tasks.push(task);
         // A worker that has gone shows when its answer is read.
         let _ = self.channel.write_all(&task.to_ne_bytes());
     }
@@ -99,7 +109,7 @@ fn start(others: &mut Vec<Worker>, task: usize, perform: Perform<'_>) -> io::Res
         let _ = serve(&theirs, task, perform);
         std::process::exit(0);
     };
-    Ok(Worker { channel: ours, process, task })
+    Ok(Worker { channel: ours, process, tasks: vec![task] })
 }
 
 fn serve(mut channel: &UnixStream, mut task: usize, perform: Perform<'_>) -> io::Result<()> {
