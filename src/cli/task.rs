@@ -64,9 +64,6 @@ impl Task<'_> {
         let name = self.name();
         let bytes = self.read().map_err(|error| Error::new(format_args!("cannot read `{name}`: {error}")))?;
         let is_last = args.out_dir.is_none();
-        if is_last {
-            lowering::process::expect_input(bytes.len());
-        }
         let run = rewriter.run(Job {
             input: Input { name: &name, bytes: &bytes, is_last },
             facts: &rewriter.facts,

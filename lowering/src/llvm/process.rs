@@ -121,26 +121,6 @@ fn exit(more: &[&[u8]]) -> ! {
     unsafe { libc::_exit(1) }
 }
 
-/// Puts the heap that a large input will need on huge pages. LLVM walks its module several times, and
-/// this spares it most of its page faults and many misses of the TLB.
-pub fn expect_input(bytes: usize) {
-    /// A module in memory is some twenty times its bitcode.
-    const GROWTH: usize = 24;
-    const LARGE: std::ops::Range<usize> = 1 << 20..1 << 25;
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    if LARGE.contains(&bytes) {
-        // SAFETY: these only tune the allocator and advise the kernel; no content changes.
-        unsafe {
-            // The heap grows by the padding when it is next too small, and stays that size.
-            libc::mallopt(libc::M_TOP_PAD, (bytes * GROWTH) as c_int);
-            libc::mallopt(libc::M_MMAP_THRESHOLD, LARGE.end as c_int);
-            let start = libc::sbrk(0);
-            libc::free(std::hint::black_box(libc::malloc(LARGE.start * 4)));
-            libc::madvise(start, libc::sbrk(0).addr() - start.addr(), libc::MADV_HUGEPAGE);
-        }
-    }
-}
-
 /// A copy of this process. Dropping it waits for it to end.
 pub struct Child(libc::pid_t);
 
