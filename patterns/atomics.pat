@@ -43,12 +43,12 @@ def atomic_put(%word, %shift, %v, T) = if({atomic_narrow(T)},
 def atomic_extreme(Op) = if(one_of(Op, (max, min)), "s" + Op, if(one_of(Op, (fmax, fmin)), replace(Op + "num", "f", ""), replace(Op, "f", "")))
 def atomic_update(Op, %old, %v) =
   if({Op == xchg}, %v, if({Op == add}, add(%old, %v), if({Op == sub}, sub(%old, %v),
-  if({Op == and}, and(%old, %v), if({Op == or}, or(%old, %v), if({Op == xor}, xor(%old, %v),
-  if({Op == nand}, xor(and(%old, %v), -1), if({Op == fadd}, fadd(%old, %v), if({Op == fsub}, fsub(%old, %v),
-  if({Op == uinc_wrap}, select(icmp[uge](%old, %v), 0, add(%old, 1)),
-  if({Op == udec_wrap}, select(or(icmp[eq](%old, 0), icmp[ugt](%old, %v)), %v, sub(%old, 1)),
-  if({Op == usub_cond}, select(icmp[uge](%old, %v), sub(%old, %v), %old),
-  if({Op == usub_sat}, @llvm.usub.sat(%old, %v), @llvm.{atomic_extreme(Op)}(%old, %v))))))))))))))
+    if({Op == and}, and(%old, %v), if({Op == or}, or(%old, %v), if({Op == xor}, xor(%old, %v),
+    if({Op == nand}, xor(and(%old, %v), -1), if({Op == fadd}, fadd(%old, %v), if({Op == fsub}, fsub(%old, %v),
+    if({Op == uinc_wrap}, select(icmp[uge](%old, %v), 0, add(%old, 1)),
+    if({Op == udec_wrap}, select(or(icmp[eq](%old, 0), icmp[ugt](%old, %v)), %v, sub(%old, 1)),
+    if({Op == usub_cond}, select(icmp[uge](%old, %v), sub(%old, %v), %old),
+    if({Op == usub_sat}, @llvm.usub.sat(%old, %v), @llvm.{atomic_extreme(Op)}(%old, %v))))))))))))))
 
 # Atomics are undefined on a thread's own memory and on constants. No other thread writes there, so a plain load serves.
 rule private_load: load[atomic, volatile = _](_: ptr addrspace(A)) where A == private_space || A == constant_space
@@ -67,10 +67,10 @@ rule private_update: atomicrmw[operation = Op, volatile = V, align = L](%p: ptr 
 # A `cmpxchg` of a thread's own memory is undefined, so it loads, compares and stores.
 # Error: LLVM ERROR: Cannot select: i32,ch = AtomicCmpSwap<(load store monotonic monotonic (s32) on %ir.p, addrspace 5)>
 rule private_cmpxchg: cmpxchg[volatile = V, align = L](%p: ptr addrspace(A), %expected: T, %new) where A == private_space =>
-    %old = load[volatile = V, align = L](%p): T;
-    %same = freeze(icmp[eq](%old, %expected));
-    if(%same, store[volatile = V, align = L](%new, %p));
-    assemble(%old, %same)
+  %old = load[volatile = V, align = L](%p): T;
+  %same = freeze(icmp[eq](%old, %expected));
+  if(%same, store[volatile = V, align = L](%new, %p));
+  assemble(%old, %same)
   assume "no other thread writes to this address space"
 
 # An atomic load of a type that the device's atomics lack reads the integer word that holds it.

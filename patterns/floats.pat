@@ -117,19 +117,19 @@ rule bfloat_extend: fpext((%x: bfloats): T): U where !has_bfloat && usable_float
 
 # The device has no `bfloat`, so the upper half of a `float` is rounded to even by hand. A NaN would carry over.
 rule bfloat_round: fptrunc(%wide: T): bfloats where !has_bfloat && bits(T) == 32 =>
-    %x = freeze(%wide);
-    %bits = float_bits(%x);
-    %rounded = add(%bits, add(and(lshr(%bits, 16), 1), 0x7fff));
-    bitcast(trunc(lshr(select(fcmp[uno](%x, %x), or(%bits, {quiet_mask(T)}), %rounded), 16)): {like(T, i16)})
+  %x = freeze(%wide);
+  %bits = float_bits(%x);
+  %rounded = add(%bits, add(and(lshr(%bits, 16), 1), 0x7fff));
+  bitcast(trunc(lshr(select(fcmp[uno](%x, %x), or(%bits, {quiet_mask(T)}), %rounded), 16)): {like(T, i16)})
 
 # The device has no `bfloat`. A `double` goes by way of the odd one of its two neighbours in `float`, which is
 # never a tie.
 rule bfloat_round_twice: fptrunc(%wide: T): bfloats where !has_bfloat && bits(T) == 64 && usable_float(T) =>
-    %x = freeze(%wide);
-    %near = fptrunc(%x): {like(T, float)};
-    %back = fpext(%near): T;
-    %inward = sub(float_bits(%near), zext(fcmp[ogt](@llvm.fabs(%back), @llvm.fabs(%x))));
-    fptrunc(bitcast(or(%inward, zext(fcmp[one](%back, %x)))): {like(T, float)})
+  %x = freeze(%wide);
+  %near = fptrunc(%x): {like(T, float)};
+  %back = fpext(%near): T;
+  %inward = sub(float_bits(%near), zext(fcmp[ogt](@llvm.fabs(%back), @llvm.fabs(%x))));
+  fptrunc(bitcast(or(%inward, zext(fcmp[one](%back, %x)))): {like(T, float)})
 
 def lacks_cast(I) = !has_wide_casts && bits(I) > 64
 def too_many_digits(I, T) = usable_float(T) && (lacks_cast(I) || bits(I) > exponent_bias(at_least_float(T)) + 1 ||
@@ -143,17 +143,17 @@ rule bfloat_from_integer for op in (sitofp, uitofp): (op(%n: I): bfloats): T whe
 # digits are converted and scaled, and the last of them is set if any below is, so that only one rounding counts.
 # Error: LLVM ERROR: unsupported library call operation
 rule from_wide_integer: uitofp(%whole: I): T where too_many_digits(I, T) =>
-    %n = freeze(%whole);
-    %cut = @llvm.smax(sub({bits(I) - if(bits(T) < 32, 24, bits(T))}, @llvm.ctlz(%n, false)), 0);
-    %head = lshr(%n, %cut);
-    %digits = zext_or_trunc(or(%head, zext(icmp[ne](shl(%head, %cut), %n)))): {bits_type(at_least_float(T))};
-    fptrunc(fmul(uitofp(%digits), two_to_the(@llvm.smin(%cut, {exponent_bias(at_least_float(T))}), {at_least_float(T)})))
+  %n = freeze(%whole);
+  %cut = @llvm.smax(sub({bits(I) - if(bits(T) < 32, 24, bits(T))}, @llvm.ctlz(%n, false)), 0);
+  %head = lshr(%n, %cut);
+  %digits = zext_or_trunc(or(%head, zext(icmp[ne](shl(%head, %cut), %n)))): {bits_type(at_least_float(T))};
+  fptrunc(fmul(uitofp(%digits), two_to_the(@llvm.smin(%cut, {exponent_bias(at_least_float(T))}), {at_least_float(T)})))
 
 # The device cannot convert so wide a signed integer, so it converts the magnitude.
 rule from_wide_signed: sitofp(%whole: I): T where too_many_digits(I, T) =>
-    %n = freeze(%whole);
-    %size = uitofp(@llvm.abs(%n, false)): T;
-    select(icmp[slt](%n, 0), fneg(%size), %size)
+  %n = freeze(%whole);
+  %size = uitofp(@llvm.abs(%n, false)): T;
+  select(icmp[slt](%n, 0), fneg(%size), %size)
 
 # The magnitude of a normal number is its significand times two to its last place.
 def significand(%x: T) = or(and(float_bits(%x), {(1 << fraction_bits(T)) - 1}), {1 << fraction_bits(T)})
@@ -163,11 +163,11 @@ def last_place(%x: T) = sub(lshr(magnitude_bits(%x), {fraction_bits(T)}), {expon
 # a large one are shifted into place.
 # Error: LLVM ERROR: unsupported library call operation
 rule to_wide_integer for op in (fptosi, fptoui): op(%real: T): I where usable_float(T) && lacks_cast(I) =>
-    %x = in_float(freeze(%real));
-    %shift = last_place(%x);
-    %small = fptoui(@llvm.fabs(%x)): {bits_type(at_least_float(T))};
-    %size = select(icmp[slt](%shift, 0), zext(%small): I, shl(zext(significand(%x)): I, zext(%shift)));
-    select(fcmp[olt](%x, 0.0), sub(0, %size), %size)
+  %x = in_float(freeze(%real));
+  %shift = last_place(%x);
+  %small = fptoui(@llvm.fabs(%x)): {bits_type(at_least_float(T))};
+  %size = select(icmp[slt](%shift, 0), zext(%small): I, shl(zext(significand(%x)): I, zext(%shift)));
+  select(fcmp[olt](%x, 0.0), sub(0, %size), %size)
 
 # The least power of two that has more than N binary digits, or infinity.
 def beyond_digits(N, T) =
@@ -202,28 +202,28 @@ rule power_of_ten: @llvm.exp10[..f](%x: T) where lacks_math("exp10", T) => @llvm
 # The device computes a sine and a cosine only apart.
 # Error: LLVM ERROR: unable to legalize instruction: G_FSINCOS
 rule sine_and_cosine: @llvm.sincos(%angle: T): P where lacks_math("sincos", T) =>
-    %x = freeze(%angle);
-    both_results(@llvm.sin(%x), @llvm.cos(%x), P)
+  %x = freeze(%angle);
+  both_results(@llvm.sin(%x), @llvm.cos(%x), P)
 
 # The device has no `sincospi`. Whole quarter turns are taken off exactly, and then swap and negate the results.
 rule half_turns: @llvm.sincospi(%angle: T): P where lacks_math("sincospi", T) =>
-    %x = in_float(freeze(%angle));
-    %rest = fsub(%x, fmul(@llvm.trunc(fmul(%x, 0.5)), 2.0));
-    %quarters = @llvm.rint(fmul(%rest, 2.0));
-    %small = fmul(fsub(%rest, fmul(%quarters, 0.5)), 3.141592653589793);
-    %sin = @llvm.sin(%small);
-    %cos = @llvm.cos(%small);
-    %n = freeze(fptosi(%quarters): {like(T, i32)});
-    %even = icmp[eq](and(%n, 1), 0);
-    %sine = fmul(select(%even, %sin, %cos), select(icmp[eq](and(%n, 2), 0), 1.0, -1.0));
-    %cosine = fmul(select(%even, %cos, %sin), select(icmp[eq](and(add(%n, 1), 2), 0), 1.0, -1.0));
-    both_results(fptrunc(select(fcmp[oeq](%sine, 0.0), fmul(%x, 0.0), %sine)), fptrunc(fadd(%cosine, 0.0)), P)
+  %x = in_float(freeze(%angle));
+  %rest = fsub(%x, fmul(@llvm.trunc(fmul(%x, 0.5)), 2.0));
+  %quarters = @llvm.rint(fmul(%rest, 2.0));
+  %small = fmul(fsub(%rest, fmul(%quarters, 0.5)), 3.141592653589793);
+  %sin = @llvm.sin(%small);
+  %cos = @llvm.cos(%small);
+  %n = freeze(fptosi(%quarters): {like(T, i32)});
+  %even = icmp[eq](and(%n, 1), 0);
+  %sine = fmul(select(%even, %sin, %cos), select(icmp[eq](and(%n, 2), 0), 1.0, -1.0));
+  %cosine = fmul(select(%even, %cos, %sin), select(icmp[eq](and(add(%n, 1), 2), 0), 1.0, -1.0));
+  both_results(fptrunc(select(fcmp[oeq](%sine, 0.0), fmul(%x, 0.0), %sine)), fptrunc(fadd(%cosine, 0.0)), P)
   assume "the product with pi is rounded"
 
 def by_squaring(%x, %n) = (
-    %power = loop(%product = 1.0, %square = in_float(%x), %left = @llvm.abs(%n, false), if(icmp[eq](%left, 0), %product,
-      again(select(trunc(%left): i1, fmul(%product, %square), %product), fmul(%square, %square), lshr(%left, 1))));
-    fptrunc(select(icmp[slt](%n, 0), fdiv(1.0, %power), %power)))
+  %power = loop(%product = 1.0, %square = in_float(%x), %left = @llvm.abs(%n, false), if(icmp[eq](%left, 0), %product,
+    again(select(trunc(%left): i1, fmul(%product, %square), %product), fmul(%square, %square), lshr(%left, 1))));
+  fptrunc(select(icmp[slt](%n, 0), fdiv(1.0, %power), %power)))
 
 # The device has no integer power, so a loop squares and multiplies.
 rule integer_power: @llvm.powi(%x: T, %n) where lacks_math("powi", T) => by_squaring(freeze(%x), freeze(%n))
@@ -231,9 +231,9 @@ rule integer_power: @llvm.powi(%x: T, %n) where lacks_math("powi", T) => by_squa
 # The device has no `modf`. Both parts have the sign of the number, and an infinity has no fraction.
 # Error: LLVM ERROR: Cannot select: f32,f32 = fmodf
 rule whole_and_fraction: @llvm.modf(%real: T): P where lacks_math("modf", T) =>
-    %x = freeze(%real);
-    %whole = @llvm.trunc(%x);
-    both_results(@llvm.copysign(select(fcmp[oeq](%x, %whole), 0.0, fsub(%x, %whole)), %x), %whole, P)
+  %x = freeze(%real);
+  %whole = @llvm.trunc(%x);
+  both_results(@llvm.copysign(select(fcmp[oeq](%x, %whole), 0.0, fsub(%x, %whole)), %x), %whole, P)
 
 def normal_exponent(%n, T) = @llvm.smin(@llvm.smax(%n, {1 - exponent_bias(T)}), {exponent_bias(T)})
 
@@ -241,53 +241,53 @@ def normal_exponent(%n, T) = @llvm.smin(@llvm.smax(%n, {1 - exponent_bias(T)}), 
 # that only one rounding counts.
 # Error: LLVM ERROR: unable to legalize instruction: G_FLDEXP
 rule scale_in_steps: @llvm.ldexp(%x: T, %exponent: I) where lacks_math("ldexp", T) =>
-    %n = sext(freeze(%exponent)): {like(I, if(bits(I) > 32, element(I), i32))};
-    %last = normal_exponent(%n, T);
-    %rest = sub(%n, %last);
-    %middle = normal_exponent(%rest, T);
-    %first = normal_exponent(sub(%rest, %middle), T);
-    fmul(fmul(fmul(%x, two_to_the(%first, T)), two_to_the(%middle, T)), two_to_the(%last, T))
+  %n = sext(freeze(%exponent)): {like(I, if(bits(I) > 32, element(I), i32))};
+  %last = normal_exponent(%n, T);
+  %rest = sub(%n, %last);
+  %middle = normal_exponent(%rest, T);
+  %first = normal_exponent(sub(%rest, %middle), T);
+  fmul(fmul(fmul(%x, two_to_the(%first, T)), two_to_the(%middle, T)), two_to_the(%last, T))
 
 # The device has no `frexp`, so the fields are read from the bits, once a denormal number is shifted up.
 rule fraction_and_exponent: @llvm.frexp(%real: T): P where lacks_math("frexp", T) =>
-    %x = freeze(%real);
-    %size = magnitude_bits(%x);
-    %shift = @llvm.smax(sub(@llvm.ctlz(%size, false), {bits(T) - fraction_bits(T) - 1}), 0);
-    %normal = shl(%size, %shift);
-    %digits = or(and(%normal, {(1 << fraction_bits(T)) - 1}), {exponent_bias(T) - 1 << fraction_bits(T)});
-    %exponent = sub(sub(lshr(%normal, {fraction_bits(T)}), %shift), {exponent_bias(T) - 1});
-    %special = icmp[uge](sub(%size, 1), {infinity_bits(T) - 1});
-    both_results(select(%special, %x, @llvm.copysign(bitcast(%digits), %x)), sext_or_trunc(select(%special, 0, %exponent)), P)
+  %x = freeze(%real);
+  %size = magnitude_bits(%x);
+  %shift = @llvm.smax(sub(@llvm.ctlz(%size, false), {bits(T) - fraction_bits(T) - 1}), 0);
+  %normal = shl(%size, %shift);
+  %digits = or(and(%normal, {(1 << fraction_bits(T)) - 1}), {exponent_bias(T) - 1 << fraction_bits(T)});
+  %exponent = sub(sub(lshr(%normal, {fraction_bits(T)}), %shift), {exponent_bias(T) - 1});
+  %special = icmp[uge](sub(%size, 1), {infinity_bits(T) - 1});
+  both_results(select(%special, %x, @llvm.copysign(bitcast(%digits), %x)), sext_or_trunc(select(%special, 0, %exponent)), P)
 
 # Whether the mask M asks for the class of this rank: zero, denormal, normal or infinite.
 def in_class(%negative, M, rank) = select(%negative, {M >> 5 - rank & 1}, {M >> 6 + rank & 1})
 
 # The device has no `is.fpclass`. The classes are ranges of the bits.
 rule classify: @llvm.is.fpclass(%real: T, M) where lacks_math("is.fpclass", T) || !has_bfloat && element(T) == bfloat =>
-    %x = freeze(%real);
-    %size = magnitude_bits(%x);
-    %minus = icmp[slt](float_bits(%x), 0);
-    %tiny = select(icmp[eq](%size, 0), in_class(%minus, M, 0), in_class(%minus, M, 1));
-    %finite = select(icmp[ult](%size, {1 << fraction_bits(T)}), %tiny, in_class(%minus, M, 2));
-    %number = select(icmp[ult](%size, {infinity_bits(T)}), %finite, in_class(%minus, M, 3));
-    %nan = select(icmp[ult](%size, {infinity_bits(T) + quiet_mask(T)}), {M & 1}, {M >> 1 & 1});
-    select(icmp[ugt](%size, {infinity_bits(T)}), %nan, %number)
+  %x = freeze(%real);
+  %size = magnitude_bits(%x);
+  %minus = icmp[slt](float_bits(%x), 0);
+  %tiny = select(icmp[eq](%size, 0), in_class(%minus, M, 0), in_class(%minus, M, 1));
+  %finite = select(icmp[ult](%size, {1 << fraction_bits(T)}), %tiny, in_class(%minus, M, 2));
+  %number = select(icmp[ult](%size, {infinity_bits(T)}), %finite, in_class(%minus, M, 3));
+  %nan = select(icmp[ult](%size, {infinity_bits(T) + quiet_mask(T)}), {M & 1}, {M >> 1 & 1});
+  select(icmp[ugt](%size, {infinity_bits(T)}), %nan, %number)
 
 # The device has no `minimumnum` or `maximumnum`. A NaN gives way to the other operand, even if it signals.
 # Error: LLVM ERROR: unable to legalize instruction: G_FMINIMUMNUM
 rule prefer_number for op in (minimum, maximum): @llvm.{op}num(%left: T, %right) where lacks_math(op + "num", T) =>
-    %a = freeze(%left);
-    %b = freeze(%right);
-    @llvm.{op}(select(fcmp[uno](%a, %a), %b, %a), select(fcmp[uno](%b, %b), %a, %b))
+  %a = freeze(%left);
+  %b = freeze(%right);
+  @llvm.{op}(select(fcmp[uno](%a, %a), %b, %a), select(fcmp[uno](%b, %b), %a, %b))
 
 # The device has no `canonicalize`, and a product with 1 would be optimised away. A NaN is made quiet, and what the
 # device takes for zero becomes zero.
 # Error: LLVM ERROR: unable to legalize instruction: G_FCANONICALIZE
 rule canonical: @llvm.canonicalize(%real: T) where lacks_math("canonicalize", T) =>
-    %x = freeze(%real);
-    %bits = float_bits(%x);
-    %number = select(fcmp[oeq](%x, 0.0), and(%bits, {sign_mask(T)}), %bits);
-    bitcast(select(fcmp[uno](%x, %x), or(%bits, {quiet_mask(T)}), %number))
+  %x = freeze(%real);
+  %bits = float_bits(%x);
+  %number = select(fcmp[oeq](%x, 0.0), and(%bits, {sign_mask(T)}), %bits);
+  bitcast(select(fcmp[uno](%x, %x), or(%bits, {quiet_mask(T)}), %number))
 
 def quadruple(T) = floating(T) && bits(T) > 64
 # Where a back end has casts of wide integers, LLVM writes them out for `fp128` too.

@@ -114,9 +114,9 @@ rule unsigned_overflow: @llvm.umul.with.overflow(%a: T, %b): P where !multiplies
 # The signed upper half is the unsigned one, less each operand whose partner is negative.
 # https://github.com/CHIP-SPV/chipStar/pull/1395
 rule signed_overflow: @llvm.smul.with.overflow(%a: T, %b): P where !multiplies("s") && bits(T) == 64 =>
-    %product = mul(%a, %b);
-    %excess = add(and(ashr(%a, 63), %b), and(ashr(%b, 63), %a));
-    checked(%product, icmp[ne](sub(upper(%a, %b, cross(%a, %b)), %excess), ashr(%product, 63)), P)
+  %product = mul(%a, %b);
+  %excess = add(and(ashr(%a, 63), %b), and(ashr(%b, 63), %a));
+  checked(%product, icmp[ne](sub(upper(%a, %b, cross(%a, %b)), %excess), ashr(%product, 63)), P)
 
 # A width between 32 and 64 bits overflows if 64 bits do, or if the product does not fit.
 rule odd_overflow for (sign, extend) in products:

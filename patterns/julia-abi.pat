@@ -14,13 +14,13 @@ stage throws
 # What a function of Julia's runtime throws; "" if it is none of those.
 def thrown_by(name) =
   if(contains(name, "jl_throw"), "exception",
-  if(contains(name, "jl_error"), "error",
-  if(contains(name, "jl_too_few_args"), "too few arguments exception",
-  if(contains(name, "jl_too_many_args"), "too many arguments exception",
-  if(contains(name, "jl_type_error"), "type error",
-  if(contains(name, "jl_undefined_var_error"), "undefined variable error",
-  if(contains(name, "jl_bounds_error"), "bounds error",
-  if(contains(name, "jl_eof_error"), "EOF error", ""))))))))
+    if(contains(name, "jl_error"), "error",
+    if(contains(name, "jl_too_few_args"), "too few arguments exception",
+    if(contains(name, "jl_too_many_args"), "too many arguments exception",
+    if(contains(name, "jl_type_error"), "type error",
+    if(contains(name, "jl_undefined_var_error"), "undefined variable error",
+    if(contains(name, "jl_bounds_error"), "bounds error",
+    if(contains(name, "jl_eof_error"), "EOF error", ""))))))))
 
 def report_trace(text) = (
   @gpu_report_exception_name(global[constant](text));
