@@ -1,6 +1,7 @@
 //! What the engine asks of the program that owns the real module.
 
 use std::fmt;
+use std::rc::Rc;
 
 use dsl::{Datum, MetadataOperand, Setting, Symbol, Type};
 
@@ -145,8 +146,8 @@ pub trait Host {
     }
 
     /// Those of an instruction, a function or a variable that the host has.
-    fn annotations(&self, _value: Value) -> Annotations {
-        Annotations::default()
+    fn annotations(&self, _value: Value) -> Rc<Annotations> {
+        Rc::default()
     }
 
     /// A function, a variable or an alias that the host has; `None` for anything else, and for a variable that

@@ -145,7 +145,7 @@ impl Context<'_> {
     /// Those of an instruction, a function or a variable.
     pub(crate) fn annotations(&self, value: Value) -> Rc<Annotations> {
         self.module.known_annotations(value).unwrap_or_else(|| {
-            let annotations = Rc::new(self.host.annotations(value));
+            let annotations = self.host.annotations(value);
             self.module.keep_annotations(value, annotations.clone());
             annotations
         })

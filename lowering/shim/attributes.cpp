@@ -74,19 +74,21 @@ static void readAttributes(AttributeList list, unsigned operands, AnnotationSink
     read(Annotation::OnOperand + at, list.getParamAttrs(at));
 }
 
-static void readCall(CallBase *call, Manner &manner, AnnotationSink out) {
-  readAttributes(call->getAttributes(), call->arg_size(), out);
-  manner.convention = call->getCallingConv();
-  if (call->getFunctionType()->isVarArg())
-    manner.fixedOperands = call->getFunctionType()->getNumParams();
-  if (auto *plain = dyn_cast<CallInst>(call))
-    manner.tail = plain->getTailCallKind();
-  if (auto *assembly = dyn_cast<InlineAsm>(call->getCalledOperand()))
-    manner.marks = (assembly->isAlignStack() ? Manner::AlignsStack : 0) | (assembly->canThrow() ? Manner::Throws : 0) |
-                   (assembly->getDialect() == InlineAsm::AD_Intel ? Manner::Intel : 0);
-  for (unsigned number = 0; number < call->getNumOperandBundles(); ++number) {
-    const OperandBundleUse bundle = call->getOperandBundleAt(number);
-    out({Annotation::InBundles, Annotation::Number, bundle.getTagName(), {}, bundle.Inputs.size(), nullptr});
+extern "C" void gpufix_read_manner(Value *value, Manner &manner) {
+  manner = {};
+  if (auto *function = dyn_cast<Function>(value)) {
+    manner.convention = function->getCallingConv();
+  } else if (auto *slot = dyn_cast<AllocaInst>(value)) {
+    manner.marks = (slot->isUsedWithInAlloca() ? Manner::InAlloca : 0) | (slot->isSwiftError() ? Manner::SwiftError : 0);
+  } else if (auto *call = dyn_cast<CallBase>(value)) {
+    manner.convention = call->getCallingConv();
+    if (call->getFunctionType()->isVarArg())
+      manner.fixedOperands = call->getFunctionType()->getNumParams();
+    if (auto *plain = dyn_cast<CallInst>(call))
+      manner.tail = plain->getTailCallKind();
+    if (auto *assembly = dyn_cast<InlineAsm>(call->getCalledOperand()))
+      manner.marks = (assembly->isAlignStack() ? Manner::AlignsStack : 0) | (assembly->canThrow() ? Manner::Throws : 0) |
+                     (assembly->getDialect() == InlineAsm::AD_Intel ? Manner::Intel : 0);
   }
 }
 
@@ -104,21 +106,32 @@ static Attachments attachments(Value *value) {
   return attached;
 }
 
+// The list of attributes of a function or a call that has no other annotations, or else 0. A context has each list
+// once, and keeps it.
+extern "C" uintptr_t gpufix_only_attributes(Value *value) {
+  AttributeList list;
+  if (auto *function = dyn_cast<Function>(value))
+    list = function->getAttributes();
+  else if (auto *call = dyn_cast<CallBase>(value); call && !call->hasOperandBundles())
+    list = call->getAttributes();
+  return list.isEmpty() || !attachments(value).empty() ? 0 : reinterpret_cast<uintptr_t>(list.getRawPointer());
+}
+
 // Of an instruction, a function or a variable.
-extern "C" void gpufix_read_annotations(Value *value, Manner &manner, AnnotationSink out) {
-  manner = {};
+extern "C" void gpufix_read_annotations(Value *value, AnnotationSink out) {
   if (auto *function = dyn_cast<Function>(value)) {
     readAttributes(function->getAttributes(), function->arg_size(), out);
-    manner.convention = function->getCallingConv();
   } else if (auto *variable = dyn_cast<GlobalVariable>(value)) {
     const Align align = variable->getPointerAlignment(variable->getParent()->getDataLayout());
     out({Annotation::OnResult, Annotation::Number, StringRef("align"), {}, align.value(), nullptr});
     for (Attribute attribute : variable->getAttributes())
       out(describeAttribute(Annotation::OnFunction, attribute));
   } else if (auto *call = dyn_cast<CallBase>(value)) {
-    readCall(call, manner, out);
-  } else if (auto *slot = dyn_cast<AllocaInst>(value)) {
-    manner.marks = (slot->isUsedWithInAlloca() ? Manner::InAlloca : 0) | (slot->isSwiftError() ? Manner::SwiftError : 0);
+    readAttributes(call->getAttributes(), call->arg_size(), out);
+    for (unsigned number = 0; number < call->getNumOperandBundles(); ++number) {
+      const OperandBundleUse bundle = call->getOperandBundleAt(number);
+      out({Annotation::InBundles, Annotation::Number, bundle.getTagName(), {}, bundle.Inputs.size(), nullptr});
+    }
   }
   const Attachments attached = attachments(value);
   if (attached.empty())

@@ -42,7 +42,7 @@ pub(super) struct Parts {
 
 /// Reading them through the module would keep them there, and so change what a later export does.
 fn annotations(context: Context<'_>, value: Value) -> Rc<Annotations> {
-    context.module.known_annotations(value).unwrap_or_else(|| Rc::new(context.host.annotations(value)))
+    context.module.known_annotations(value).unwrap_or_else(|| context.host.annotations(value))
 }
 
 impl Parts {

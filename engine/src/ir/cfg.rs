@@ -184,10 +184,10 @@ impl Cfg {
     const ENTRY: usize = 0;
 
     pub(crate) fn new(module: &Module, function: Value) -> Self {
-        let mut graph = DiGraph::new();
-        let blocks = || module.children(function).filter(|&block| module.is_reachable(block));
-        let nodes: FxHashMap<_, _> = blocks().map(|block| (block, graph.add_node(block))).collect();
-        for block in blocks() {
+        let blocks: Vec<_> = module.children(function).filter(|&block| module.is_reachable(block)).collect();
+        let mut graph = DiGraph::with_capacity(blocks.len(), 2 * blocks.len());
+        let nodes: FxHashMap<_, _> = blocks.iter().map(|&block| (block, graph.add_node(block))).collect();
+        for block in blocks {
             let targets = module.successors(block).filter_map(|target| nodes.get(&target));
             targets.for_each(|&target| _ = graph.add_edge(nodes[&block], target, ()));
         }

@@ -2,10 +2,14 @@
 
 #![allow(unsafe_code)]
 
+use std::cell::RefCell;
 use std::ffi::c_void;
+use std::num::NonZeroUsize;
 use std::ptr::{null_mut, with_exposed_provenance_mut};
+use std::rc::Rc;
 
 use engine::ir::{Annotations, Attributes, Bundle, Setting, Tail};
+use rustc_hash::FxHashMap;
 
 use super::handle::Handle;
 use super::shim::{self, Annotation, AnnotationKind, AnnotationSink, Manner};
@@ -72,11 +76,28 @@ pub(super) fn collect(types: &Types, report: impl FnOnce(AnnotationSink)) -> Ann
     reader.annotations
 }
 
-pub(super) fn read(types: &Types, value: Handle) -> Annotations {
-    let mut manner = Manner::default();
-    let annotations = collect(types, |sink| shim::gpufix_read_annotations(value, &mut manner, sink));
-    let (fixed_operands, tail) = (manner.fixed_operands.try_into().ok(), TAILS[usize::from(manner.tail)]);
-    Annotations { convention: manner.convention, fixed_operands, tail, marks: manner.marks, ..annotations }
+/// The annotations that have been read and are only attributes, which many functions and calls have in common.
+#[derive(Default)]
+pub(super) struct Shared(RefCell<FxHashMap<(NonZeroUsize, Manner), Rc<Annotations>>>);
+
+impl Shared {
+    pub(super) fn read(&self, types: &Types, value: Handle) -> Rc<Annotations> {
+        let mut manner = Manner::default();
+        shim::gpufix_read_manner(value, &mut manner);
+        let read = || {
+            Rc::new(Annotations {
+                convention: manner.convention,
+                fixed_operands: manner.fixed_operands.try_into().ok(),
+                tail: TAILS[usize::from(manner.tail)],
+                marks: manner.marks,
+                ..collect(types, |sink| shim::gpufix_read_annotations(value, sink))
+            })
+        };
+        match shim::gpufix_only_attributes(value) {
+            Some(list) => self.0.borrow_mut().entry((list, manner)).or_insert_with(read).clone(),
+            None => read(),
+        }
+    }
 }
 
 impl Reader<'_> {

@@ -1,5 +1,6 @@
 //! The services that the engine asks of LLVM.
 
+use std::rc::Rc;
 use std::time::Instant;
 
 use dsl::{Datum, MetadataOperand, Setting, Type};
@@ -59,8 +60,8 @@ impl Host for Llvm<'_> {
         self.links.as_ref().is_some_and(|links| links.awaits(name))
     }
 
-    fn annotations(&self, value: Value) -> Annotations {
-        self.known(value).map(|handle| annotations::read(&self.types, handle)).unwrap_or_default()
+    fn annotations(&self, value: Value) -> Rc<Annotations> {
+        self.known(value).map(|handle| self.annotations.read(&self.types, handle)).unwrap_or_default()
     }
 
     fn global(&mut self, module: &mut Module, value: Value) -> Option<Global> {

@@ -50,26 +50,27 @@ impl Llvm<'_> {
 
     pub(super) fn import_body(&mut self, module: &mut Module, function: Value) {
         let handle = self.handle(function);
-        // Clearing costs as much as the map has ever held.
-        self.locals.clear();
-        self.locals.shrink_to(1 << 14);
         for (number, argument) in handle.parameters().enumerate() {
             let known = module.function(function).arguments.get(number).copied();
             let ty = module.function(function).signature.parameters[number];
-            self.record_local(known.unwrap_or_else(|| module.add_argument(function, ty)), argument);
+            self.record(known.unwrap_or_else(|| module.add_argument(function, ty)), argument);
         }
         let first = module.value_count();
         for raw in handle.blocks() {
             let block = module.add(Kind::Block, Module::LABEL);
             module.append(function, block);
-            self.record_local(block, raw);
+            self.record(block, raw);
             for raw in raw.instructions() {
                 let Some(operation) = self.import_operation(module, raw) else { continue };
                 let instruction = module.add_instruction(operation);
                 module.append(block, instruction);
-                self.record_local(instruction, raw);
+                self.record(instruction, raw);
             }
         }
+        // A map of just this size stays in the cache.
+        let arguments = module.function(function).arguments.iter().copied();
+        let locals = arguments.chain((first..module.value_count()).map(Value::new));
+        self.locals = locals.map(|value| (self.handle(value), value)).collect();
         let (mut handles, mut operands) = (Vec::with_capacity(8), Vec::new());
         for instruction in (first..module.value_count()).map(Value::new) {
             if !module.is_instruction(instruction) {
@@ -88,10 +89,5 @@ impl Llvm<'_> {
             module.set_operands(instruction, &operands);
         }
         module.mark_reachable(function);
-    }
-
-    fn record_local(&mut self, value: Value, handle: Handle) {
-        self.locals.insert(handle, value);
-        self.record(value, handle);
     }
 }

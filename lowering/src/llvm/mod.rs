@@ -79,6 +79,7 @@ struct Llvm<'c> {
     /// The arguments, blocks and instructions of the function that was last imported.
     locals: FxHashMap<Handle, Value>,
     types: types::Types,
+    annotations: annotations::Shared,
     operations: FxHashMap<Details, OperationId>,
     /// The functions that have changed.
     changed: BTreeMap<Value, Handle>,
@@ -160,10 +161,11 @@ impl<'c> Llvm<'c> {
             orphans,
             printer: printer::Printer::new(live),
             links,
+            annotations: Default::default(),
             timings,
             handles: Vec::with_capacity(Module::USUAL_VALUES),
             globals,
-            locals: FxHashMap::with_capacity_and_hasher(Module::USUAL_VALUES, Default::default()),
+            locals: Default::default(),
             types: types::Types::new(live),
             operations,
             changed,
@@ -214,7 +216,7 @@ impl Document for Llvm<'_> {
         let start = Instant::now();
         self.verdict = self.verify_changes();
         self.timings.verify += start.elapsed();
-        (self.changed, self.inlinable, self.overloads) = Default::default();
+        (self.changed, self.inlinable, self.overloads, self.annotations) = Default::default();
         self.handles.clear();
         self.globals.clear();
         self.operations.clear();

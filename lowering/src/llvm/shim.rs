@@ -5,6 +5,7 @@
 use std::borrow::Cow;
 use std::ffi::c_void;
 use std::marker::PhantomData;
+use std::num::NonZeroUsize;
 
 use inkwell::llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
 
@@ -79,7 +80,7 @@ pub(super) struct AnnotationSink(
 );
 
 #[repr(C)]
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(super) struct Manner {
     pub(super) convention: u32,
     pub(super) fixed_operands: i32,
@@ -184,7 +185,9 @@ unsafe extern "C" {
     );
     pub(super) safe fn gpufix_take_name(value: Handle, from: Handle);
 
-    pub(super) safe fn gpufix_read_annotations(value: Handle, manner: &mut Manner, out: AnnotationSink);
+    pub(super) safe fn gpufix_read_manner(value: Handle, manner: &mut Manner);
+    pub(super) safe fn gpufix_only_attributes(value: Handle) -> Option<NonZeroUsize>;
+    pub(super) safe fn gpufix_read_annotations(value: Handle, out: AnnotationSink);
     pub(super) fn gpufix_write_annotations(
         value: Handle,
         manner: &Manner,

@@ -86,7 +86,7 @@ impl Llvm<'_> {
     pub(super) fn fold_instruction(&mut self, module: &mut Module, instruction: Value) -> Option<Value> {
         let operation = module.operation(instruction)?.clone();
         let annotations =
-            module.known_annotations(instruction).unwrap_or_else(|| self.annotations(instruction).into());
+            module.known_annotations(instruction).unwrap_or_else(|| self.annotations(instruction));
         let undeclared = operation.function().filter(|&callee| self.known(callee).is_none());
         if let Some(callee) = undeclared {
             let name = CString::new(&*module.function(callee).name).ok()?;
