@@ -2,7 +2,7 @@
 
 use super::control::only_among_operands;
 use super::names::{Closure, RULE};
-use super::operation::CONSTANT_FOLD;
+use super::words::CONSTANT_FOLD;
 use super::{Elaborated, Elaborator, Mode};
 use crate::diagnostic::Diagnostic;
 use crate::flow::diverges;

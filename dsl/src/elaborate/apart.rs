@@ -32,7 +32,7 @@ pub(crate) fn elaborate_apart<'a, 's>(
         let mut set = RuleSet { sources, preconditions, ..RuleSet::default() };
         set.facts.extend(Declarations::fact_alone(&placed.item, &set));
         declarations.asked = Some(Default::default());
-        let models = item::elaborate(ItemId::new(index), placed, &declarations, &mut set);
+        let models = item::elaborate(ItemId::new(index), placed, &declarations, None, &mut set);
         let models = models.map_err(|found| errors.extend(found)).unwrap_or_default();
         declarations.models.extend(&models);
         (rules.sources, rules.preconditions) = (take(&mut set.sources), take(&mut set.preconditions));

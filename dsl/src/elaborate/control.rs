@@ -12,14 +12,6 @@ use crate::rule::{Level, NodeId, NodeKind};
 use crate::source::Span;
 use crate::syntax::{Form, Syntax};
 
-/// The heads that build more than one instruction. A `def` or an `op` of the same name hides them.
-pub(crate) const COMPOUND_TERMS: [&str; 4] = ["if", "loop", "again", "assemble"];
-
-pub(super) fn only_in_terms(what: &str, span: Span) -> Diagnostic {
-    Diagnostic::error(span, format!("{what} can be built but not matched"))
-        .help("it can stand after the `=>` of a rule")
-}
-
 impl<'a, 's> Elaborator<'a, 's> {
     /// One of [`COMPOUND_TERMS`].
     pub(super) fn compound_term(

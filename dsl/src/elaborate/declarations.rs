@@ -6,11 +6,9 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::expression::number;
-use super::model::Models;
-use super::node::constant_word;
-use super::notes::Notes;
-use super::operation::ACTIONS;
+use super::mistakes::declared_twice;
+use super::model_types::Models;
+use super::words::{ACTIONS, constant_word, number};
 use crate::builtin::FUNCTIONS;
 use crate::datum::{Datum, Sort};
 use crate::diagnostic::Diagnostic;
@@ -44,8 +42,6 @@ pub(super) struct Declarations<'a, 's> {
     /// For each file, the files whose `def`s it sees, nearest first.
     visible: Vec<Vec<FileId>>,
     pub(super) models: Models,
-    /// Only an editor wants them.
-    pub(super) notes: Option<&'a RefCell<Notes>>,
     /// The facts that no stored file has, and the `op`s that are not stored.
     new_names: FxHashSet<String>,
     /// Kept only for an item that will be stored.
@@ -289,11 +285,6 @@ fn check_free(Word { text, span }: Word<'_>, is_operation: bool) -> Result<(), D
         _ => return Ok(()),
     };
     Err(Diagnostic::error(span, format!("`{text}` is already {meaning}")).help("choose another name"))
-}
-
-pub(super) fn declared_twice(name: Word<'_>, earlier: crate::Span) -> Diagnostic {
-    Diagnostic::error(name.span, format!("`{}` is declared twice", name.text))
-        .label(earlier, "first declared here")
 }
 
 fn visible_files(program: &Program<'_>, count: usize) -> Vec<Vec<FileId>> {

@@ -1,9 +1,7 @@
 //! Syntax as a guard, a type or a computed part.
 
-use dashu_int::IBig;
-
 use super::names::{Closure, Meaning};
-use super::node::constant_word;
+use super::words::{constant_word, number};
 use super::{Elaborated, Elaborator};
 use crate::builtin::Prototype;
 use crate::datum::{Datum, Sort};
@@ -377,16 +375,4 @@ pub(super) fn check_sort(expr: &Expr, found: Sort, wanted: Sort, span: Span) -> 
         return Ok(());
     }
     Err(Diagnostic::error(span, format!("expected {}, found {}", wanted.describe(), found.describe())))
-}
-
-pub(super) fn number(text: &str) -> Datum {
-    let parsed = match text.strip_prefix("0x") {
-        Some(digits) => IBig::from_str_radix(digits, 16),
-        None => text.parse(),
-    };
-    match parsed {
-        Ok(value) => Datum::Int(value),
-        Err(_) if text.matches('.').count() > 1 => Sort::Version.parse(text).into(),
-        Err(_) => Datum::Decimal(text.into()),
-    }
 }

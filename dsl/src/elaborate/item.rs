@@ -1,14 +1,17 @@
 //! One item to its rules: an instance for each row of its `for`.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::declarations::{Declarations, declared_twice};
+use super::declarations::Declarations;
 use super::expression::Position;
+use super::mistakes::declared_twice;
 use super::names::{Binding, Closure, Meaning, RULE};
+use super::notes::Notes;
 use super::plain::{asks_for_frames, without_location};
 use super::type_check::Terms;
 use super::{Elaborated, Elaborator, Mode, convention};
@@ -43,6 +46,7 @@ pub(super) fn elaborate<'a, 's>(
     id: ItemId,
     placed: &'a Placed<'s>,
     declarations: &Declarations<'a, 's>,
+    notes: Option<&RefCell<Notes>>,
     set: &mut RuleSet,
 ) -> Result<Signatures, Vec<Diagnostic>> {
     let item = &placed.item;
@@ -67,7 +71,7 @@ pub(super) fn elaborate<'a, 's>(
         assume: item.assume.clone(),
     });
     let mut models = Vec::new();
-    let mut elaborator = Elaborator::new(declarations, item.span.file, placed.level);
+    let mut elaborator = Elaborator::new(declarations, notes, item.span.file, placed.level);
     let rows = elaborator.rows(item).map_err(|error| vec![error])?;
     let (frames, known_rules) = (elaborator.frames.len(), set.rules.len());
     for row in rows {

@@ -19,7 +19,9 @@ mod from_root;
 mod function;
 mod item;
 mod list;
+mod mistakes;
 mod model;
+mod model_types;
 mod names;
 mod node;
 mod notes;
@@ -29,6 +31,7 @@ mod scope;
 mod symbol;
 mod table;
 mod type_check;
+mod words;
 
 use std::cell::RefCell;
 
@@ -45,15 +48,14 @@ pub(crate) use annotation::takes_attributes;
 pub(crate) use apart::{Product, elaborate_apart};
 pub(crate) use attribute::allowed as flags_and_properties;
 use bindings::{Bits, Bound};
-pub(crate) use control::COMPOUND_TERMS;
 use declarations::Declarations;
 pub(crate) use declarations::FACT_SORTS;
 pub(crate) use effects::EFFECTS;
 use from_root::Spelling;
 use names::{Binding, Frame, RULE};
 pub(crate) use notes::{Finding, Notes};
-pub(crate) use operation::{ACTIONS, CONSTANT_FOLD, CONSTANTS};
 use scope::Ended;
+pub(crate) use words::{ACTIONS, COMPOUND_TERMS, CONSTANT_FOLD, CONSTANTS};
 
 /// The nodes of one rule once its `def`s are expanded. Matching recurses once for each.
 const MAX_RULE_NODES: usize = 2048;
@@ -75,7 +77,6 @@ pub(crate) fn elaborate(
     if let Some(notes) = notes {
         notes.borrow_mut().start(program, &declarations, rules.sources.len());
     }
-    declarations.notes = notes;
     rules.imports.extend(program.roots.iter().map(|&file| Import { file, by: None, guard: None }));
     rules.rules.reserve(program.stored_rules() + program.items.len());
     let store = program.precompiled.map(|precompiled| declarations.open(precompiled, rules));
@@ -89,7 +90,7 @@ pub(crate) fn elaborate(
             continue;
         }
         errors.extend(item::duplicate_name(&entry.placed().item, &mut names));
-        match item::elaborate(id, entry.placed(), &declarations, rules) {
+        match item::elaborate(id, entry.placed(), &declarations, notes, rules) {
             Ok(models) => declarations.models.extend(&models),
             Err(found) => errors.extend(found),
         }
@@ -107,6 +108,7 @@ enum Mode {
 /// The state of one rule under construction.
 struct Elaborator<'a, 's> {
     declarations: &'a Declarations<'a, 's>,
+    notes: Option<&'a RefCell<Notes>>,
     level: Level,
     nodes: Vec<Node>,
     variables: Vec<Variable>,
@@ -153,9 +155,15 @@ struct Elaborator<'a, 's> {
 }
 
 impl<'a, 's> Elaborator<'a, 's> {
-    fn new(declarations: &'a Declarations<'a, 's>, file: FileId, level: Level) -> Self {
+    fn new(
+        declarations: &'a Declarations<'a, 's>,
+        notes: Option<&'a RefCell<Notes>>,
+        file: FileId,
+        level: Level,
+    ) -> Self {
         Elaborator {
             declarations,
+            notes,
             level,
             nodes: Vec::with_capacity(USUAL_NODES),
             variables: Vec::new(),

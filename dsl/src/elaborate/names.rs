@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::declarations::declared_twice;
+use super::mistakes::declared_twice;
 use super::{Elaborated, Elaborator, Mode};
 use crate::datum::Sort;
 use crate::diagnostic::Diagnostic;

@@ -1,15 +1,16 @@
 //! Syntax as a match or a term.
 
-use super::control::only_in_terms;
 use super::expression::Position;
+use super::mistakes::{misplaced_type, only_in_terms};
 use super::names::{Closure, Meaning, Usage};
+use super::words::constant_word;
 use super::{Elaborated, Elaborator, Mode};
 use crate::datum::{Datum, Sort};
 use crate::diagnostic::Diagnostic;
 use crate::expr::Expr;
 use crate::name::Name;
 use crate::op::Op;
-use crate::rule::{Level, NodeId, NodeKind, Special};
+use crate::rule::{Level, NodeId, NodeKind};
 use crate::source::Span;
 use crate::syntax::{Form, Item, Syntax, Word};
 use crate::types::TypeKind;
@@ -302,22 +303,4 @@ impl<'a, 's> Elaborator<'a, 's> {
         let node = self.push(NodeKind::Either(spellings), span);
         Ok(if mode == Mode::Term { self.after_arguments(first_node, &values, node, span) } else { node })
     }
-}
-
-pub(super) fn misplaced_type(span: Span) -> Diagnostic {
-    Diagnostic::error(span, "expected an operation, a value or a constant, found a type")
-        .help("a type follows a colon, as in `%x: i32` or `%x: (half | float)`")
-}
-
-pub(super) fn constant_word(word: &str) -> Option<NodeKind> {
-    Some(match word {
-        "_" => NodeKind::Any,
-        "null" => NodeKind::Special(Special::Null),
-        "undef" => NodeKind::Special(Special::Undef),
-        "poison" => NodeKind::Special(Special::Poison),
-        "nothing" | "zeroinitializer" => NodeKind::Special(Special::Nothing),
-        "true" | "false" => NodeKind::Number(Expr::Const(Datum::Bool(word == "true"))),
-        "inf" | "nan" => NodeKind::Number(Expr::Const(Datum::Decimal(word.into()))),
-        _ => return None,
-    })
 }

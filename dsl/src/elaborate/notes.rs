@@ -101,7 +101,7 @@ impl Notes {
 impl<'a, 's> Elaborator<'a, 's> {
     #[inline]
     fn notes(&self) -> Option<RefMut<'a, Notes>> {
-        self.declarations.notes.map(|notes| notes.borrow_mut())
+        self.notes.map(|notes| notes.borrow_mut())
     }
 
     #[inline]

@@ -4,9 +4,9 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::annotation::takes_attributes;
-use super::control::{COMPOUND_TERMS, only_in_terms};
+use super::mistakes::{misplaced_type, only_in_terms};
 use super::names::{Closure, Closures, Usage};
-use super::node::misplaced_type;
+use super::words::{ACTIONS, COMPOUND_TERMS, CONSTANT_FOLD, CONSTANTS};
 use super::{Elaborated, Elaborator, Mode};
 use crate::Symbol;
 use crate::annotation::Place;
@@ -23,12 +23,6 @@ use crate::rule::{Callee, EdgeKind, Fold, Level, NamedCallee, NodeId, NodeKind, 
 use crate::source::Span;
 use crate::syntax::{Form, Part, Word};
 use crate::types::Type;
-
-pub(crate) const ACTIONS: [&str; 5] = ["erase", "inline", "lanewise", "fieldwise", "split"];
-/// An action that a `def`, an `op` or a fact of the same name hides.
-pub(crate) const CONSTANT_FOLD: &str = "constant_fold";
-pub(crate) const CONSTANTS: [&str; 9] =
-    ["null", "undef", "poison", "nothing", "zeroinitializer", "true", "false", "inf", "nan"];
 
 /// An application with the names in its head followed. A `for` can put `fadd[nsz]` or `@f` there.
 pub(super) struct Application<'a, 's> {

@@ -1,6 +1,6 @@
 //! Names that end with the parentheses in which they are bound.
 
-use super::declarations::declared_twice;
+use super::mistakes::declared_twice;
 use super::names::{Binding, FrameId};
 use super::{Elaborated, Elaborator};
 use crate::diagnostic::Diagnostic;

@@ -1,6 +1,6 @@
 //! The rows of a `for`.
 
-use super::declarations::declared_twice;
+use super::mistakes::declared_twice;
 use super::names::{Binding, Closure, Frame, Meaning, Usage};
 use super::{Elaborated, Elaborator};
 use crate::diagnostic::Diagnostic;
