@@ -1,7 +1,6 @@
 //! What a proof must show once both sides have run: that the new code does only what the old code could.
 
-use crate::example::Witness;
-use crate::semantics::{Address, Byte, Machine, Target, Write, Written};
+use crate::semantics::{Address, Byte, Machine, Promises, Target, Write, Written};
 use crate::term::{Sort, Term};
 use crate::value::{Lane, Value, scalars};
 
@@ -17,6 +16,16 @@ pub(crate) struct Claim<'t> {
     pub(crate) results: Vec<[Value<'t>; 2]>,
     pub(crate) inputs: Vec<(String, Value<'t>)>,
     pub(crate) witness: Witness<'t>,
+}
+
+/// What a counterexample shows besides the inputs and the results.
+#[derive(Default)]
+pub(crate) struct Witness<'t> {
+    /// What was settled before the solver was asked, such as `predicate = slt`.
+    pub(crate) settled: Vec<String>,
+    pub(crate) flags: Vec<(String, Promises<'t>)>,
+    pub(crate) facts: Vec<(String, dsl::Sort, Term<'t>)>,
+    pub(crate) memory: Vec<FinalByte<'t>>,
 }
 
 /// A byte that either side may have written, and what each leaves there.

@@ -3,7 +3,7 @@
 use dsl::{Datum, literal};
 
 use crate::claim::{Claim, FinalByte};
-use crate::semantics::{Address, Byte, Promises, Target};
+use crate::semantics::{Address, Byte, Target};
 use crate::solver::Model;
 use crate::term::Term;
 use crate::value::Value;
@@ -11,16 +11,6 @@ use crate::verdict::Counterexample;
 
 /// So many reads of memory are shown among the inputs.
 const MAX_READS: usize = 4;
-
-/// What a counterexample shows besides the inputs and the results.
-#[derive(Default)]
-pub(crate) struct Witness<'t> {
-    /// What was settled before the solver was asked, such as `predicate = slt`.
-    pub(crate) settled: Vec<String>,
-    pub(crate) flags: Vec<(String, Promises<'t>)>,
-    pub(crate) facts: Vec<(String, dsl::Sort, Term<'t>)>,
-    pub(crate) memory: Vec<FinalByte<'t>>,
-}
 
 impl<'t> Claim<'t> {
     /// The places that were read, with what they held at first.

@@ -1,24 +1,24 @@
-//! The cases of a form: each choice of the types, and of the properties that bear on types.
+//! The cases of a variant: each choice of the types, and of the properties that bear on types.
 
 use dsl::{Class, Datum, NodeId, Op, Operation, Property, Type};
 
 use super::case::{Case, signature_of};
-use super::form::Form;
 use super::samples;
 use super::usual::{Breadth, Usual};
+use super::variant::Variant;
 use crate::layout::Layout;
 use crate::value::MAX_LANES;
 use crate::verdict::{Gap, unmodelled};
 
-/// How many choices one form may have at each breadth.
+/// How many choices one variant may have at each breadth.
 const BUDGETS: [(Breadth, usize); 3] = [(Breadth::Full, 200), (Breadth::Few, 400), (Breadth::Fewest, 2000)];
 /// Most choices end in a conflict, so the search gets this many steps for each case of its budget.
 const STEPS_PER_CASE: usize = 30;
 
-pub(super) fn cases<'f>(form: &'f Form<'f>) -> Result<Vec<Case<'f>>, Gap> {
-    let starts = samples::with_facts(Case::new(form, Layout::Wide))?;
+pub(super) fn cases<'f>(variant: &'f Variant<'f>) -> Result<Vec<Case<'f>>, Gap> {
+    let starts = samples::with_facts(Case::new(variant, Layout::Wide))?;
     for (breadth, budget) in BUDGETS {
-        let usual = Usual::new(form, breadth);
+        let usual = Usual::new(variant, breadth);
         let (mut done, mut open) = (Vec::new(), starts.clone());
         for _ in 0..budget * STEPS_PER_CASE {
             let Some(mut case) = open.pop() else { return samples::with_the_rest(done) };
@@ -68,7 +68,7 @@ impl Case<'_> {
         if self.is_only_an_index(id) {
             candidates.retain(|ty| usual.has_index(ty));
         }
-        if matches!(self.form.op(id), Some(Op::Call | Op::Asm)) && id == self.form.root() {
+        if matches!(self.variant.op(id), Some(Op::Call | Op::Asm)) && id == self.variant.root() {
             candidates.push(Type::void());
         }
         let with = |ty: Type| {
@@ -87,7 +87,7 @@ impl Case<'_> {
             Some(Op::InsertElement) => place == 2,
             op => op == Some(Op::Alloca),
         };
-        let is_own = |node: NodeId| self.form.definition(node) == id;
+        let is_own = |node: NodeId| self.variant.definition(node) == id;
         let mut uses = self.matched().filter_map(|(_, node)| node.operation()).flat_map(|user| {
             let places = user.operands.iter().enumerate().filter(|(_, operand)| is_own(**operand));
             places.map(move |(place, _)| is_index(user, place))
@@ -99,8 +99,10 @@ impl Case<'_> {
     /// Whether the type of a node will follow from that of a later operand, as a mask's does.
     fn is_derived(&self, id: NodeId) -> bool {
         self.matched().filter_map(|(_, node)| node.operation()).any(|user| {
-            let place =
-                user.operands.iter().position(|&it| self.form.definition(it) == self.form.definition(id));
+            let place = user
+                .operands
+                .iter()
+                .position(|&it| self.variant.definition(it) == self.variant.definition(id));
             signature_of(user).zip(place).is_some_and(|(signature, place)| signature.derives(place))
         })
     }

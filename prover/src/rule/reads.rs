@@ -1,11 +1,11 @@
-//! How the terms of a form use its values.
+//! How the terms of a variant use its values.
 
 use dsl::{NodeId, NodeKind, Op, Special};
 
-use super::form::{Form, Replacement, reachable};
 use super::nature::Nature;
+use super::variant::{Replacement, Variant, reachable};
 
-impl Form<'_> {
+impl Variant<'_> {
     /// Whether a node runs once, wherever its value goes.
     pub(super) fn has_effect(&self, node: NodeId) -> bool {
         matches!(self.nature(node), Some(Nature::Effect | Nature::Terminator))

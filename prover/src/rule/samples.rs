@@ -5,10 +5,9 @@ use dsl::{
     Class, Datum, Expr, Fit, Node, NodeId, NodeKind, Op, Property, Query, Search, Sort, VarId, literal,
 };
 
-use super::case::Case;
-use super::form::Form;
-use super::symbols::POINTEES;
+use super::case::{Case, POINTEES, is_of_access};
 use super::usual::{Breadth, Usual};
+use super::variant::Variant;
 use crate::verdict::{Gap, unmodelled};
 
 const MAX_CASES: usize = 20_000;
@@ -19,16 +18,11 @@ const MAX_SPELT: usize = 3;
 /// It stands for each scope that the rule does not spell.
 const OTHER_SCOPE: &str = "some scope";
 
-pub(super) fn is_of_access(property: Property) -> bool {
-    use Property::*;
-    matches!(property, Ordering | Failure | Scope | Volatile | Weak | Align)
-}
-
 /// The parts of the expressions that decide types, names, properties and which terms are built.
-fn deciding<'f>(form: &'f Form<'_>) -> Vec<&'f Expr> {
-    let matched = form.nodes.iter().zip(&form.matched).filter(|it| *it.1).map(|it| it.0);
+fn deciding<'f>(variant: &'f Variant<'_>) -> Vec<&'f Expr> {
+    let matched = variant.nodes.iter().zip(&variant.matched).filter(|it| *it.1).map(|it| it.0);
     let mut parts = Vec::new();
-    for node in matched.chain(form.rule.terms()) {
+    for node in matched.chain(variant.rule.terms()) {
         node.for_each_expression(|expr| {
             if !matches!(&node.kind, NodeKind::Number(own) if std::ptr::eq(own, expr)) {
                 expr.walk(&mut |part| parts.push(part));
@@ -39,9 +33,9 @@ fn deciding<'f>(form: &'f Form<'_>) -> Vec<&'f Expr> {
 }
 
 /// All constants in the rule's expressions.
-fn spelt(form: &Form<'_>) -> Vec<Datum> {
-    let mut parts = deciding(form);
-    let clauses = form.rule.guard.iter().flat_map(|guard| &guard.clauses);
+fn spelt(variant: &Variant<'_>) -> Vec<Datum> {
+    let mut parts = deciding(variant);
+    let clauses = variant.rule.guard.iter().flat_map(|guard| &guard.clauses);
     clauses.for_each(|(clause, _)| clause.walk(&mut |part| parts.push(part)));
     parts.into_iter().filter_map(Expr::constant).flat_map(Datum::as_list).cloned().collect()
 }
@@ -64,10 +58,10 @@ fn each_of<'f, T>(
 
 /// One case for each value of the facts that decide what is built.
 pub(super) fn with_facts(case: Case<'_>) -> Result<Vec<Case<'_>>, Gap> {
-    let (form, mut cases) = (case.form, vec![case]);
-    for part in deciding(form) {
+    let (variant, mut cases) = (case.variant, vec![case]);
+    for part in deciding(variant) {
         let &Expr::Fact(id) = part else { continue };
-        let fact = &form.set.facts[id.index()];
+        let fact = &variant.set.facts[id.index()];
         if fact.sort != Sort::Bool {
             return unmodelled(format!("what it builds depends on the fact `{}`", fact.name));
         } else if cases[0].known.facts.iter().all(|it| it.0 != id) {
@@ -77,13 +71,13 @@ pub(super) fn with_facts(case: Case<'_>) -> Result<Vec<Case<'_>>, Gap> {
     Ok(cases)
 }
 
-/// One case for each choice of the rest, given cases of one form whose types are settled.
+/// One case for each choice of the rest, given cases of one variant whose types are settled.
 pub(super) fn with_the_rest(mut cases: Vec<Case<'_>>) -> Result<Vec<Case<'_>>, Gap> {
     let Some(first) = cases.first().cloned() else { return Ok(cases) };
     for (id, node) in first.matched() {
         cases = with_access(cases, &first, id, node)?;
     }
-    Ok(with_numbers(cases, first.form)?.into_iter().filter_map(Case::finish).collect())
+    Ok(with_numbers(cases, first.variant)?.into_iter().filter_map(Case::finish).collect())
 }
 
 fn with_access<'f>(
@@ -92,11 +86,11 @@ fn with_access<'f>(
     id: NodeId,
     node: &Node,
 ) -> Result<Vec<Case<'f>>, Gap> {
-    let Some((operation, op)) = node.operation().zip(first.form.op(id)) else { return Ok(cases) };
-    let name = |variable: &VarId| first.form.rule.variables[variable.index()].name.to_string();
+    let Some((operation, op)) = node.operation().zip(first.variant.op(id)) else { return Ok(cases) };
+    let name = |variable: &VarId| first.variant.rule.variables[variable.index()].name.to_string();
     for &property in op.info().properties.iter().filter(|&&it| is_of_access(it)) {
         let written = operation.property(property).filter(|&it| *it != Expr::Any);
-        let mut values = values_of(first.form, op, property, operation.property(property));
+        let mut values = values_of(first.variant, op, property, operation.property(property));
         values.retain(|value| written.is_none_or(|it| it.unify(value, &mut first.known.clone()) != Fit::No));
         let sampled = match (written, property) {
             (Some(Expr::Var(variable)), Property::Align) => Some(name(variable)),
@@ -120,7 +114,7 @@ fn with_access<'f>(
     }
     for annotation in operation.annotations.iter().filter(|it| POINTEES.contains(&&*it.name)) {
         if let Some(Expr::Var(variable)) = &annotation.value {
-            cases = each_of(cases, &Usual::new(first.form, Breadth::Fewest).pointees(), |case, ty| {
+            cases = each_of(cases, &Usual::new(first.variant, Breadth::Fewest).pointees(), |case, ty| {
                 case.bound.push((*variable, ty.clone().into()));
                 case.chosen.push(ty.clone());
             })?;
@@ -130,7 +124,7 @@ fn with_access<'f>(
 }
 
 /// Where a rule cannot tell the values apart, the one that is hardest to keep stands for all.
-fn values_of(form: &Form<'_>, op: Op, property: Property, written: Option<&Expr>) -> Vec<Datum> {
+fn values_of(variant: &Variant<'_>, op: Op, property: Property, written: Option<&Expr>) -> Vec<Datum> {
     let (is_plain, is_unread) =
         (matches!(op, Op::Load | Op::Store), written.is_none_or(|it| *it == Expr::Any));
     let words = |words: &[&str]| words.iter().map(|word| Datum::text(word)).collect::<Vec<_>>();
@@ -143,13 +137,13 @@ fn values_of(form: &Form<'_>, op: Op, property: Property, written: Option<&Expr>
         Property::Scope if is_unread => words(&[OTHER_SCOPE]),
         Property::Scope => {
             let texts =
-                spelt(form).into_iter().filter(|it| it.as_text().is_some_and(|it| !Property::is_word(it)));
+                spelt(variant).into_iter().filter(|it| it.as_text().is_some_and(|it| !Property::is_word(it)));
             [words(&["", "singlethread", OTHER_SCOPE]), texts.collect()].concat()
         }
         _ if is_unread => vec![Datum::int(1)],
         _ => {
             let is_alignment = |it: &Datum| it.to::<u64>().is_some_and(|it| it.is_power_of_two());
-            let stated = spelt(form).into_iter().filter(is_alignment);
+            let stated = spelt(variant).into_iter().filter(is_alignment);
             ALIGNMENTS.map(Datum::int).into_iter().chain(stated).collect()
         }
     };
@@ -159,15 +153,14 @@ fn values_of(form: &Form<'_>, op: Op, property: Property, written: Option<&Expr>
 }
 
 /// The matched integers that decide what is built are tried at a few values.
-fn with_numbers<'f>(mut cases: Vec<Case<'f>>, form: &'f Form<'f>) -> Result<Vec<Case<'f>>, Gap> {
-    let is_number = |node: NodeId| matches!(form.kind(node), NodeKind::Number(Expr::Var(_) | Expr::Any));
+fn with_numbers<'f>(mut cases: Vec<Case<'f>>, variant: &'f Variant<'f>) -> Result<Vec<Case<'f>>, Gap> {
+    let is_number = |node: NodeId| matches!(variant.kind(node), NodeKind::Number(Expr::Var(_) | Expr::Any));
     let binds = |variable: VarId| {
-        let is_binder =
-            |node: &NodeId| matches!(form.kind(*node), NodeKind::Number(Expr::Var(own)) if *own == variable);
-        (0..form.nodes.len()).map(NodeId::new).filter(|node| form.matched[node.index()]).find(is_binder)
+        let is_binder = |node: &NodeId| matches!(variant.kind(*node), NodeKind::Number(Expr::Var(own)) if *own == variable);
+        (0..variant.nodes.len()).map(NodeId::new).filter(|node| variant.matched[node.index()]).find(is_binder)
     };
     let (mut read, mut any_numbers) = (Vec::new(), Vec::new());
-    for part in deciding(form) {
+    for part in deciding(variant) {
         read.extend(match *part {
             Expr::Var(variable) => binds(variable),
             Expr::Number(node) | Expr::Query(Query::Unsigned, Some(node), _) => Some(node),
@@ -178,7 +171,7 @@ fn with_numbers<'f>(mut cases: Vec<Case<'f>>, form: &'f Form<'f>) -> Result<Vec<
             _ => None,
         });
     }
-    let spelt = deciding(form)
+    let spelt = deciding(variant)
         .into_iter()
         .filter_map(|it| it.constant()?.to::<u64>())
         .filter(|it| !NUMBERS.contains(it));
@@ -190,19 +183,19 @@ fn with_numbers<'f>(mut cases: Vec<Case<'f>>, form: &'f Form<'f>) -> Result<Vec<
     let is_signed = |part: &&Expr| {
         matches!(part, Expr::Number(_)) || matches!(part, Expr::Var(it) if binds(*it).is_some())
     };
-    numbers.extend(deciding(form).iter().any(is_signed).then(|| Datum::int(-1)));
+    numbers.extend(deciding(variant).iter().any(is_signed).then(|| Datum::int(-1)));
     numbers.sort();
     numbers.dedup();
 
-    let mut settled: Vec<_> = read.iter().map(|&node| form.definition(node)).collect();
+    let mut settled: Vec<_> = read.iter().map(|&node| variant.definition(node)).collect();
     settled.retain(|&node| {
-        form.matched[node.index()] && (is_number(node) || matches!(form.kind(node), NodeKind::Any))
+        variant.matched[node.index()] && (is_number(node) || matches!(variant.kind(node), NodeKind::Any))
     });
     settled.sort();
     settled.dedup();
     for node in settled {
         let names: Vec<_> =
-            (0..form.nodes.len()).map(NodeId::new).filter(|&it| form.definition(it) == node).collect();
+            (0..variant.nodes.len()).map(NodeId::new).filter(|&it| variant.definition(it) == node).collect();
         let others = (!is_number(node)).then_some(Datum::Absent);
         cases = each_of(cases, &Vec::from_iter(numbers.iter().cloned().chain(others)), |case, value| {
             case.known.any_numbers.clone_from(&any_numbers);
@@ -210,13 +203,13 @@ fn with_numbers<'f>(mut cases: Vec<Case<'f>>, form: &'f Form<'f>) -> Result<Vec<
             let unsigned = ty.and_then(|ty| literal::encode(value, ty)).map_or(value.clone(), Datum::int);
             case.known.numbers.extend(names.iter().map(|&name| (name, unsigned.clone())));
             if let (NodeKind::Number(Expr::Var(variable)), Some(ty)) =
-                (form.kind(node), &case.known.types[node.index()])
+                (variant.kind(node), &case.known.types[node.index()])
             {
                 case.bound
                     .push((*variable, literal::encode(value, ty).map(|it| literal::decode(&it, ty)).into()));
             }
             if *value != Datum::Absent {
-                case.samples.push((form.name(names[0]).replace('`', ""), value.clone()));
+                case.samples.push((variant.name(names[0]).replace('`', ""), value.clone()));
             }
         })?;
         cases.retain(|case| {

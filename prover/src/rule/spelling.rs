@@ -2,8 +2,8 @@
 
 use dsl::{Callee, Node, NodeId, NodeKind, Op, Operation, Property};
 
-use super::form::{Form, MAX_FORMS, reachable};
 use super::nature::{self, Nature};
+use super::variant::{MAX_FORMS, Variant, reachable};
 use crate::intrinsics::Signature;
 use crate::verdict::{Gap, unmodelled};
 
@@ -20,7 +20,7 @@ fn shares(total: usize, count: usize) -> Vec<Vec<usize>> {
     (0..=total).flat_map(with_first).collect()
 }
 
-impl Form<'_> {
+impl Variant<'_> {
     fn is_rest(&self, node: NodeId) -> bool {
         self.rule.nodes.get(node.index()).is_some_and(|node| matches!(node.kind, NodeKind::Rest))
     }
@@ -49,9 +49,9 @@ impl Form<'_> {
         }
     }
 
-    /// One form for each way to give the matched `..`s their lengths.
+    /// One variant for each way to give the matched `..`s their lengths.
     pub(super) fn with_each_length(self) -> Result<Vec<Self>, Gap> {
-        let mut forms = vec![self.clone()];
+        let mut variants = vec![self.clone()];
         for node in reachable(&self.nodes, &[self.rule.root.node]) {
             let Some(operation) = self.nodes[node.index()].operation() else { continue };
             let rests: Vec<_> = operation.operands.iter().copied().filter(|&it| self.is_rest(it)).collect();
@@ -62,19 +62,20 @@ impl Form<'_> {
             let is_open = most == usize::MAX;
             let longest = if is_open { MAX_OPEN_OPERANDS } else { most.saturating_sub(fixed) };
             let ways = (least.saturating_sub(fixed)..=longest).flat_map(|total| shares(total, rests.len()));
-            let with = |form: &Self, lengths: &[usize]| {
-                let mut form = form.clone();
-                form.lengths.extend(rests.iter().copied().zip(lengths.iter().copied()));
-                form.is_cut_short |= is_open;
-                form
+            let with = |variant: &Self, lengths: &[usize]| {
+                let mut variant = variant.clone();
+                variant.lengths.extend(rests.iter().copied().zip(lengths.iter().copied()));
+                variant.is_cut_short |= is_open;
+                variant
             };
-            forms =
-                ways.flat_map(|way| forms.iter().map(|form| with(form, &way)).collect::<Vec<_>>()).collect();
-            if forms.len() > MAX_FORMS {
+            variants = ways
+                .flat_map(|way| variants.iter().map(|variant| with(variant, &way)).collect::<Vec<_>>())
+                .collect();
+            if variants.len() > MAX_FORMS {
                 return unmodelled(format!("the operands of {} are left open", self.name(node)));
             }
         }
-        Ok(forms)
+        Ok(variants)
     }
 
     pub(super) fn spell(self) -> Result<Self, Gap> {
@@ -114,7 +115,8 @@ impl Form<'_> {
         for node in reachable(&self.nodes, &[self.rule.root.node]) {
             let Some(mut operation) = self.nodes[node.index()].operation().cloned() else { continue };
             let written = operation.operands.clone();
-            let length = |form: &Self, rest| form.lengths.iter().find(|it| it.0 == rest).map_or(0, |it| it.1);
+            let length =
+                |variant: &Self, rest| variant.lengths.iter().find(|it| it.0 == rest).map_or(0, |it| it.1);
             operation.operands = self.spell_list(&written, length)?;
             self.renumber_annotations(&mut operation, &written);
             match self.nature(node) {

@@ -6,9 +6,9 @@ use std::io;
 use dsl::{ActionKind, Datum, Level, Rule, RuleKind, Type};
 
 use super::case::Case;
-use super::form::{self, Replacement};
 use super::item::Item;
-use super::{choices, statement, unfolding, usual};
+use super::variant::{self, Replacement};
+use super::{choices, unfolding, usual, walk};
 use crate::question::Question;
 use crate::refinement::Outcome;
 use crate::solver::Solver;
@@ -88,9 +88,9 @@ impl Trial {
             _ => {}
         }
         let directions: &[bool] = if item.lacks_converse(rule) { &[false, true] } else { &[false] };
-        let (forms, mut unfit) = (form::forms(item.set, rule), BTreeMap::new());
-        for form in &forms {
-            let cases = match form.as_ref().map_err(Gap::clone).and_then(choices::cases) {
+        let (variants, mut unfit) = (variant::variants(item.set, rule), BTreeMap::new());
+        for variant in &variants {
+            let cases = match variant.as_ref().map_err(Gap::clone).and_then(choices::cases) {
                 Ok(cases) => cases,
                 Err(gap) => {
                     self.leave_open(Coordinates::new(rule, &[]), gap);
@@ -123,8 +123,8 @@ impl Trial {
                     }
                 }
             }
-            // Of the forms of one alternative, some may have a number of operands that nothing fits.
-            let alternative = form.as_ref().map(|form| form.taken.clone()).unwrap_or_default();
+            // Of the variants of one alternative, some may have a number of operands that nothing fits.
+            let alternative = variant.as_ref().map(|variant| variant.taken.clone()).unwrap_or_default();
             *unfit.entry(alternative).or_insert(true) &= self.held.len() + self.undecided.len() == counted;
         }
         if unfit.values().any(|&is_unfit| is_unfit) {
@@ -138,23 +138,23 @@ impl Trial {
     }
 
     fn case(&mut self, case: &Case<'_>, converse: bool, solver: &mut Solver) -> io::Result<Outcome> {
-        if case.form.replacement == Replacement::Pending {
+        if case.variant.replacement == Replacement::Pending {
             return self.pending_case(case, solver);
         }
         let question = Question {
-            encode: &|terms, rounds| statement::claim(terms, case, converse, rounds),
+            encode: &|terms, rounds| walk::claim(terms, case, converse, rounds),
             is_past_proving: self.gap.is_some(),
         };
         let mut outcome = question.ask(solver, &mut self.reach)?;
         match &mut outcome {
             Outcome::Holds => {
-                self.reread.extend(case.form.reread(converse));
+                self.reread.extend(case.variant.reread(converse));
                 for (name, value) in &case.samples {
                     self.samples.entry(name.clone()).or_default().insert(value.clone());
                 }
             }
             Outcome::Fails(example) => {
-                let rule = case.form.rule;
+                let rule = case.variant.rule;
                 example.instance = Coordinates::new(rule, &[]).row;
                 example.backward = converse != matches!(rule.kind, RuleKind::Equality { reversed: true, .. });
             }
@@ -165,8 +165,8 @@ impl Trial {
 
     fn pending_case(&mut self, case: &Case<'_>, solver: &mut Solver) -> io::Result<Outcome> {
         let unfolded = unfolding::unfold(case);
-        match unfolded.as_ref().map_err(Gap::clone).and_then(|unfolded| case.form.unfolded(unfolded)) {
-            Ok(form) => match case.carried_to(&form) {
+        match unfolded.as_ref().map_err(Gap::clone).and_then(|unfolded| case.variant.unfolded(unfolded)) {
+            Ok(variant) => match case.carried_to(&variant) {
                 Some(case) => self.case(&case, false, solver),
                 None => Ok(Outcome::Impossible),
             },

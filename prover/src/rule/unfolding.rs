@@ -38,7 +38,7 @@ impl World for Cautious {
 }
 
 pub(super) fn unfold(case: &Case<'_>) -> Result<Unfolded, Gap> {
-    let rule = case.form.rule;
+    let rule = case.variant.rule;
     let mut read = Vec::new();
     for term in rule.terms() {
         term.for_each_expression(|expr| {

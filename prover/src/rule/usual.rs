@@ -2,7 +2,7 @@
 
 use dsl::{Class, Datum, Expr, Float, Shape, Type, TypeKind, World};
 
-use super::form::Form;
+use super::variant::Variant;
 
 /// Wider integers that a rule mentions are not tried unless it spells the type.
 const MAX_MENTIONED_WIDTH: u32 = 256;
@@ -43,7 +43,7 @@ fn array(len: u64, element: Type) -> Type {
 impl Usual {
     /// The usual types, and those that the rule hints at: a guard such as `bits(T) < 8` adds the
     /// widths on either side of its bound.
-    pub(super) fn new(form: &Form<'_>, breadth: Breadth) -> Self {
+    pub(super) fn new(variant: &Variant<'_>, breadth: Breadth) -> Self {
         let (int, single, half) = (Type::int, float(Float::Single), float(Float::Half));
         let mut scalars = vec![int(8), int(32), int(64), single.clone(), Type::ptr(0)];
         let mut others =
@@ -64,15 +64,15 @@ impl Usual {
             others.extend([single, Type::ptr(0)].map(|second| Type::tuple(vec![int(32), second])));
         }
         let (mut named, mut near) = (Vec::new(), Vec::new());
-        let written = form.nodes.iter().flat_map(|node| &node.ascriptions);
-        let clauses = form.rule.guard.iter().flat_map(|guard| &guard.clauses);
+        let written = variant.nodes.iter().flat_map(|node| &node.ascriptions);
+        let clauses = variant.rule.guard.iter().flat_map(|guard| &guard.clauses);
         for (expr, _) in written.chain(clauses) {
             expr.walk(&mut |part| {
                 if part.constant().is_some() { &mut named } else { &mut near }.extend(hints(part));
             });
         }
         // It takes whole pairs of bytes, so no other odd width fits it.
-        let mut callees = form.nodes.iter().filter_map(|node| node.operation()?.exact_callee());
+        let mut callees = variant.nodes.iter().filter_map(|node| node.operation()?.exact_callee());
         if callees.any(|name| &**name == "llvm.bswap") {
             near.push(int(48));
         }

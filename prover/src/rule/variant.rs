@@ -22,12 +22,12 @@ pub(super) enum Replacement {
     Nothing,
     Lanewise,
     Fieldwise,
-    /// The terms must be unfolded for each case, so the form is only a match.
+    /// The terms must be unfolded for each case, so the variant is only a match.
     Pending,
 }
 
 #[derive(Clone)]
-pub(super) struct Form<'r> {
+pub(super) struct Variant<'r> {
     pub(super) set: &'r RuleSet,
     pub(super) rule: &'r Rule,
     pub(super) nodes: Vec<Node>,
@@ -48,13 +48,13 @@ pub(super) struct Form<'r> {
     pub(super) taken: Vec<(NodeId, NodeId)>,
 }
 
-pub(super) fn forms<'r>(set: &'r RuleSet, rule: &'r Rule) -> Vec<Result<Form<'r>, Gap>> {
-    let spelt = |form: Form<'r>| match form.settle().and_then(Form::with_each_length) {
-        Ok(forms) => forms.into_iter().map(Form::spell).collect(),
+pub(super) fn variants<'r>(set: &'r RuleSet, rule: &'r Rule) -> Vec<Result<Variant<'r>, Gap>> {
+    let spelt = |variant: Variant<'r>| match variant.settle().and_then(Variant::with_each_length) {
+        Ok(variants) => variants.into_iter().map(Variant::spell).collect(),
         Err(gap) => vec![Err(gap)],
     };
-    match Form::new(set, rule).and_then(Form::alternatives) {
-        Ok(forms) => forms.into_iter().flat_map(spelt).collect(),
+    match Variant::new(set, rule).and_then(Variant::alternatives) {
+        Ok(variants) => variants.into_iter().flat_map(spelt).collect(),
         Err(gap) => vec![Err(gap)],
     }
 }
@@ -74,25 +74,29 @@ pub(super) fn reachable(nodes: &[Node], tops: &[NodeId]) -> Vec<NodeId> {
     order
 }
 
-impl<'r> Form<'r> {
-    /// The form of a `model`, which has no alternatives.
+impl<'r> Variant<'r> {
+    /// The variant of a `model`, which has no alternatives.
     pub(super) fn of_model(set: &'r RuleSet, model: &'r Rule) -> Result<Self, Gap> {
-        let forms = Form::new(set, model)?.settle()?.with_each_length()?;
-        forms.into_iter().next().map_or(unmodelled("a `model` has the wrong number of operands"), Form::spell)
+        let variants = Variant::new(set, model)?.settle()?.with_each_length()?;
+        variants
+            .into_iter()
+            .next()
+            .map_or(unmodelled("a `model` has the wrong number of operands"), Variant::spell)
     }
 
-    /// The same choices in this form's rule once it is unfolded.
-    pub(super) fn unfolded<'u>(&self, unfolded: &'u dsl::Unfolded) -> Result<Form<'u>, Gap>
+    /// The same choices in this variant's rule once it is unfolded.
+    pub(super) fn unfolded<'u>(&self, unfolded: &'u dsl::Unfolded) -> Result<Variant<'u>, Gap>
     where
         'r: 'u,
     {
-        let mut form = Form::new(self.set, &unfolded.rule)?;
-        self.taken.iter().for_each(|&(either, choice)| form.take(either, choice));
-        let mut form = Form { lengths: self.lengths.clone(), ..form.settle()? }.spell_match()?;
+        let mut variant = Variant::new(self.set, &unfolded.rule)?;
+        self.taken.iter().for_each(|&(either, choice)| variant.take(either, choice));
+        let mut variant = Variant { lengths: self.lengths.clone(), ..variant.settle()? }.spell_match()?;
         for (operand, index) in &unfolded.operands {
-            form.nodes[operand.node.index()].kind = NodeKind::All(vec![form.listed(operand.list)[*index]]);
+            variant.nodes[operand.node.index()].kind =
+                NodeKind::All(vec![variant.listed(operand.list)[*index]]);
         }
-        form.spell_terms()
+        variant.spell_terms()
     }
 
     fn take(&mut self, either: NodeId, choice: NodeId) {
@@ -129,7 +133,7 @@ impl<'r> Form<'r> {
         }
         let (nodes, is_cut_short) = (rule.nodes.clone(), false);
         let (matched, opaque, absorbed, lengths, taken) = Default::default();
-        let mut form = Form {
+        let mut variant = Variant {
             set,
             rule,
             nodes,
@@ -142,12 +146,12 @@ impl<'r> Form<'r> {
             is_cut_short,
             taken,
         };
-        form.absorb_clauses();
-        form.matched = vec![false; form.nodes.len()];
-        let matched = reachable(&form.nodes, &[rule.root.node]);
-        matched.iter().for_each(|node| form.matched[node.index()] = true);
+        variant.absorb_clauses();
+        variant.matched = vec![false; variant.nodes.len()];
+        let matched = reachable(&variant.nodes, &[rule.root.node]);
+        matched.iter().for_each(|node| variant.matched[node.index()] = true);
         nature::check_expressions(set, rule, matched.iter().map(|&node| &rule[node]).chain(rule.terms()))?;
-        Ok(form)
+        Ok(variant)
     }
 
     /// Reads `where is(%x, M)` as `%x = M`, if `%x` can be anything.
@@ -219,15 +223,15 @@ impl<'r> Form<'r> {
 
     fn alternatives(self) -> Result<Vec<Self>, Gap> {
         let (mut done, mut open) = (Vec::new(), vec![self]);
-        while let Some(form) = open.pop() {
-            let choices = |node: NodeId| match form.kind(node) {
+        while let Some(variant) = open.pop() {
+            let choices = |node: NodeId| match variant.kind(node) {
                 NodeKind::Either(choices) => Some((node, choices.clone())),
                 _ => None,
             };
-            match reachable(&form.nodes, &[form.rule.root.node]).into_iter().rev().find_map(choices) {
-                None => done.push(form),
+            match reachable(&variant.nodes, &[variant.rule.root.node]).into_iter().rev().find_map(choices) {
+                None => done.push(variant),
                 Some((node, choices)) => open.extend(choices.into_iter().rev().map(|choice| {
-                    let mut chosen = form.clone();
+                    let mut chosen = variant.clone();
                     chosen.take(node, choice);
                     chosen
                 })),

@@ -3,7 +3,7 @@
 use dsl::{Assignment, If, Loop, NodeId, Op, Operation, Property};
 use rustc_hash::FxHashMap;
 
-use super::walk::Walk;
+use super::Walk;
 use crate::semantics::Target;
 use crate::term::{Sort, Term};
 use crate::value::{Lane, Value, either};
@@ -55,7 +55,7 @@ impl<'t> Walk<'_, 't> {
         let built = build(self);
         for (index, earlier) in values.into_iter().enumerate() {
             let node = NodeId::new(index);
-            if !self.case.form.matched[index] || node == self.case.form.root() {
+            if !self.case.variant.matched[index] || node == self.case.variant.root() {
                 self.values[index] = earlier;
             }
         }
@@ -152,9 +152,9 @@ impl<'t> Walk<'_, 't> {
             return Err(Stop::Impossible);
         }
         for (&block, taken) in blocks.iter().zip(taken) {
-            let (block, terms) = (self.case.form.definition(block), self.machine.terms);
+            let (block, terms) = (self.case.variant.definition(block), self.machine.terms);
             let identity = *self.flow.blocks.entry(block).or_insert_with(|| terms.variable(Sort::Bits(8)));
-            let target = Target::Block { identity, name: self.case.form.name(block) };
+            let target = Target::Block { identity, name: self.case.variant.name(block) };
             self.machine.when(taken, |machine| machine.leave(target, Vec::new()));
         }
         self.machine.reached = self.machine.terms.bool(false);
@@ -171,7 +171,7 @@ impl<'t> Walk<'_, 't> {
                 let case = |case| Some(terms.bits(dsl::literal::encode(case, &ty)?, width));
                 list.as_list().iter().map(case).collect::<Option<_>>().ok_or(Stop::Impossible)?
             }
-            None if self.case.form.matched[node.index()] => {
+            None if self.case.variant.matched[node.index()] => {
                 let count = operation.successors.as_ref().map_or(0, |blocks| blocks.len().saturating_sub(1));
                 (0..count).map(|_| self.open_case(width)).collect()
             }
@@ -183,7 +183,7 @@ impl<'t> Walk<'_, 't> {
         for (place, &case) in cases.iter().enumerate() {
             self.context.conditions.extend(cases[..place].iter().map(|&other| !other.equals(case)));
         }
-        if self.case.form.matched[node.index()] {
+        if self.case.variant.matched[node.index()] {
             self.flow.cases.clone_from(&cases);
         }
         Ok(cases)

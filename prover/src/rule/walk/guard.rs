@@ -11,7 +11,7 @@ use dsl::{
 };
 use rustc_hash::FxHashMap;
 
-use super::walk::Walk;
+use super::Walk;
 use crate::term::{Sort, Term, Terms};
 use crate::verdict::Stop;
 
@@ -122,15 +122,15 @@ impl<'t> Walk<'_, 't> {
     pub(super) fn assume(&mut self, clause: &Expr, span: Span) -> Result<(), Stop> {
         let holds = self.condition(clause)?;
         let holds =
-            self.or_anything(holds, format!("it depends on the guard `{}`", self.case.form.quote(span)));
+            self.or_anything(holds, format!("it depends on the guard `{}`", self.case.variant.quote(span)));
         self.context.conditions.push(holds);
         Ok(())
     }
 
     /// Takes as given that the rule's file is imported, which can narrow the facts that it reads.
     pub(super) fn assume_imported(&mut self) -> Result<(), Stop> {
-        let mut file = self.case.form.rule.header.span.file;
-        let imports = &self.case.form.set.imports;
+        let mut file = self.case.variant.rule.header.span.file;
+        let imports = &self.case.variant.set.imports;
         // A file that is reached in two ways is taken to hold always.
         for _ in imports {
             let ways: Vec<_> = imports.iter().filter(|import| import.file == file).collect();
@@ -146,8 +146,8 @@ impl<'t> Walk<'_, 't> {
 
     /// The bits of one lane of a constant that is matched or built.
     pub(super) fn number(&mut self, node: NodeId, number: &Expr, ty: &Type) -> Result<Term<'t>, Stop> {
-        let (form, terms) = (self.case.form, self.machine.terms);
-        let (width, matched) = (ty.bits().ok_or(Stop::Impossible)?, form.matched[node.index()]);
+        let (variant, terms) = (self.case.variant, self.machine.terms);
+        let (width, matched) = (ty.bits().ok_or(Stop::Impossible)?, variant.matched[node.index()]);
         if let Some(known) = self.case.known.evaluate(number) {
             // Where there is no such constant, the rule matches nothing or builds nothing.
             return Ok(terms.bits(literal::encode(&known, ty).ok_or(Stop::Impossible)?, width));
@@ -160,7 +160,7 @@ impl<'t> Walk<'_, 't> {
                 self.context.conditions.extend(self.machine.is_nan(free, ty).map(|is_nan| !is_nan));
                 let lanes = vec![crate::value::Lane { bits: free, poison: terms.bool(false) }];
                 self.inputs.push((
-                    form.name(node).replace('`', ""),
+                    variant.name(node).replace('`', ""),
                     crate::value::Value { ty: ty.scalar().clone(), lanes },
                 ));
             }
@@ -178,7 +178,7 @@ impl<'t> Walk<'_, 't> {
         };
         let inexact = terms.any(self.context.inexact.iter().copied());
         self.context.conditions.push(present | inexact);
-        Ok(self.or_anything(bits, format!("it depends on the value of {}", form.name(node))))
+        Ok(self.or_anything(bits, format!("it depends on the value of {}", variant.name(node))))
     }
 
     /// `exact`, or any value where the expression just read is beyond its encoding.
@@ -227,7 +227,7 @@ impl<'t> Walk<'_, 't> {
             Expr::Query(Query::Arch, ..) => {
                 Some(Symbolic::Text(terms.uninterpreted("arch", Sort::Bits(FACT_WIDTH), &[])))
             }
-            Expr::Search(dsl::Search::Is(_), pattern) if self.case.form.absorbed.contains(pattern) => {
+            Expr::Search(dsl::Search::Is(_), pattern) if self.case.variant.absorbed.contains(pattern) => {
                 Some(Symbolic::Known(true.into()))
             }
             Expr::Identical(a, b) => self.identical(*a, *b)?,
@@ -250,7 +250,7 @@ impl<'t> Walk<'_, 't> {
     }
 
     fn fact(&mut self, fact: FactId) -> Symbolic<'t> {
-        let (terms, sort) = (self.machine.terms, self.case.form.set.facts[fact.index()].sort);
+        let (terms, sort) = (self.machine.terms, self.case.variant.set.facts[fact.index()].sort);
         let known = self.context.facts.iter().find(|it| it.0 == fact).map(|it| it.1);
         let value = known.unwrap_or_else(|| {
             let value = terms.variable(match sort {
@@ -271,9 +271,9 @@ impl<'t> Walk<'_, 't> {
 
     /// Whether a value is a constant, and whether it is one number. `None` unless it is an input or a literal.
     fn constancy(&mut self, node: NodeId) -> Result<Option<[Term<'t>; 2]>, Stop> {
-        let (form, terms) = (self.case.form, self.machine.terms);
-        let node = form.definition(node);
-        match form.kind(node) {
+        let (variant, terms) = (self.case.variant, self.machine.terms);
+        let node = variant.definition(node);
+        match variant.kind(node) {
             NodeKind::Number(_) => return Ok(Some([terms.bool(true); 2])),
             NodeKind::Any if self.case.type_of(node).is_ok() => {}
             _ => return Ok(None),

@@ -1,14 +1,23 @@
 //! Walks the nodes of a case on the encoder.
 
+mod flow;
+mod guard;
+mod models;
+mod parts;
+mod statement;
+mod symbols;
+
 use dsl::{Class, Datum, Expr, Flags, Fold, Intrinsic, NodeId, NodeKind, Op, Operation, Special, VarId};
 use engine::fragment::Attribute;
 use rustc_hash::FxHashMap;
 
-use super::case::Case;
-use super::flow::Flow;
-use super::form::Replacement;
-use super::guard::Context;
-use super::nature::Nature;
+use self::flow::Flow;
+use self::guard::Context;
+pub(crate) use self::models::{execute, is_pure_call};
+pub(super) use self::statement::claim;
+use crate::rule::case::Case;
+use crate::rule::nature::Nature;
+use crate::rule::variant::Replacement;
 use crate::semantics::{Instruction, Machine, Promises, Side};
 use crate::term::Sort;
 use crate::value::{Lane, Value, scalars};
@@ -17,27 +26,27 @@ use crate::verdict::{Stop, unmodelled};
 /// A value made from `undef` is encoded again at each use, and a loop for each round.
 const MAX_TERMS: usize = 200_000;
 
-pub(super) struct Walk<'w, 't> {
-    pub(super) case: &'w Case<'w>,
-    pub(super) machine: &'w mut Machine<'t>,
-    pub(super) context: Context<'t>,
-    pub(super) flow: Flow<'t>,
+struct Walk<'w, 't> {
+    case: &'w Case<'w>,
+    machine: &'w mut Machine<'t>,
+    context: Context<'t>,
+    flow: Flow<'t>,
     /// The values that a counterexample shows, with their names.
-    pub(super) inputs: Vec<(String, Value<'t>)>,
+    inputs: Vec<(String, Value<'t>)>,
     /// The flags of each operation that was encoded, by side.
-    pub(super) flags: FxHashMap<NodeId, (Side, Promises<'t>)>,
-    pub(super) flag_variables: Vec<(VarId, Promises<'t>)>,
+    flags: FxHashMap<NodeId, (Side, Promises<'t>)>,
+    flag_variables: Vec<(VarId, Promises<'t>)>,
     /// The instruction that is replaced.
     top: NodeId,
-    pub(super) values: Vec<Option<Value<'t>>>,
+    values: Vec<Option<Value<'t>>>,
     kept: Vec<bool>,
-    pub(super) unsteady: Vec<bool>,
+    unsteady: Vec<bool>,
     /// How many models deep this case is.
-    pub(super) depth: usize,
+    depth: usize,
 }
 
 impl<'w, 't> Walk<'w, 't> {
-    pub(super) fn new(case: &'w Case<'w>, machine: &'w mut Machine<'t>, top: NodeId) -> Self {
+    fn new(case: &'w Case<'w>, machine: &'w mut Machine<'t>, top: NodeId) -> Self {
         Walk {
             case,
             machine,
@@ -46,17 +55,17 @@ impl<'w, 't> Walk<'w, 't> {
             inputs: Vec::new(),
             flags: FxHashMap::default(),
             flag_variables: Vec::new(),
-            top: case.form.definition(top),
-            values: vec![None; case.form.nodes.len()],
-            kept: case.form.kept(),
-            unsteady: case.form.unsteady(),
+            top: case.variant.definition(top),
+            values: vec![None; case.variant.nodes.len()],
+            kept: case.variant.kept(),
+            unsteady: case.variant.unsteady(),
             depth: 0,
         }
     }
 
-    pub(super) fn value(&mut self, node: NodeId) -> Result<Value<'t>, Stop> {
-        let form = self.case.form;
-        let node = form.definition(node);
+    fn value(&mut self, node: NodeId) -> Result<Value<'t>, Stop> {
+        let variant = self.case.variant;
+        let node = variant.definition(node);
         if let Some(known) = &self.values[node.index()] {
             return Ok(known.clone());
         }
@@ -67,36 +76,36 @@ impl<'w, 't> Walk<'w, 't> {
         // which other users may already have seen. A root with an effect runs where each side has it.
         let (side, steady) = (self.machine.side, !self.unsteady[node.index()]);
         let is_found = side != Side::After && node != self.top && self.depth == 0;
-        let seen = is_found && matches!(form.op(node), Some(Op::Freeze | Op::Alloca));
-        let stays = form.matched[node.index()] && self.kept[node.index()];
-        if steady && (seen || stays && !(node == self.top && form.has_effect(node))) {
+        let seen = is_found && matches!(variant.op(node), Some(Op::Freeze | Op::Alloca));
+        let stays = variant.matched[node.index()] && self.kept[node.index()];
+        if steady && (seen || stays && !(node == self.top && variant.has_effect(node))) {
             self.machine.side = Side::Shared;
         }
         let effects = self.machine.effects();
         let value = self.compute(node)?;
         if !steady
-            && matches!(form.kind(node), NodeKind::If(_) | NodeKind::Loop(_))
+            && matches!(variant.kind(node), NodeKind::If(_) | NodeKind::Loop(_))
             && self.machine.effects() != effects
         {
             return unmodelled("an arm that has an effect gives `undef`");
         }
         self.machine.side = side;
-        if seen || matches!(form.kind(node), NodeKind::Any) {
-            self.inputs.push((form.name(node), value.clone()));
+        if seen || matches!(variant.kind(node), NodeKind::Any) {
+            self.inputs.push((variant.name(node), value.clone()));
         }
         self.values[node.index()] = steady.then(|| value.clone());
         Ok(value)
     }
 
     fn compute(&mut self, node: NodeId) -> Result<Value<'t>, Stop> {
-        let (form, terms) = (self.case.form, self.machine.terms);
+        let (variant, terms) = (self.case.variant, self.machine.terms);
         let ty = self.case.type_of(node)?;
-        let lanes = match form.kind(node) {
+        let lanes = match variant.kind(node) {
             NodeKind::Any if let Some(number @ Datum::Int(_)) = self.case.known.number(node) => {
                 return self.constant(node, &Expr::Const(number.clone()));
             }
-            NodeKind::Any if form.matched[node.index()] => {
-                return self.input(node, form.opaque.contains(&node));
+            NodeKind::Any if variant.matched[node.index()] => {
+                return self.input(node, variant.opaque.contains(&node));
             }
             NodeKind::Special(special) => {
                 return self.machine.fill(ty, |machine, scalar| Lane {
@@ -121,7 +130,7 @@ impl<'w, 't> Walk<'w, 't> {
             NodeKind::Loop(repeated) => self.repeat(repeated)?,
             NodeKind::Again(next) => self.again(next).map(|()| Vec::new())?,
             NodeKind::Exit(value) => self.exit(*value).map(|()| Vec::new())?,
-            _ => return unmodelled(format!("{} is not modelled", form.name(node))),
+            _ => return unmodelled(format!("{} is not modelled", variant.name(node))),
         };
         if lanes.len() == scalars(ty)?.len() {
             return Ok(Value { ty: ty.clone(), lanes });
@@ -131,7 +140,7 @@ impl<'w, 't> Walk<'w, 't> {
     }
 
     fn input(&mut self, node: NodeId, is_opaque: bool) -> Result<Value<'t>, Stop> {
-        let reason = format!("it depends on what {} gives", self.case.form.name(node));
+        let reason = format!("it depends on what {} gives", self.case.variant.name(node));
         self.machine.doubt(self.machine.terms.bool(is_opaque), reason);
         self.machine.input(self.case.type_of(node)?)
     }
@@ -142,68 +151,65 @@ impl<'w, 't> Walk<'w, 't> {
         self.machine.fill(ty, |_, _| Lane { bits, poison: never })
     }
 
-    pub(super) fn in_order(&mut self, nodes: &[NodeId]) -> Result<Vec<Value<'t>>, Stop> {
+    fn in_order(&mut self, nodes: &[NodeId]) -> Result<Vec<Value<'t>>, Stop> {
         nodes.iter().map(|&node| self.value(node)).collect()
     }
 
     fn operation(&mut self, node: NodeId, operation: &Operation) -> Result<Value<'t>, Stop> {
-        let form = self.case.form;
-        if form.has_effect(node) {
+        let variant = self.case.variant;
+        if variant.has_effect(node) {
             self.hand_over(&operation.operands);
         }
         // The engine lets a write come between two loads that both stay.
-        let is_kept_load =
-            |&it: &NodeId| form.op(it) == Some(Op::Load) && form.matched[it.index()] && self.kept[it.index()];
+        let is_kept_load = |&it: &NodeId| {
+            variant.op(it) == Some(Op::Load) && variant.matched[it.index()] && self.kept[it.index()]
+        };
         if node != self.top
             && is_kept_load(&node)
-            && form.active().into_iter().find(is_kept_load) != Some(node)
+            && variant.active().into_iter().find(is_kept_load) != Some(node)
         {
             return self.input(node, true);
         }
-        if form.nature(node) == Some(Nature::Terminator) {
+        if variant.nature(node) == Some(Nature::Terminator) {
             self.terminator(node, operation)?;
             return Ok(Value { ty: self.case.type_of(node)?.clone(), lanes: Vec::new() });
         }
-        if form.nature(node) == Some(Nature::Symbol) {
+        if variant.nature(node) == Some(Nature::Symbol) {
             return self.symbol(node, operation);
         }
         let mut it = self.instruction(node, operation)?;
-        if form.nature(node) == Some(Nature::Passage) {
+        if variant.nature(node) == Some(Nature::Passage) {
             self.pointee(node, &mut it)?;
             return self
                 .machine
                 .with_attributes(&it, |machine, it| machine.promised(it.operands[0].clone(), &it.flags));
         }
         // The name of a matched call picks its types out of those that are tried.
-        let has_model = form.nature(node) == Some(Nature::Value) && it.op == Op::Call;
-        if has_model && form.matched[node.index()] && !super::is_pure_call(form.set, &it) {
+        let has_model = variant.nature(node) == Some(Nature::Value) && it.op == Op::Call;
+        if has_model && variant.matched[node.index()] && !super::is_pure_call(variant.set, &it) {
             return Err(Stop::Impossible);
         }
         if self.depth == 0 {
             self.machine.note_licences(&it);
         }
-        super::models::execute_at(self.machine, form.set, &it, self.depth)
+        models::execute_at(self.machine, variant.set, &it, self.depth)
     }
 
     /// An `undef` that goes to memory or to other code can differ at each later use, which is not modelled.
-    pub(super) fn hand_over(&mut self, values: &[NodeId]) {
+    fn hand_over(&mut self, values: &[NodeId]) {
         if self.machine.side == Side::After && values.iter().any(|it| self.unsteady[it.index()]) {
             self.machine.reserve(self.machine.reached, "it hands `undef` on to memory or to other code");
         }
     }
 
-    pub(super) fn instruction(
-        &mut self,
-        node: NodeId,
-        operation: &Operation,
-    ) -> Result<Instruction<'t>, Stop> {
+    fn instruction(&mut self, node: NodeId, operation: &Operation) -> Result<Instruction<'t>, Stop> {
         let (case, op) = (self.case, operation.op.unwrap_or(Op::Call));
         let operands = self.in_order(&operation.operands)?;
         let name = if op == Op::Call { case.callee(node) } else { Some(op.name().into()) };
         let property = |&property| Some((property, case.property(node, property)?));
         let properties = if op.is(dsl::Traits::SYMBOL) { &[] } else { op.info().properties };
         let (Some(mut name), Some(properties)) = (name, properties.iter().map(property).collect()) else {
-            return unmodelled(format!("{} depends on a fact or a value", case.form.name(node)));
+            return unmodelled(format!("{} depends on a fact or a value", case.variant.name(node)));
         };
         let ty = case.type_of(node)?.clone();
         if let Some(intrinsic) = Intrinsic::named(&name) {
@@ -232,7 +238,7 @@ impl<'w, 't> Walk<'w, 't> {
 
     /// The flags that an operation can carry at its type.
     fn carries(&self, node: NodeId) -> Result<Flags, Stop> {
-        let Some(op) = self.case.form.nodes[node.index()].operation().and_then(|it| it.op) else {
+        let Some(op) = self.case.variant.nodes[node.index()].operation().and_then(|it| it.op) else {
             return Ok(Flags::empty());
         };
         let scalars = scalars(self.case.type_of(node)?)?;
@@ -250,8 +256,8 @@ impl<'w, 't> Walk<'w, 't> {
         if let Some((_, known)) = self.flags.get(&node) {
             return Ok(*known);
         }
-        let (form, terms, carries) = (self.case.form, self.machine.terms, self.carries(node)?);
-        let matched = form.matched[node.index()];
+        let (variant, terms, carries) = (self.case.variant, self.machine.terms, self.carries(node)?);
+        let matched = variant.matched[node.index()];
         if matched && !carries.contains(operation.flags) {
             return Err(Stop::Impossible);
         }
@@ -259,8 +265,8 @@ impl<'w, 't> Walk<'w, 't> {
         for more in &operation.more_flags {
             flags = flags | self.flag_set(more)?;
         }
-        let repeated =
-            node == form.root() && matches!(form.replacement, Replacement::Lanewise | Replacement::Fieldwise);
+        let repeated = node == variant.root()
+            && matches!(variant.replacement, Replacement::Lanewise | Replacement::Fieldwise);
         if matched && (repeated || self.kept[node.index()]) {
             flags = flags | Promises::among(terms, carries);
         }
@@ -270,7 +276,7 @@ impl<'w, 't> Walk<'w, 't> {
     }
 
     fn flag_set(&mut self, set: &Expr) -> Result<Promises<'t>, Stop> {
-        let (form, terms) = (self.case.form, self.machine.terms);
+        let (variant, terms) = (self.case.variant, self.machine.terms);
         match set {
             Expr::Const(Datum::Flags(flags)) => Ok(Promises::exactly(terms, *flags)),
             Expr::Binary(dsl::Operator::And, sides) => {
@@ -281,8 +287,8 @@ impl<'w, 't> Walk<'w, 't> {
                     return Ok(*known);
                 }
                 let mut possible = Flags::all();
-                for node in form.active().into_iter().filter(|node| form.matched[node.index()]) {
-                    if form.nodes[node.index()].operation().is_some_and(|it| it.more_flags.contains(set)) {
+                for node in variant.active().into_iter().filter(|node| variant.matched[node.index()]) {
+                    if variant.nodes[node.index()].operation().is_some_and(|it| it.more_flags.contains(set)) {
                         possible &= self.carries(node)?;
                     }
                 }

@@ -2,11 +2,11 @@
 
 use dsl::{Intrinsic, Op, RuleKind, RuleSet, Type};
 
-use super::case::Case;
-use super::form::Form;
-use super::walk::Walk;
+use super::Walk;
 use crate::intrinsics::Signature;
 use crate::layout::Layout;
+use crate::rule::case::Case;
+use crate::rule::variant::Variant;
 use crate::semantics::{Instruction, LICENCES, Machine};
 use crate::value::Value;
 use crate::verdict::{Stop, unmodelled};
@@ -26,8 +26,8 @@ fn with_model<T>(
 ) -> Option<T> {
     let types: Vec<Type> = it.operands.iter().map(|operand| &operand.ty).chain([&it.ty]).cloned().collect();
     for model in set.rules.iter().filter(|model| model.can_spell(&it.name)) {
-        let Ok(form) = Form::of_model(set, model) else { continue };
-        if let Some(case) = Case::of_call(&form, &it.name, &types, layout.clone()) {
+        let Ok(variant) = Variant::of_model(set, model) else { continue };
+        if let Some(case) = Case::of_call(&variant, &it.name, &types, layout.clone()) {
             return Some(work(&case));
         }
     }
@@ -38,7 +38,7 @@ fn with_model<T>(
 pub(crate) fn is_pure_call(set: &RuleSet, it: &Instruction<'_>) -> bool {
     Intrinsic::named(&it.name).is_some()
         || Signature::named(&it.name).is_some_and(|it| it.is_pure)
-        || with_model(set, it, &Layout::Wide, |model| model.form.rule.touches_memory()) == Some(false)
+        || with_model(set, it, &Layout::Wide, |model| model.variant.rule.touches_memory()) == Some(false)
 }
 
 /// Anything but a terminator or a phi.
@@ -75,16 +75,16 @@ fn call<'t>(
     it: &Instruction<'t>,
     depth: usize,
 ) -> Result<Value<'t>, Stop> {
-    let RuleKind::Model { meaning, .. } = model.form.rule.kind else { return Err(Stop::Impossible) };
+    let RuleKind::Model { meaning, .. } = model.variant.rule.kind else { return Err(Stop::Impossible) };
     let mut inner = Walk::new(model, machine, meaning);
     inner.depth = depth + 1;
     if inner.depth > MAX_DEPTH || inner.unsteady.contains(&true) {
         return unmodelled(format!("the `model` of `@{}` is recursive or uses `undef`", it.name));
     }
-    let parameters = model.form.nodes[model.form.root().index()].children();
+    let parameters = model.variant.nodes[model.variant.root().index()].children();
     for (parameter, operand) in parameters.into_iter().zip(&it.operands) {
         let argument = inner.machine.promised(operand.clone(), &it.flags)?;
-        if inner.values[model.form.definition(parameter).index()].replace(argument).is_some() {
+        if inner.values[model.variant.definition(parameter).index()].replace(argument).is_some() {
             return unmodelled(format!("the `model` of `@{}` names an operand twice", it.name));
         }
     }

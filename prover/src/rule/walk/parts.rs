@@ -2,19 +2,19 @@
 
 use dsl::{Datum, Flags, Op, Property, Signature, Type};
 
-use super::form::Replacement;
+use super::Walk;
 use super::models::execute;
-use super::walk::Walk;
+use crate::rule::variant::Replacement;
 use crate::semantics::{Instruction, Promises};
 use crate::value::{Lane, Value, field};
 use crate::verdict::{Stop, unmodelled};
 
 impl<'t> Walk<'_, 't> {
     pub(super) fn part_by_part(&mut self) -> Result<Value<'t>, Stop> {
-        let (form, root) = (self.case.form, self.case.form.root());
-        let operation = form.nodes[root.index()].operation().ok_or(Stop::Impossible)?;
+        let (variant, root) = (self.case.variant, self.case.variant.root());
+        let operation = variant.nodes[root.index()].operation().ok_or(Stop::Impossible)?;
         let whole = self.instruction(root, operation)?;
-        let by_lane = form.replacement == Replacement::Lanewise;
+        let by_lane = variant.replacement == Replacement::Lanewise;
         use Signature::*;
         let lanes = match operation.signature() {
             Some(Load | Store) => self.accesses(&whole, by_lane)?,
@@ -86,7 +86,7 @@ impl<'t> Walk<'_, 't> {
             results.push(
                 execute(
                     self.machine,
-                    self.case.form.set,
+                    self.case.variant.set,
                     &Instruction { operands, ty: ty.clone(), ..whole.clone() },
                 )?
                 .lanes,

@@ -2,21 +2,19 @@
 
 use dsl::{Datum, NodeId, NodeKind, Op, Operation, Property, Special, Type};
 
-use super::walk::Walk;
+use super::Walk;
+use crate::rule::case::POINTEES;
 use crate::semantics::{Byte, Instruction, Side, Storage};
 use crate::term::Sort;
 use crate::value::Value;
 use crate::verdict::{Stop, unmodelled};
 
-/// The attributes that say what a parameter points to.
-pub(super) const POINTEES: [&str; 2] = ["byval", "sret"];
-
 impl<'t> Walk<'_, 't> {
     /// The root, or the term that takes its place. Its address stays what it is.
     pub(super) fn symbol(&mut self, node: NodeId, operation: &Operation) -> Result<Value<'t>, Stop> {
-        let (case, root) = (self.case, self.case.form.root());
+        let (case, root) = (self.case, self.case.variant.root());
         let mut it = self.instruction(node, operation)?;
-        if case.form.op(root) != Some(it.op) || case.type_of(root)? != &it.ty {
+        if case.variant.op(root) != Some(it.op) || case.type_of(root)? != &it.ty {
             return unmodelled(format!("this `{}` is about the whole module", it.op.name()));
         }
         let is_stored =
@@ -29,8 +27,10 @@ impl<'t> Walk<'_, 't> {
             let ty = own(Property::Type).as_type().cloned().ok_or(Stop::Impossible)?;
             let mut storage = self.storage(&ty, &own(Property::Align))?;
             if let Some((&node, start)) = operation.operands.first().zip(it.operands.first()) {
-                let is_undef =
-                    matches!(case.form.kind(case.form.definition(node)), NodeKind::Special(Special::Undef));
+                let is_undef = matches!(
+                    case.variant.kind(case.variant.definition(node)),
+                    NodeKind::Special(Special::Undef)
+                );
                 storage.bytes = self.machine.bytes_of(start, false)?;
                 // Byte by byte, so that the old variable's choices can follow those of a new one of another type.
                 for byte in storage.bytes.iter_mut().filter(|_| is_undef) {
@@ -52,9 +52,9 @@ impl<'t> Walk<'_, 't> {
 
     /// Takes from a parameter the attributes that describe its memory, where the root has such memory too.
     pub(super) fn pointee(&mut self, node: NodeId, it: &mut Instruction<'t>) -> Result<(), Stop> {
-        let (case, root) = (self.case, self.case.form.root());
+        let (case, root) = (self.case, self.case.variant.root());
         let written = |node: NodeId, name: &str| {
-            let annotations = &case.form.nodes[node.index()].operation()?.annotations;
+            let annotations = &case.variant.nodes[node.index()].operation()?.annotations;
             case.known.evaluate(annotations.iter().find(|own| &*own.name == name)?.value.as_ref()?)
         };
         let ty_of = |node, name| written(node, name)?.as_type().cloned();
