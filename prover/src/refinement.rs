@@ -19,12 +19,11 @@ use crate::verdict::{Counterexample, Gap};
 
 const MAX_STRATEGIES: usize = 24;
 const SAMPLES: u64 = 16;
-const HARD_TO_INVERT: [&str; 10] = [
+const HARD_TO_INVERT: [&str; 9] = [
     "bvmul",
     "bvudiv",
     "bvurem",
     "fp.add RNE",
-    "fp.sub RNE",
     "fp.mul RNE",
     "fp.div RNE",
     "fp.fma RNE",
@@ -138,8 +137,11 @@ fn decide<'t>(
 
     // What to say if nothing better turns up.
     let mut so_far = Outcome::Holds;
-    for _ in 0..MAX_STRATEGIES {
-        let model = match search(claim, defeats, &watched, solver)? {
+    let mut flags: Vec<_> = outer.iter().copied().filter(|it| it.sort() == Sort::Bool).collect();
+    for round in 0..MAX_STRATEGIES {
+        let is_late = round >= MAX_STRATEGIES / 2;
+        let poisoned = if is_late { search_poison(defeats, &mut flags, &watched, solver)? } else { None };
+        let model = match poisoned.map_or_else(|| search(claim, defeats, &watched, solver), Ok)? {
             Answer::Never => return Ok(so_far),
             Answer::GaveUp => return Ok(so_far.or(Outcome::Unfinished)),
             Answer::Example(model) => model,
@@ -175,6 +177,22 @@ fn decide<'t>(
     }
     let reason = claim.machine.certain_doubt().unwrap_or("it leaves too many choices open");
     Ok(so_far.or(Outcome::Open(Gap(reason.into()))))
+}
+
+/// Some choice may suit every value of an input, though none suits its poison, which z3 has no reason to try. This
+/// takes from `flags` until it finds an example in which one is set.
+fn search_poison<'t>(
+    formula: Term<'t>,
+    flags: &mut Vec<Term<'t>>,
+    watched: &[Term<'t>],
+    solver: &mut Solver,
+) -> io::Result<Option<Answer<'t>>> {
+    while let Some(flag) = flags.pop() {
+        if let example @ Answer::Example(_) = solver.find(formula & flag, watched, Effort::Quick)? {
+            return Ok(Some(example));
+        }
+    }
+    Ok(None)
 }
 
 /// z3 can take very long to find one of the many inputs that break a wrong rule about a product or

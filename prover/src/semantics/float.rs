@@ -130,7 +130,8 @@ impl<'t> Machine<'t> {
             "fneg" => return Ok(self.holding(bits[0] ^ sign, x[0].unary("fp.neg"))),
             "fabs" => return Ok(self.holding(bits[0] & !sign, x[0].unary("fp.abs"))),
             "copysign" => return Ok(bits[0] & !sign | bits[1] & sign),
-            "fadd" | "fsub" | "fmul" | "fdiv" => apply(&format!("fp.{} RNE", &name[1..]), &x),
+            "fsub" => apply("fp.add RNE", &[x[0], x[1].unary("fp.neg")]),
+            "fadd" | "fmul" | "fdiv" => apply(&format!("fp.{} RNE", &name[1..]), &x),
             "sqrt" | "fma" => apply(&format!("fp.{name} RNE"), &x),
             "frem" if from.exponent <= MAX_REMAINDER_EXPONENT => apply("fp.mod", &x),
             "ldexp" => apply("fp.scale", &[x[0], bits[1]]),
@@ -172,7 +173,10 @@ impl<'t> Machine<'t> {
     fn fractional_part(&self, bits: Term<'t>, format: Format) -> Term<'t> {
         let whole = round("trunc", bits, format).unwrap_or(bits);
         let [x, whole, zero] = [bits, whole, bits.like(0)].map(|bits| self.read(bits, format));
-        let size = x.test("fp.isInfinite").select(zero, x.binary("fp.sub RNE", whole)).unary("fp.abs");
+        let size = x
+            .test("fp.isInfinite")
+            .select(zero, x.binary("fp.add RNE", whole.unary("fp.neg")))
+            .unary("fp.abs");
         bits.is_negative().select(size.unary("fp.neg"), size)
     }
 

@@ -91,7 +91,6 @@ impl<'t> Translation<'t> {
             ("fp.flip_zero", [x], &[flips]) => return x.signed_as(x.number.with_zero_flipped(flips)),
             ("fp.fraction", [x], _) => return Float::exactly(x.number.fraction(), format),
             ("fp.add RNE", [a, b], _) => a.number.plus(b.number, format),
-            ("fp.sub RNE", [a, b], _) => a.number.plus(b.number.negated(), format),
             ("fp.mul RNE", [a, b], _) => a.number.times(b.number),
             ("fp.div RNE", [a, b], _) => a.number.over(b.number, format),
             ("fp.fma RNE", [a, b, c], _) => a.number.times(b.number).plus(c.number, format),
@@ -177,7 +176,7 @@ mod tests {
         let convert = |name, to: Format, from| terms.apply(&to.rounding(name), Sort::Float(to), &[from]);
         for format in [NARROW, MIDDLE] {
             let [a, b] = [format; 2].map(input);
-            for name in ["fp.add RNE", "fp.sub RNE", "fp.mul RNE", "fp.div RNE"] {
+            for name in ["fp.add RNE", "fp.mul RNE", "fp.div RNE"] {
                 assert_agrees(a.binary(name, b));
                 // An operand that was computed, or widened, has another inner form than one that was read.
                 assert_agrees(a.binary("fp.mul RNE", a).binary(name, b.unary("fp.neg")));

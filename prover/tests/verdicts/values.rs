@@ -402,7 +402,7 @@ rule later for least in (0.0, 1.0): same(%x) => fcmp[oge](%x, least)";
     assert_snapshot!(found.join("\n"), @r"
     unknown: z3 could not finish it at double; it holds at half, bfloat, float
     unknown: z3 could not finish it for T = double; it holds for T = half
-    refuted for least = 1.0: with %x = half 0.0003070831298828125, the left side gives i1 true but the right side i1 false
+    refuted for least = 1.0: with %x = half 0.0078125, the left side gives i1 true but the right side i1 false
     ");
 }
 
