@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::args::{Rewrite, usage};
+use super::args::Rewrite;
+use super::command_line::usage;
 use super::task::{Receipt, Task, is_standard};
 use super::validate::{Tally, Validator};
 use super::workers::{self, Fate};

@@ -3,17 +3,10 @@
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::args::Args;
+use super::args::Product;
+use super::command_line::Args;
 use super::{Status, output};
 use crate::Error;
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub(super) enum Product {
-    Man,
-    Bash,
-    Zsh,
-    Fish,
-}
 
 pub(super) fn run(product: Product) -> Status {
     let (mut command, mut text) = (Args::command(), Vec::new());

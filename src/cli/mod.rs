@@ -5,6 +5,7 @@ mod batch;
 mod blame;
 mod check;
 mod clashes;
+mod command_line;
 mod depfile;
 mod destination;
 mod format;
@@ -26,7 +27,7 @@ use std::process::ExitCode;
 
 #[cfg(test)]
 pub(crate) use self::args::Rules;
-use self::args::{Args, Command};
+use self::command_line::{Args, Command};
 use crate::Error;
 use crate::message::Message;
 

@@ -4,7 +4,8 @@ use std::io::IsTerminal;
 use std::num::NonZeroUsize;
 use std::time::Instant;
 
-use super::args::{Rewrite, usage};
+use super::args::Rewrite;
+use super::command_line::usage;
 use super::depfile::Depfile;
 use super::task::{Task, is_standard};
 use super::validate::Validator;

@@ -1,13 +1,13 @@
 //! One test: its `TEST:` lines, and the text that they give.
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use clap::Parser;
-use dsl::RuleSet;
 use indexmap::IndexMap;
 use lowering::Input;
 
+use super::beside::build_beside;
 use super::coverage::Coverage;
 use super::portable;
 use crate::cli::args::Rules;
@@ -16,7 +16,7 @@ use crate::cli::{blame, say};
 use crate::render::Render;
 use crate::report::diff;
 use crate::rewriter::Job;
-use crate::{Builder, Error, Format, Rewriter};
+use crate::{Error, Format, Rewriter};
 
 /// What may follow `TEST:`.
 #[derive(Parser)]
@@ -141,21 +141,4 @@ impl Case {
         }
         build_beside(&self.path, rules.builder())
     }
-}
-
-/// The rules of a pattern file, found as a test beside it would find them.
-pub(super) fn compile(file: &Path) -> Result<RuleSet, Error> {
-    Ok(build_beside(file, Builder::default().patterns(file))?.rules)
-}
-
-/// Builds as if from the folder of `file`, with each folder above it to include, so that the working
-/// folder makes no difference.
-fn build_beside(file: &Path, builder: Builder) -> Result<Rewriter, Error> {
-    let folder = file.parent().unwrap_or(file);
-    let failed = |error| Error::new(format_args!("cannot work in `{}`: {error}", folder.display()));
-    let outer = env::current_dir().map_err(failed)?;
-    env::set_current_dir(folder).map_err(failed)?;
-    let rewriter = folder.ancestors().skip(1).fold(builder, Builder::include).build();
-    env::set_current_dir(outer).map_err(failed)?;
-    rewriter
 }

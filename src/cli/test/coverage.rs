@@ -7,10 +7,10 @@ use dsl::{Rule, RuleKind, RuleSet};
 use engine::Outcome;
 use indexmap::IndexMap;
 
-use super::case;
+use super::beside::build_beside;
 use crate::cli::say;
 use crate::message::{Level, Message};
-use crate::{Error, library};
+use crate::{Builder, Error, library};
 
 #[derive(Default)]
 pub(super) struct Coverage {
@@ -74,8 +74,8 @@ impl Coverage {
     pub(super) fn report(mut self) -> (usize, usize) {
         for index in 0..self.files.len() {
             let Some((identity, File { name, rules: None })) = self.files.get_index(index) else { continue };
-            match case::compile(Path::new(identity)) {
-                Ok(rules) => self.learn(&rules),
+            match build_beside(Path::new(identity), Builder::default().patterns(identity)) {
+                Ok(rewriter) => self.learn(&rewriter.rules),
                 Err(_) => say(&[Message::new(Level::Warning, format_args!("no test could load `{name}`"))
                     .help(format_args!("`gpufix-rewrite check {name}` shows its errors"))]),
             }

@@ -1,5 +1,6 @@
 //! `test`: snapshot tests of pattern files.
 
+mod beside;
 mod case;
 mod coverage;
 mod portable;
@@ -10,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use self::case::{Case, Validation};
 use self::coverage::Coverage;
-use self::snapshot::Verdict;
+use self::snapshot::Comparison;
 use super::validate::Validator;
 use super::{Status, blame, output, say, show, walk};
 use crate::Error;
@@ -57,12 +58,12 @@ pub(super) fn run(args: &Test) -> Status {
             .run(&mut coverage, validation.as_mut())
             .and_then(|actual| snapshot::check(case, &actual, args.bless))
         {
-            Ok(Verdict::Same) => passed += 1,
-            Ok(Verdict::Blessed) => {
+            Ok(Comparison::Same) => passed += 1,
+            Ok(Comparison::Blessed) => {
                 output::write(None, format!("blessed {}.snap\n", case.name).as_bytes())?;
                 blessed += 1;
             }
-            Ok(Verdict::Different(message)) => {
+            Ok(Comparison::Different(message)) => {
                 show(&[message + "\n"]);
                 (failed, pending) = (failed + 1, true);
             }

@@ -9,14 +9,14 @@ use crate::cli::output;
 use crate::message::{Level, Message};
 use crate::report::diff;
 
-pub(super) enum Verdict {
+pub(super) enum Comparison {
     Same,
     Blessed,
     /// The new result is in a `.snap.new` file.
     Different(String),
 }
 
-pub(super) fn check(case: &Case, actual: &str, bless: bool) -> Result<Verdict, Error> {
+pub(super) fn check(case: &Case, actual: &str, bless: bool) -> Result<Comparison, Error> {
     let (path, name) = (case.path.with_added_extension("snap"), format!("{}.snap", case.name));
     let pending = path.with_added_extension("new");
     let expected = match fs::read_to_string(&path) {
@@ -36,7 +36,7 @@ pub(super) fn check(case: &Case, actual: &str, bless: bool) -> Result<Verdict, E
         }
         // There is none unless the last run failed.
         let _ = fs::remove_file(pending);
-        return Ok(if is_same { Verdict::Same } else { Verdict::Blessed });
+        return Ok(if is_same { Comparison::Same } else { Comparison::Blessed });
     }
     let headline = if expected.is_some() { "differs from its snapshot" } else { "has no snapshot" };
     let mut message = Message::new(Level::Error, format_args!("`{}` {headline}", case.name)).coloured();
@@ -46,7 +46,7 @@ pub(super) fn check(case: &Case, actual: &str, bless: bool) -> Result<Verdict, E
     if let Err(error) = output::write(Some(&pending), file.as_bytes()) {
         message += &format!("\n{error}");
     }
-    Ok(Verdict::Different(message))
+    Ok(Comparison::Different(message))
 }
 
 fn body(file: &str) -> String {
