@@ -96,7 +96,9 @@ fn expansions_agree_with_the_host() {
     {
         assert!(!output.contains(gone), "`{gone}` was not expanded");
     }
-    let (before, after) = (sandbox.succeed("lli -O0 in.ll"), sandbox.succeed("lli -O0 out.ll"));
+    // With AVX-512, LLVM 22's own `minimumnum` returns a NaN operand.
+    let run = |file| sandbox.succeed(&format!("lli -O0 -jit-kind=mcjit -mcpu=generic {file}"));
+    let (before, after) = (run("in.ll"), run("out.ll"));
     assert_eq!(
         (before.lines().count(), after.lines().count()),
         (count * 2 * CASES.len(), count * 2 * CASES.len())
