@@ -3,6 +3,7 @@
 use dsl::{Diagnostic, FileId, RuleId, RuleKind, RuleSet, Span};
 use engine::{Miss, Place, Violation};
 use indexmap::IndexSet;
+use lowering::yaml::Mistake;
 
 use crate::drawing::cut;
 use crate::message::{Kind, Level, Message, Part};
@@ -47,10 +48,12 @@ impl Render<'_> {
     }
 
     pub(crate) fn bad_input(&self, error: &lowering::Error) -> Message {
-        if let lowering::Error::Table(mistake) = error {
-            return Message::of_diagnostic(mistake.diagnostic.clone(), [mistake.shown.clone()].into());
+        let shown = |it: &Mistake| Message::of_diagnostic(it.diagnostic.clone(), [it.shown.clone()].into());
+        match error {
+            lowering::Error::Table(mistake) => shown(mistake),
+            lowering::Error::Header(mistake) => shown(mistake).of(Kind::Input),
+            _ => Message::new(Level::Error, format_args!("{}: {error}", self.input)).of(Kind::Input),
         }
-        Message::new(Level::Error, format_args!("{}: {error}", self.input)).of(Kind::Input)
     }
 
     pub(crate) fn out_of_fuel(&self, last: Option<RuleId>) -> Message {

@@ -7,7 +7,7 @@ use dsl::{RuleId, Span};
 use crate::fragment::{Evidence, Names};
 use crate::ir::Value;
 use crate::legality::Legality;
-use crate::outcome::{EqualEdits, Error, Miss, Options, Outcome, Record};
+use crate::outcome::{EqualEdits, Error, Miss, Options, OutOfFuel, Outcome, Record};
 use crate::program::{Context, Program};
 
 /// How many of the latest rewrites are blamed when rules never stop.
@@ -57,7 +57,7 @@ impl<'a> Ledger<'a> {
     /// Counts a rewrite that is about to be made; `false` if there is no fuel for it.
     pub(crate) fn admit(&mut self, context: Context<'_>, rules: &[RuleId], root: Value) -> bool {
         if self.options.fuel == Some(self.count) {
-            self.outcome.out_of_fuel = Some(self.recent.back().copied());
+            self.outcome.out_of_fuel = Some(OutOfFuel { last: self.recent.back().copied() });
             return false;
         }
         self.count += 1;

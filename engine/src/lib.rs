@@ -47,7 +47,9 @@ pub use host::{
 };
 pub use linker::Linker;
 pub use names::BuiltNames;
-pub use outcome::{Budget, EqualEdits, Error, Miss, MissingLink, Options, Outcome, Record, Violation};
+pub use outcome::{
+    Budget, EqualEdits, Error, Miss, MissingLink, Options, OutOfFuel, Outcome, Record, Violation,
+};
 use program::{Program, Unit};
 pub use symbols::needs_whole_module;
 

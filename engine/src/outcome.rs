@@ -61,10 +61,16 @@ pub struct Outcome {
     /// The nearest first.
     pub misses: Vec<Miss>,
     pub printed: Vec<(StageId, String)>,
-    /// The rule of the last rewrite, if the fuel ran out before the rules did.
-    pub out_of_fuel: Option<Option<RuleId>>,
+    pub out_of_fuel: Option<OutOfFuel>,
     /// At how many roots each budget ran out.
     pub exhausted: BTreeMap<Budget, u64>,
+}
+
+/// The fuel ran out before the rules did.
+#[derive(Clone, Copy, Debug)]
+pub struct OutOfFuel {
+    /// The rule of the last rewrite, if there was one.
+    pub last: Option<RuleId>,
 }
 
 /// A limit on how hard the equalities look.

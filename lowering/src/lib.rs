@@ -46,6 +46,9 @@ pub enum Error {
     Link { file: String, why: Box<Error> },
     #[error("line {line} is not valid Machine IR: {why}")]
     Malformed { line: usize, why: String },
+    /// In the YAML around a function of Machine IR.
+    #[error("{0}")]
+    Header(Box<yaml::Mistake>),
     #[error(
         "there is no opcode table for the architecture `{architecture}`\n\
          help: write one as `DIR/opcodes/{architecture}.yaml` and pass `-I DIR`, or name one under `opcodes:` in a target file\n\
@@ -134,7 +137,7 @@ pub fn open<T>(
     work: impl FnOnce(&mut Module, &mut dyn Document) -> T,
 ) -> Result<T, Error> {
     match content(input.bytes)? {
-        bytes if mir::is_machine_ir(bytes) => mir::open(input.bytes, tables, work),
+        bytes if mir::is_machine_ir(bytes) => mir::open(input.name, input.bytes, tables, work),
         bytes => llvm::open(&Input { bytes, ..*input }, links, is_named, work),
     }
 }

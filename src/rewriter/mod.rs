@@ -166,7 +166,7 @@ impl Rewriter {
 
     /// What there is to say once the rules have come to their end. An error means that the result is illegal.
     fn remarks(&self, render: &Render<'_>, outcome: &Outcome) -> Vec<Message> {
-        let mut messages = Vec::from_iter(outcome.out_of_fuel.map(|last| render.out_of_fuel(last)));
+        let mut messages = Vec::from_iter(outcome.out_of_fuel.map(|it| render.out_of_fuel(it.last)));
         // A run that was cut short is expected to leave illegal operations.
         let is_strict = !self.allow_illegal && outcome.out_of_fuel.is_none();
         for violation in &outcome.violations {

@@ -84,7 +84,7 @@ impl Linker for Llvm<'_> {
         }
         let used = self.links().settle();
         self.printer.forget();
-        self.verdict = None;
+        self.validity = None;
         // A linked variable can hold the address of a function that was there.
         for &symbol in defined.iter().chain(&used) {
             let value = self.import_global(module, symbol, 0);

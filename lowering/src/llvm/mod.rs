@@ -64,7 +64,7 @@ struct Llvm<'c> {
     has_changed_symbols: bool,
     /// Whether the functions that changed in earlier parts are valid; `None` if the module must be
     /// verified as a whole to tell.
-    verdict: Option<Result<(), String>>,
+    validity: Option<Result<(), String>>,
     /// Declarations that some part no longer uses. They go at the end, unless another does.
     orphans: BTreeSet<Handle>,
     printer: printer::Printer<'c>,
@@ -157,7 +157,7 @@ impl<'c> Llvm<'c> {
             has_changed_symbols: false,
             overloads: Default::default(),
             accepted: Vec::new(),
-            verdict: is_valid.then_some(Ok(())),
+            validity: is_valid.then_some(Ok(())),
             orphans,
             printer: printer::Printer::new(live),
             links,
@@ -194,12 +194,12 @@ impl<'c> Llvm<'c> {
         self.handles[value.index()] = handle.into();
     }
 
-    /// The verdict once the present part is counted in.
+    /// The `validity` once the present part is counted in.
     fn verify_changes(&self) -> Option<Result<(), String>> {
         if self.live.has_debug_info() && self.changed.len() > MAX_VERIFIED_ALONE {
             return None;
         }
-        let earlier = self.verdict.clone()?;
+        let earlier = self.validity.clone()?;
         Some(
             earlier
                 .and_then(|()| self.changed.values().try_for_each(|&function| verifier::function(function))),
@@ -214,7 +214,7 @@ impl Document for Llvm<'_> {
             return false;
         }
         let start = Instant::now();
-        self.verdict = self.verify_changes();
+        self.validity = self.verify_changes();
         self.timings.verify += start.elapsed();
         (self.changed, self.inlinable, self.overloads, self.annotations) = Default::default();
         self.handles.clear();

@@ -69,7 +69,7 @@ impl Llvm<'_> {
         if changes.revised.is_empty() && changes.replaced.is_empty() {
             return Vec::new();
         }
-        (self.verdict, self.has_changed_symbols) = (None, true);
+        (self.validity, self.has_changed_symbols) = (None, true);
         self.printer.forget();
         let is_there = |&symbol: &Value| !module.is_removed(symbol) && module.name(symbol).is_some();
         let revised: Vec<_> = changes.revised.into_iter().filter(is_there).collect();

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::Deserialize;
 
-use crate::Error;
+use crate::{Error, yaml};
 
 /// The YAML parser takes time quadratic in the depth of brackets.
 const MAX_DEPTH: usize = 64;
@@ -13,6 +13,7 @@ const MAX_DEPTH: usize = 64;
 const KEYS: [&str; 6] = ["name", "tracksRegLiveness", "selected", "regBankSelected", "noVRegs", "registers"];
 
 pub(super) struct File<'a> {
+    name: &'a str,
     /// Each with its line break. The byte-order mark is in none.
     pub(super) lines: Vec<&'a str>,
     pub(super) mark: &'a str,
@@ -64,14 +65,14 @@ pub(crate) fn is_machine_ir(bytes: &[u8]) -> bool {
 }
 
 impl<'a> File<'a> {
-    pub(super) fn read(bytes: &'a [u8]) -> Result<(Self, Vec<Document>), Error> {
+    pub(super) fn read(name: &'a str, bytes: &'a [u8]) -> Result<(Self, Vec<Document>), Error> {
         let whole = str::from_utf8(bytes).map_err(|error| Error::Malformed {
             line: 1 + bytes[..error.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count(),
             why: "the text is not UTF-8".into(),
         })?;
         let text = whole.strip_prefix('\u{feff}').unwrap_or(whole);
         let (lines, mark) = (text.split_inclusive('\n').collect(), &whole[..whole.len() - text.len()]);
-        let (mut file, mut documents, mut start) = (File { lines, mark, module: 0..0 }, Vec::new(), 0);
+        let (mut file, mut documents, mut start) = (File { name, lines, mark, module: 0..0 }, Vec::new(), 0);
         if let Some(line) = file.lines.iter().position(|line| line.trim_end().contains('\r')) {
             return Err(Error::Malformed {
                 line: line + 1,
@@ -137,13 +138,13 @@ impl<'a> File<'a> {
                 }
             }
         }
-        let header = serde_yaml::from_str(&header).map_err(|error| {
-            let (line, why) =
-                (error.location().map_or(0, |at| at.line().saturating_sub(1)), error.to_string());
-            self.error(
-                (lines.start + line).min(lines.end - 1),
-                why.split(" at line ").next().unwrap_or_default(),
-            )
+        if header.lines().all(is_blank) {
+            return Err(self.error(lines.start, "this function has no `name`"));
+        }
+        let header = serde_yaml::from_str(&header).or_else(|_| {
+            // Only a mistake is worth the blank lines that put it in its place.
+            let placed = "\n".repeat(lines.start) + &header;
+            yaml::File::new(self.name, &placed).read().map_err(Error::Header)
         })?;
         Ok(Document { lines, body, header })
     }

@@ -105,11 +105,12 @@ struct Register<'a> {
 }
 
 pub(crate) fn open<T>(
+    name: &str,
     bytes: &[u8],
     tables: &Tables,
     work: impl FnOnce(&mut Module, &mut dyn Document) -> T,
 ) -> Result<T, Error> {
-    let (file, documents) = file::File::read(bytes)?;
+    let (file, documents) = file::File::read(name, bytes)?;
     let chosen = tables.chosen.as_ref().filter(|_| file.architecture().is_empty());
     let mut module = Module::new(Level::Machine, chosen.map_or(file.architecture(), |it| &it.architecture));
     let table = tables.load(file.architecture())?;

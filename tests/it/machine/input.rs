@@ -63,7 +63,7 @@ fn malformed_files_name_their_line() {
         "bb.0:\nINLINEASM &\"nop, 1",
         "bb.0:\nS_NOP 0,, 1",
     ];
-    let headers = ["registers: 7", "selected: b: c", "S_NOP 0", &format!("registers: {}", "[".repeat(100))];
+    let headers = ["S_NOP 0", &format!("registers: {}", "[".repeat(100))];
     let files =
         bodies.map(|body| function("", body)).into_iter().chain(headers.map(|it| function(it, "bb.0:")));
     let errors = files.map(|text| run(REPAIR, text)).inspect(|done| assert_eq!(done.status, Some(1)));
@@ -96,15 +96,33 @@ fn malformed_files_name_their_line() {
        | INLINEASM &"nop, 1
     error: in.mir: line 10 is not valid Machine IR: a `,` has nothing beside it
        | S_NOP 0,, 1
-    error: in.mir: line 7 is not valid Machine IR: registers: invalid type: integer `7`, expected a sequence
-       | registers: 7
-    error: in.mir: line 7 is not valid Machine IR: selected: invalid type: string "b", expected a boolean
-       | selected: b: c
     error: in.mir: line 7 is not valid Machine IR: expected a key, or else more indentation
        | S_NOP 0
     error: in.mir: line 7 is not valid Machine IR: brackets are nested more than 64 deep
        | registers: [[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[
     "#);
+}
+
+#[test]
+fn a_mistake_in_the_yaml_has_a_caret() {
+    let files = ["registers: 7", "registers:\n\t- { id: 0, class: _ }"].map(|it| function(it, "bb.0:"));
+    let errors = files.into_iter().chain(["---\nbody: |\n  bb.0:\n".into()]).map(|it| run(REPAIR, it));
+    assert_snapshot!(errors.map(|done| done.stderr).collect::<String>(), @r"
+    error: expected a list, such as `[a, b]`, found integer `7`
+     --> in.mir:7:12
+      |
+    7 | registers: 7
+      |            ^
+    error: a tab stands where YAML needs a plain space
+     --> in.mir:8:1
+      |
+    8 | →- { id: 0, class: _ }
+      | ^ `→` is a tab
+      |
+      = help: replace it with spaces
+    error: in.mir: line 2 is not valid Machine IR: this function has no `name`
+       | body: |
+    ");
 }
 
 #[test]
