@@ -1,12 +1,13 @@
 """Measures gpufix-rewrite beside `opt -passes=verify`, and prints tables in Markdown.
 
-A figure is the median CPU time, user and system, of runs that take turns, so that a slow spell of the
-machine hits all alike.
+A figure is the median CPU time, user and system, of runs that take turns in a shuffled order, so that a
+slow spell of the machine hits all alike.
 """
 
 import argparse
 import os
 import platform
+import random
 import re
 import statistics
 import subprocess
@@ -40,8 +41,12 @@ def cpu_time(commands: Sequence[Command]) -> float:
 
 
 def medians(contenders: Sequence[Sequence[Command]], runs: int) -> list[float]:
-    rounds = [[cpu_time(commands) for commands in contenders] for _ in range(runs)]
-    return [statistics.median(times) for times in zip(*rounds, strict=True)]
+    times: list[list[float]] = [[] for _ in contenders]
+    turns = random.Random(0)
+    for _ in range(runs):
+        for index in turns.sample(range(len(contenders)), len(contenders)):
+            times[index].append(cpu_time(contenders[index]))
+    return [statistics.median(own) for own in times]
 
 
 def stderr_of(command: Command) -> str:
@@ -101,8 +106,8 @@ class Bench:
         library = self.save("library.pat", inputs.LIBRARY_RULES)
         cases: dict[str, tuple[str | Path, list[Path], int, int]] = {
             "One kernel": ("metal.pat", [typical(kernels)], 1, 101),
-            f"A batch of {len(kernels)}, `-j2`": ("metal.pat", kernels, 2, 7),
-            "libclc": (library, [LIBCLC], 1, 7),
+            f"A batch of {len(kernels)}, `-j2`": ("metal.pat", kernels, 2, 15),
+            "libclc": (library, [LIBCLC], 1, 21),
         }
         rows, by_phase = [], {}
         for name, (rules, modules, jobs, runs) in cases.items():
@@ -117,7 +122,7 @@ class Bench:
         table(["Phase, in ms of wall time", *by_phase], rows)
 
         idle = self.save("idle.pat", inputs.idle_rules(1000))
-        few, many = medians([[self.rewrite(rules, [LIBCLC])] for rules in ([library], [library, idle])], 11)
+        few, many = medians([[self.rewrite(rules, [LIBCLC])] for rules in ([library], [library, idle])], 21)
         print(f"1,000 more rules that match nothing change the time on libclc by {many / few - 1:+.1%}.\n")
 
     def libraries(self, kernel: Path) -> None:
