@@ -184,9 +184,15 @@ impl Error {
     }
 }
 
+impl From<&Mistake> for Message {
+    fn from(mistake: &Mistake) -> Self {
+        Message::of_diagnostic(mistake.diagnostic.clone(), [mistake.shown.clone()].into())
+    }
+}
+
 impl From<Box<Mistake>> for Error {
     fn from(mistake: Box<Mistake>) -> Self {
-        Message::of_diagnostic(mistake.diagnostic, [mistake.shown].into()).into()
+        Message::from(&*mistake).into()
     }
 }
 

@@ -3,7 +3,6 @@
 use dsl::{Diagnostic, FileId, RuleId, RuleKind, RuleSet, Span};
 use engine::{Miss, Place, Violation};
 use indexmap::IndexSet;
-use lowering::yaml::Mistake;
 
 use crate::drawing::cut;
 use crate::message::{Kind, Level, Message, Part};
@@ -48,10 +47,9 @@ impl Render<'_> {
     }
 
     pub(crate) fn bad_input(&self, error: &lowering::Error) -> Message {
-        let shown = |it: &Mistake| Message::of_diagnostic(it.diagnostic.clone(), [it.shown.clone()].into());
         match error {
-            lowering::Error::Table(mistake) => shown(mistake),
-            lowering::Error::Header(mistake) => shown(mistake).of(Kind::Input),
+            lowering::Error::Table(mistake) => Message::from(&**mistake),
+            lowering::Error::Header(mistake) => Message::from(&**mistake).of(Kind::Input),
             _ => Message::new(Level::Error, format_args!("{}: {error}", self.input)).of(Kind::Input),
         }
     }

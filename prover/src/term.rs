@@ -414,7 +414,16 @@ impl<'t> Term<'t> {
 
     /// The absolute value of a signed integer, as an unsigned one.
     pub(crate) fn magnitude(self) -> Self {
-        self.is_negative().select(self.unary("bvneg"), self)
+        self.negated_if(self.is_negative())
+    }
+
+    pub(crate) fn negated_if(self, condition: Self) -> Self {
+        condition.select(self.unary("bvneg"), self)
+    }
+
+    /// Two signed integers at one width, with `spare` bits more than the wider has.
+    pub(crate) fn aligned(self, other: Self, spare: u32) -> [Self; 2] {
+        [self, other].map(|it| it.resize(self.width().max(other.width()) + spare, true))
     }
 
     /// A left shift by less than the width.

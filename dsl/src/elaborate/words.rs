@@ -1,4 +1,4 @@
-//! The words and numbers that mean the same in every file.
+//! The language's own words for actions, terms and constants, and how it reads a number.
 
 use dashu_int::IBig;
 

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Equalities;
 use super::graph::{Ancestry, Graph, Head, Node, as_class, as_value};
 use super::region::{Entry, is_movable};
-use super::search::{Match, Search, growth, sites};
+use super::search::{Match, Search, anchors, growth};
 use super::sides::{self, Side, Sides, Situation};
 use crate::build::Builder;
 use crate::ir::{Module, Value};
@@ -56,15 +56,15 @@ pub(super) fn saturate(
         let (search, mut changed) = (Search::new(&graph, function), false);
         // How many more matches each direction may have in this iteration.
         let mut rooms = FxHashMap::<RuleId, usize>::default();
-        for site in sites(index, rewriter.context(), &graph, is_sparing) {
-            if graph.classes.total_size() >= most_nodes || is_full && growth(&rules[site.rule]) > 0 {
+        for anchor in anchors(index, rewriter.context(), &graph, is_sparing) {
+            if graph.classes.total_size() >= most_nodes || is_full && growth(&rules[anchor.rule]) > 0 {
                 break;
             }
-            let room = rooms.entry(site.rule).or_insert(budget);
-            if *room == 0 || idle.contains(&site.class) {
+            let room = rooms.entry(anchor.rule).or_insert(budget);
+            if *room == 0 || idle.contains(&anchor.class) {
                 continue;
             }
-            for found in search.matches(rewriter.context(), &site, &applied, room) {
+            for found in search.matches(rewriter.context(), &anchor, &applied, room) {
                 if graph.classes.total_size() < most_nodes && applied.insert(found.key) {
                     changed |= apply(&mut graph, &mut sides, rewriter, found, root);
                 }

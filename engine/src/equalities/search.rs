@@ -1,4 +1,4 @@
-//! Finds the matches of equalities in an e-graph, one site at a time, so that a full graph ends the search.
+//! Finds the matches of equalities in an e-graph, one anchor at a time, so that a full graph ends the search.
 
 use std::hash::{Hash, Hasher};
 
@@ -30,17 +30,22 @@ pub(super) struct Search {
 }
 
 /// An e-node, and a direction of an equality that may match there.
-pub(super) struct Site {
+pub(super) struct Anchor {
     pub(super) rule: RuleId,
     pub(super) class: Id,
     form: Form,
     ancestry: Ancestry,
 }
 
-/// The sites of a graph, those of the directions that add the fewest operations first. A sparing search seeks no
+/// The anchors of a graph, those of the directions that add the fewest operations first. A sparing search seeks no
 /// other form of a value that is free anyway.
-pub(super) fn sites(index: &mut Index, context: Context<'_>, graph: &Graph, is_sparing: bool) -> Vec<Site> {
-    let mut sites = Vec::new();
+pub(super) fn anchors(
+    index: &mut Index,
+    context: Context<'_>,
+    graph: &Graph,
+    is_sparing: bool,
+) -> Vec<Anchor> {
+    let mut anchors = Vec::new();
     for class in graph.classes.classes() {
         if is_sparing && !class.iter().all(|it| matches!(it.head, Head::Apply(_))) {
             continue;
@@ -48,7 +53,7 @@ pub(super) fn sites(index: &mut Index, context: Context<'_>, graph: &Graph, is_s
         for (node, form) in class.iter().filter_map(|node| Some((node, node.form()?))) {
             let ancestry = graph.ancestry(node);
             for rule in index.for_operation(context, form.operation) {
-                sites.push(Site {
+                anchors.push(Anchor {
                     rule,
                     class: class.id,
                     form: form.clone(),
@@ -57,8 +62,8 @@ pub(super) fn sites(index: &mut Index, context: Context<'_>, graph: &Graph, is_s
             }
         }
     }
-    sites.sort_by_cached_key(|site| growth(&context.program.rules[site.rule]));
-    sites
+    anchors.sort_by_cached_key(|anchor| growth(&context.program.rules[anchor.rule]));
+    anchors
 }
 
 impl Search {
@@ -68,21 +73,21 @@ impl Search {
         Search { view: Snapshot::new(graph), ancestries, function }
     }
 
-    /// The matches at a site that have not been applied yet. Each takes one from `room`.
+    /// The matches at an anchor that have not been applied yet. Each takes one from `room`.
     pub(super) fn matches(
         &self,
         context: Context<'_>,
-        site: &Site,
+        anchor: &Anchor,
         applied: &FxHashSet<u64>,
         room: &mut usize,
     ) -> Vec<Match> {
-        let (&Site { rule, class, ref form, .. }, mut matches) = (site, Vec::new());
+        let (&Anchor { rule, class, ref form, .. }, mut matches) = (anchor, Vec::new());
         let matcher = Matcher::new(context, rule, self.function, as_value(class));
         matcher.in_view(Some(&self.view), Some(form.clone())).each(&mut |matcher| {
             let bindings = &matcher.bindings;
             let key = key(rule, form, bindings);
             if !applied.contains(&key) {
-                let ancestry = self.ancestry(site, bindings);
+                let ancestry = self.ancestry(anchor, bindings);
                 matches.push(Match {
                     rule,
                     class,
@@ -99,13 +104,13 @@ impl Search {
     }
 
     /// The rules that a match rests on, with its own.
-    fn ancestry(&self, site: &Site, bindings: &Bindings) -> Ancestry {
+    fn ancestry(&self, anchor: &Anchor, bindings: &Bindings) -> Ancestry {
         let bound = bindings.nodes().iter().filter_map(|bound| match bound {
             Some(Bound::One(value)) => self.ancestries.get(value),
             _ => None,
         });
-        let mut ancestry = Ancestry::from_slice(&site.ancestry);
-        for &earlier in bound.flatten().chain([&site.rule]) {
+        let mut ancestry = Ancestry::from_slice(&anchor.ancestry);
+        for &earlier in bound.flatten().chain([&anchor.rule]) {
             if !ancestry.contains(&earlier) {
                 ancestry.push(earlier);
             }

@@ -73,7 +73,7 @@ impl Handle {
 
     fn text(self, get: unsafe extern "C" fn(LLVMValueRef, *mut usize) -> *const c_char) -> String {
         let mut length = 0;
-        unsafe { shim::lossy(get(self.raw(), &mut length).cast(), length) }
+        unsafe { shim::lossy(get(self.raw(), &mut length).cast(), length) }.into()
     }
 
     pub(super) fn kind(self) -> LLVMValueKind {

@@ -43,7 +43,7 @@ impl<'a> LiveModule<'a> {
     pub fn name(self) -> String {
         let mut length = 0;
         // SAFETY: the module is live, and its name has this length.
-        unsafe { shim::lossy(LLVMGetModuleIdentifier(self.raw(), &mut length).cast(), length) }
+        unsafe { shim::lossy(LLVMGetModuleIdentifier(self.raw(), &mut length).cast(), length) }.into()
     }
 
     pub(super) fn triple(self) -> CString {

@@ -101,26 +101,22 @@ impl<'a, T: AsRef<[u8]> + ?Sized> From<&'a T> for Text<'a> {
 impl<'a> Text<'a> {
     /// [`Self::read`] without a copy.
     pub(super) fn borrow(self) -> Cow<'a, str> {
-        if self.1 == 0 {
-            return Cow::Borrowed("");
-        }
         // SAFETY: the shim gives text that LLVM owns, for as long as `'a`.
-        String::from_utf8_lossy(unsafe { std::slice::from_raw_parts(self.0, self.1) })
+        unsafe { lossy(self.0, self.1) }
     }
 
     pub(super) fn read(self) -> String {
-        // SAFETY: the shim gives text that LLVM owns.
-        unsafe { lossy(self.0, self.1) }
+        self.borrow().into()
     }
 }
 
 /// # Safety
-/// `start` must point at `length` bytes, unless there are none.
-pub(super) unsafe fn lossy(start: *const u8, length: usize) -> String {
+/// `start` must point at `length` bytes that live for `'a`, unless there are none.
+pub(super) unsafe fn lossy<'a>(start: *const u8, length: usize) -> Cow<'a, str> {
     if length == 0 {
-        String::new()
+        Cow::Borrowed("")
     } else {
-        String::from_utf8_lossy(unsafe { std::slice::from_raw_parts(start, length) }).into()
+        String::from_utf8_lossy(unsafe { std::slice::from_raw_parts(start, length) })
     }
 }
 

@@ -156,7 +156,10 @@ fn values_of(variant: &Variant<'_>, op: Op, property: Property, written: Option<
 fn with_numbers<'f>(mut cases: Vec<Case<'f>>, variant: &'f Variant<'f>) -> Result<Vec<Case<'f>>, Gap> {
     let is_number = |node: NodeId| matches!(variant.kind(node), NodeKind::Number(Expr::Var(_) | Expr::Any));
     let binds = |variable: VarId| {
-        let is_binder = |node: &NodeId| matches!(variant.kind(*node), NodeKind::Number(Expr::Var(own)) if *own == variable);
+        let is_binder = |node: &NodeId| match variant.kind(*node) {
+            NodeKind::Number(Expr::Var(own)) => *own == variable,
+            _ => false,
+        };
         (0..variant.nodes.len()).map(NodeId::new).filter(|node| variant.matched[node.index()]).find(is_binder)
     };
     let (mut read, mut any_numbers) = (Vec::new(), Vec::new());

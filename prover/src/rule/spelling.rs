@@ -3,7 +3,7 @@
 use dsl::{Callee, Node, NodeId, NodeKind, Op, Operation, Property};
 
 use super::nature::{self, Nature};
-use super::variant::{MAX_FORMS, Variant, reachable};
+use super::variant::{MAX_VARIANTS, Variant, reachable};
 use crate::intrinsics::Signature;
 use crate::verdict::{Gap, unmodelled};
 
@@ -71,7 +71,7 @@ impl Variant<'_> {
             variants = ways
                 .flat_map(|way| variants.iter().map(|variant| with(variant, &way)).collect::<Vec<_>>())
                 .collect();
-            if variants.len() > MAX_FORMS {
+            if variants.len() > MAX_VARIANTS {
                 return unmodelled(format!("the operands of {} are left open", self.name(node)));
             }
         }

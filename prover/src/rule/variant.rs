@@ -13,7 +13,7 @@ use crate::verdict::{Gap, unmodelled};
 
 /// Values are encoded by recursion over the nodes.
 const MAX_NODES: usize = 4000;
-pub(super) const MAX_FORMS: usize = 256;
+pub(super) const MAX_VARIANTS: usize = 256;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Replacement {
@@ -236,8 +236,8 @@ impl<'r> Variant<'r> {
                     chosen
                 })),
             }
-            if done.len() + open.len() > MAX_FORMS {
-                return unmodelled(format!("it has more than {MAX_FORMS} alternatives"));
+            if done.len() + open.len() > MAX_VARIANTS {
+                return unmodelled(format!("it has more than {MAX_VARIANTS} alternatives"));
             }
         }
         Ok(done)

@@ -275,7 +275,7 @@ impl<'t> Machine<'t> {
         let significand = self.terms.bits(1, 1).above(bits.slice(0, format.fraction)).resize(wide, false);
         let shifted = significand.binary("bvshl", power).binary("bvlshr", power.like(format.fraction));
         let magnitude = power.is_negative().select(power.like(0), shifted);
-        let value = negative.select(magnitude.unary("bvneg"), magnitude);
+        let value = magnitude.negated_if(negative);
         let fits =
             !nan & !stored.is(-1) & power.compare("bvslt", power.like(width)) & value.fits(width, signed);
         let (value, never) = (value.slice(0, width), self.terms.bool(false));

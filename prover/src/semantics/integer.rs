@@ -42,8 +42,7 @@ fn divide<'t>(a: Term<'t>, b: Term<'t>, signed: bool) -> [Term<'t>; 2] {
     if !signed {
         return [quotient, remainder];
     }
-    let negated_if = |negative: Term<'t>, it: Term<'t>| negative.select(it.unary("bvneg"), it);
-    [negated_if(x.is_negative() ^ y.is_negative(), quotient), negated_if(x.is_negative(), remainder)]
+    [quotient.negated_if(x.is_negative() ^ y.is_negative()), remainder.negated_if(x.is_negative())]
 }
 
 pub(super) fn overflows<'t>(operation: &str, a: Term<'t>, b: Term<'t>, signed: bool) -> Term<'t> {

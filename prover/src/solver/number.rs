@@ -23,28 +23,23 @@ pub(super) struct Number<'t> {
     significand: Term<'t>,
 }
 
-/// Two signed integers at one width, with `spare` bits more than the wider has.
-fn aligned<'t>(a: Term<'t>, b: Term<'t>, spare: u32) -> [Term<'t>; 2] {
-    [a, b].map(|it| it.resize(a.width().max(b.width()) + spare, true))
-}
-
 fn sum<'t>(a: Term<'t>, b: Term<'t>) -> Term<'t> {
-    let [a, b] = aligned(a, b, 1);
+    let [a, b] = a.aligned(b, 1);
     a + b
 }
 
 fn difference<'t>(a: Term<'t>, b: Term<'t>) -> Term<'t> {
-    let [a, b] = aligned(a, b, 1);
+    let [a, b] = a.aligned(b, 1);
     a - b
 }
 
 fn less<'t>(a: Term<'t>, b: Term<'t>) -> Term<'t> {
-    let [a, b] = aligned(a, b, 0);
+    let [a, b] = a.aligned(b, 0);
     a.compare("bvslt", b)
 }
 
 fn either<'t>(condition: Term<'t>, yes: Term<'t>, no: Term<'t>) -> Term<'t> {
-    let [yes, no] = aligned(yes, no, 0);
+    let [yes, no] = yes.aligned(no, 0);
     condition.select(yes, no)
 }
 
@@ -234,7 +229,7 @@ impl<'t> Number<'t> {
     pub(super) fn plus(self, other: Self, format: Format) -> Self {
         let width = self.significand.width().max(other.significand.width()).max(format.fraction + 1) + 3;
         let [a, b] = [self, other].map(|it| Number { significand: padded(it.significand, width), ..it });
-        let [a_size, b_size] = aligned(a.exponent, b.exponent, 0);
+        let [a_size, b_size] = a.exponent.aligned(b.exponent, 0);
         let swap = a_size.above(a.significand).compare("bvslt", b_size.above(b.significand));
         let (large, small) = (Self::select(swap, b, a), Self::select(swap, a, b));
 

@@ -105,7 +105,8 @@ fn malformed_files_name_their_line() {
 
 #[test]
 fn a_mistake_in_the_yaml_has_a_caret() {
-    let files = ["registers: 7", "registers:\n\t- { id: 0, class: _ }"].map(|it| function(it, "bb.0:"));
+    let files = ["registers: 7", "selected: b: c", "registers:\n\t- { id: 0, class: _ }"]
+        .map(|it| function(it, "bb.0:"));
     let errors = files.into_iter().chain(["---\nbody: |\n  bb.0:\n".into()]).map(|it| run(REPAIR, it));
     assert_snapshot!(errors.map(|done| done.stderr).collect::<String>(), @r"
     error: expected a list, such as `[a, b]`, found integer `7`
@@ -113,6 +114,13 @@ fn a_mistake_in_the_yaml_has_a_caret() {
       |
     7 | registers: 7
       |            ^
+    error: mapping values are not allowed in this context
+     --> in.mir:7:12
+      |
+    7 | selected: b: c
+      |            ^
+      |
+      = help: check the indentation, or put a value that holds `: ` in quotes
     error: a tab stands where YAML needs a plain space
      --> in.mir:8:1
       |

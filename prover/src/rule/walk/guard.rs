@@ -90,14 +90,8 @@ impl<'t> Symbolic<'t> {
     }
 }
 
-/// Both at the greater of their widths, and `extra` more.
-fn aligned<'t>(a: Term<'t>, b: Term<'t>, extra: u32) -> (Term<'t>, Term<'t>) {
-    let width = a.width().max(b.width()) + extra;
-    (a.resize(width, true), b.resize(width, true))
-}
-
 fn compare<'t>(operator: Operator, a: Term<'t>, b: Term<'t>) -> Term<'t> {
-    let (a, b) = aligned(a, b, 0);
+    let [a, b] = a.aligned(b, 0);
     match operator {
         Operator::Eq => a.equals(b),
         Operator::Ne => !a.equals(b),
@@ -337,7 +331,7 @@ impl<'t> Walk<'_, 't> {
             Operator::Shl => MAX_SHIFT,
             _ => 1,
         };
-        let (a, b) = aligned(left.value, right.value, extra);
+        let [a, b] = left.value.aligned(right.value, extra);
         let value = match operator {
             Operator::Add => a + b,
             Operator::Sub => a - b,
@@ -379,7 +373,7 @@ impl<'t> Walk<'_, 't> {
             }
             (Builtin::Mod, [dividend, divisor]) => {
                 let (dividend, divisor) = (dividend.int(terms)?, divisor.int(terms)?);
-                let (a, b) = aligned(dividend.value, divisor.value, 0);
+                let [a, b] = dividend.value.aligned(divisor.value, 0);
                 Symbolic::Int(Int {
                     value: a.binary("bvsmod", b),
                     present: dividend.present & positive(divisor),
@@ -395,7 +389,7 @@ impl<'t> Walk<'_, 't> {
             }
             (Builtin::If, [Symbolic::Bool(condition), yes, no]) => {
                 let (yes, no) = (yes.int(terms)?, no.int(terms)?);
-                let (a, b) = aligned(yes.value, no.value, 0);
+                let [a, b] = yes.value.aligned(no.value, 0);
                 Symbolic::Int(Int {
                     value: condition.select(a, b),
                     present: condition.select(yes.present, no.present),
