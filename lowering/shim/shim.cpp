@@ -11,4 +11,6 @@
 #include "parsing.cpp"
 #include "printing.cpp"
 #include "reading.cpp"
+#include "rechecking.cpp"
 #include "symbols.cpp"
+#include "verifying.cpp"

@@ -97,7 +97,7 @@ pub trait Document: Host {
 pub struct Timings {
     pub import: Duration,
     pub export: Duration,
-    /// Of the parts before the last.
+    /// Before the last part is written.
     pub verify: Duration,
 }
 

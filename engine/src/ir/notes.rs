@@ -25,6 +25,8 @@ pub(crate) enum Note<Block> {
     Returning(Block),
     UndefinedResult(Value),
     NoTailCalls(Value),
+    /// A term has written the annotations of a function.
+    Restated,
 }
 
 impl Module {
@@ -54,6 +56,7 @@ impl Module {
             }
             Note::UndefinedResult(function) => self.notes_mut(Some(function)).has_undefined_result = true,
             Note::NoTailCalls(function) => self.notes_mut(Some(function)).has_no_tail_calls = true,
+            Note::Restated => self.symbols.changes.is_restated = true,
         }
     }
 

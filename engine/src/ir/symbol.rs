@@ -35,6 +35,8 @@ pub(crate) struct Label {
 pub struct SymbolChanges {
     /// Those that are new, or have other properties or another signature.
     pub revised: IndexSet<Value, FxBuildHasher>,
+    /// Whether a term has written the annotations of a function. Otherwise they change only to promise less.
+    pub is_restated: bool,
     /// For a variable that is made from another, that one. It is to have all of it that rules do not see.
     pub originals: FxHashMap<Value, Value>,
     /// Those that go, in order, each with the constant that takes its place.
@@ -49,7 +51,7 @@ pub(super) struct Tables {
     /// Variables by their initialisers. Some may no longer have that one.
     by_target: FxHashMap<Value, Vec<Value>>,
     tailored: IndexSet<Value, FxBuildHasher>,
-    changes: SymbolChanges,
+    pub(super) changes: SymbolChanges,
 }
 
 impl Global {

@@ -10,8 +10,8 @@ use crate::build::{Builder, Ending};
 use crate::fault::Decided;
 use crate::host::{Trial, TrialOperand};
 use crate::ir::{
-    Access, Annotations, Attributes, Callee, Footprint, Hazards, Kind, Memory, Module, Operation, Signature,
-    Tail, TypeId, Value,
+    Access, Annotations, Attributes, Callee, Footprint, Hazards, Kind, Memory, Module, Note, Operation,
+    Signature, Tail, TypeId, Value,
 };
 use crate::plan::{Edit, Preview, Ref, Written};
 use crate::program::Context;
@@ -44,6 +44,7 @@ pub(crate) fn annotate_symbol(builder: &mut Builder<'_>, symbol: Value, written:
         functions::admit_in(builder, symbol, gained, &mut revisions);
     }
     revisions.add_to(builder);
+    builder.plan.push(Edit::Note(Note::Restated));
     let Signature { result, parameters, .. } = builder.module().function(symbol).signature.clone();
     check_function(builder, parameters, result, new)
 }

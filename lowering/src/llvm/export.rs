@@ -22,12 +22,15 @@ impl Llvm<'_> {
         }
         let symbols = module.take_symbol_changes();
         let (husks, mut doomed) = (self.export_symbols(module, symbols), Vec::new());
+        let mut bodies = Vec::new();
         for (function, changes) in module.take_changes() {
             self.printer.forget();
             self.inlinable.get_mut().remove(&function);
             if !module.is_removed(function) {
-                self.export_function(module, function, changes)?;
-                self.changed.extend(module.is_defined(function).then(|| (function, self.handle(function))));
+                let touched = self.export_function(module, function, changes)?;
+                if module.is_defined(function) {
+                    bodies.push((function, touched));
+                }
                 continue;
             }
             let Some(handle) = self.known(function) else { continue };
@@ -45,6 +48,7 @@ impl Llvm<'_> {
             self.erase(&doomed);
         }
         self.erase_husks(module, husks);
+        bodies.into_iter().for_each(|(function, touched)| self.recheck(function, touched));
         module.exported();
         Ok(())
     }
@@ -79,12 +83,13 @@ impl Llvm<'_> {
         }
     }
 
+    /// Returns the [touched instructions](Self::touched_instructions).
     fn export_function(
         &mut self,
         module: &mut Module,
         function: Value,
         mut changes: Changes,
-    ) -> Result<(), String> {
+    ) -> Result<Option<Vec<Handle>>, String> {
         let blocks = self.create_blocks(module, function);
         let is_new = |&instruction: &Value| self.known(instruction).is_none();
         let new =
@@ -104,12 +109,11 @@ impl Llvm<'_> {
         }
         changes.annotated.sort_unstable();
         changes.annotated.dedup();
-        changes
-            .annotated
-            .into_iter()
-            .filter(|&it| !module.is_removed(it))
-            .for_each(|it| self.annotate(module, it));
+        for &annotated in changes.annotated.iter().filter(|&&it| !module.is_removed(it)) {
+            self.annotate(module, annotated);
+        }
         changes.removed.retain(|&removed| self.known(removed).is_some());
+        let touched = self.touched_instructions(module, function, new.iter().map(|it| it.0), &changes);
         for (instruction, origin) in new {
             shim::gpufix_take_location(self.handle(instruction), self.handle(origin.root));
             if module.operation(instruction).is_some_and(|operation| operation.is_terminator()) {
@@ -126,7 +130,7 @@ impl Llvm<'_> {
         let doomed: Vec<_> =
             changes.removed.iter().filter_map(|it| self.handles[it.index()].take()).collect();
         self.erase(&doomed);
-        Ok(())
+        Ok(touched)
     }
 
     pub(super) fn annotate(&self, module: &Module, value: Value) {

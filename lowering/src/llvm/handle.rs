@@ -188,6 +188,11 @@ impl Handle {
         }
     }
 
+    /// For a function whose only new or changed instructions are these. False leaves the question open.
+    pub(super) fn is_still_valid(self, touched: &[Handle]) -> bool {
+        unsafe { shim::gpufix_is_still_valid(self, touched.as_ptr(), touched.len()) }
+    }
+
     pub(super) fn delete_function(self) {
         unsafe { LLVMDeleteFunction(self.raw()) }
     }

@@ -12,8 +12,10 @@ use super::{Llvm, annotations, constants, intrinsics, printer, shim, verifier};
 
 impl Host for Llvm<'_> {
     fn export(&mut self, module: &mut Module) -> Result<(), String> {
-        let start = Instant::now();
-        self.export_changes(module).inspect(|()| self.timings.export += start.elapsed())
+        let (start, verified) = (Instant::now(), self.timings.verify);
+        self.export_changes(module)?;
+        self.timings.export += start.elapsed() - (self.timings.verify - verified);
+        Ok(())
     }
 
     fn verify(&self, module: &Module, function: Value) -> Result<(), String> {

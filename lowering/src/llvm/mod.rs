@@ -21,6 +21,7 @@ mod parts;
 mod printer;
 pub mod process;
 mod reader;
+mod recheck;
 mod shim;
 mod symbols;
 #[cfg(test)]
@@ -47,10 +48,6 @@ pub use self::live::LiveModule;
 pub use self::reader::claim_llvm;
 use self::shim::Details;
 use crate::{Document, Error, Format, Input, IsNamed, LinkFile, Timings};
-
-/// Verifying a function walks its debug information anew, so past this many it is quicker to verify
-/// a module that has any as a whole.
-const MAX_VERIFIED_ALONE: usize = 2;
 
 struct Llvm<'c> {
     live: LiveModule<'c>,
@@ -81,7 +78,7 @@ struct Llvm<'c> {
     types: types::Types,
     annotations: annotations::Shared,
     operations: FxHashMap<Details, OperationId>,
-    /// The functions that have changed.
+    /// The functions that have changed, and are still to be verified.
     changed: BTreeMap<Value, Handle>,
     inlinable: RefCell<FxHashMap<Value, bool>>,
     overloads: intrinsics::Overloads,
@@ -192,18 +189,6 @@ impl<'c> Llvm<'c> {
             self.handles.resize(value.index() + 1, None);
         }
         self.handles[value.index()] = handle.into();
-    }
-
-    /// The `validity` once the present part is counted in.
-    fn verify_changes(&self) -> Option<Result<(), String>> {
-        if self.live.has_debug_info() && self.changed.len() > MAX_VERIFIED_ALONE {
-            return None;
-        }
-        let earlier = self.validity.clone()?;
-        Some(
-            earlier
-                .and_then(|()| self.changed.values().try_for_each(|&function| verifier::function(function))),
-        )
     }
 }
 

@@ -4,6 +4,7 @@
 
 use std::borrow::Cow;
 use std::ffi::c_void;
+use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
 use std::num::NonZeroUsize;
 
@@ -14,7 +15,7 @@ use super::live::LiveModule;
 use super::type_handle::TypeHandle;
 
 #[repr(C)]
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Details {
     pub(super) result: Option<TypeHandle>,
     pub(super) subject: Option<TypeHandle>,
@@ -30,6 +31,15 @@ pub(super) struct Details {
     pub(super) scope: u8,
     pub(super) is_volatile: bool,
     pub(super) is_weak: bool,
+}
+
+/// Each instruction is looked up by its details. The fields left out seldom tell two apart.
+impl Hash for Details {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let small = [self.opcode, self.variant, self.flags, self.successors, self.align as u32, self.hidden];
+        let small = small.into_iter().fold(0, |all: u64, part| all.rotate_left(10) ^ u64::from(part));
+        (self.result, self.subject, self.callee, small).hash(state);
+    }
 }
 
 #[repr(C)]
@@ -269,6 +279,7 @@ unsafe extern "C" {
     pub(super) safe fn gpufix_give_up_aliases(module: LiveModule<'_>);
     pub(super) safe fn gpufix_write_bitcode(module: LiveModule<'_>, out: Sink);
     pub(super) safe fn gpufix_verify_function(function: Handle, complaint: Sink) -> bool;
+    pub(super) fn gpufix_is_still_valid(function: Handle, first: *const Handle, count: usize) -> bool;
     pub(super) safe fn gpufix_string(module: LiveModule<'_>, pointer: Handle, text: Sink) -> bool;
     pub(super) safe fn gpufix_module_flag(module: LiveModule<'_>, name: Text<'_>) -> Option<Handle>;
     pub(super) safe fn gpufix_index_bits(module: LiveModule<'_>, address_space: u32) -> u32;

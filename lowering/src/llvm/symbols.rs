@@ -66,7 +66,7 @@ impl Llvm<'_> {
 
     /// Brings the symbols to the engine's state, ahead of the bodies. Returns the husks.
     pub(super) fn export_symbols(&mut self, module: &Module, changes: SymbolChanges) -> Vec<Handle> {
-        if changes.revised.is_empty() && changes.replaced.is_empty() {
+        if changes.revised.is_empty() && changes.replaced.is_empty() && !changes.is_restated {
             return Vec::new();
         }
         (self.validity, self.has_changed_symbols) = (None, true);
