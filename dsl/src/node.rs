@@ -350,14 +350,15 @@ pub(crate) fn heads(nodes: &[Node], node: NodeId) -> SmallVec<[NodeId; 4]> {
         return smallvec![node];
     }
     let is_any = |node: &NodeId| matches!(nodes[node.index()].kind, NodeKind::Any);
-    let (mut found, mut stack, mut seen) = (SmallVec::new(), vec![node], Vec::new());
+    let (mut found, mut seen) = (SmallVec::new(), SmallVec::<[NodeId; 8]>::new());
+    let mut stack: SmallVec<[NodeId; 8]> = smallvec![node];
     while let Some(node) = stack.pop() {
         if seen.contains(&node) {
             continue;
         }
         seen.push(node);
         match &nodes[node.index()].kind {
-            NodeKind::Either(choices) => stack.extend(choices.iter().rev()),
+            NodeKind::Either(choices) => stack.extend(choices.iter().rev().copied()),
             NodeKind::All(parts) => stack.push(*parts.iter().find(|part| !is_any(part)).unwrap_or(&parts[0])),
             _ => found.push(node),
         }

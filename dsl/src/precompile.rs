@@ -86,7 +86,7 @@ impl Writer<'_, '_> {
             once: item.once.is_some(),
             assume: item.assume.clone(),
             is_without_instances: !set.without_instances.is_empty(),
-            built_names: set.built_names.first().map(|names| self.append(names.get())),
+            built_names: set.built_names.first().map(|names| &**names),
             models: start.as_deref().map(|start| (start, self.append(models))),
             others: has_others.then(|| self.append(set)),
         });

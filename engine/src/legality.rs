@@ -106,18 +106,25 @@ impl Legality {
     fn function(&mut self, context: Context<'_>, function: Value) {
         let module = context.module;
         for &argument in &module.function(function).arguments {
-            self.value(context, function, argument, None, argument);
+            self.value(context, function, argument, argument);
         }
         let mut constants = FxHashSet::default();
         for block in module.children(function) {
             if self.index.has_places() {
                 for edge in [None].into_iter().chain(module.edge_numbers(block).map(Some)) {
-                    self.value(context, function, block, edge, block);
+                    self.try_rules(
+                        context,
+                        self.index.for_place(context, edge),
+                        function,
+                        block,
+                        edge,
+                        block,
+                    );
                 }
             }
             for instruction in module.children(block) {
                 if module.operation_id(instruction).is_some_and(|it| self.index.concerns(context, it)) {
-                    self.value(context, function, instruction, None, instruction);
+                    self.value(context, function, instruction, instruction);
                 }
                 if self.index.heads.wildcards.is_empty() {
                     continue;
@@ -131,23 +138,16 @@ impl Legality {
                         && module.type_id(operand) != module.type_id(instruction)
                         && constants.insert(operand)
                     {
-                        self.value(context, function, operand, None, instruction);
+                        self.value(context, function, operand, instruction);
                     }
                 }
             }
         }
     }
 
-    fn value(
-        &mut self,
-        context: Context<'_>,
-        function: Value,
-        value: Value,
-        edge: Option<usize>,
-        shown: Value,
-    ) {
+    fn value(&mut self, context: Context<'_>, function: Value, value: Value, shown: Value) {
         let candidates = self.index.for_value(context, value);
-        self.try_rules(context, candidates, function, value, edge, shown);
+        self.try_rules(context, candidates, function, value, None, shown);
     }
 
     fn try_rules(

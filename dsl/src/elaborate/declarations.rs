@@ -36,7 +36,7 @@ pub(super) struct Declarations<'a, 's> {
     facts: Vec<(Fact, Cell<bool>)>,
     fact_ids: FxHashMap<String, FactId>,
     /// Each file can have a `def` of a name.
-    defs: FxHashMap<&'s str, Vec<Entry<'a, 's>>>,
+    defs: FxHashMap<(&'s str, FileId), Entry<'a, 's>>,
     /// Each `op` item of a name adds spellings.
     source_ops: FxHashMap<&'s str, Vec<Entry<'a, 's>>>,
     /// For each file, the files whose `def`s it sees, nearest first.
@@ -93,7 +93,7 @@ impl<'a, 's> Declarations<'a, 's> {
     /// Returns false for a fact that already has another sort. Only its text can say what it makes of that.
     fn add_stored(&mut self, item: &'a StoredItem) -> bool {
         match item.declares() {
-            Declares::Def(name) => self.defs.entry(name).or_default().push(Entry::Stored(item)),
+            Declares::Def(name) => _ = self.defs.insert((name, item.file), Entry::Stored(item)),
             Declares::Op(name) => self.source_ops.entry(name).or_default().push(Entry::Stored(item)),
             Declares::Fact => {
                 let fact = item.fact();
@@ -213,10 +213,11 @@ impl<'a, 's> Declarations<'a, 's> {
             self.new_names.insert(name.text.into());
             return Ok(());
         }
-        let defs = self.defs.entry(name.text).or_default();
-        let earlier = defs.iter().find(|def| def.file() == entry.file()).and_then(|it| it.placed().item.name);
-        defs.push(entry);
-        earlier.map_or(Ok(()), |earlier| Err(declared_twice(name, earlier.span)))
+        let first = self.defs.entry((name.text, entry.file())).or_insert(entry);
+        match first.placed().item.name {
+            Some(earlier) if earlier.span != name.span => Err(declared_twice(name, earlier.span)),
+            _ => Ok(()),
+        }
     }
 
     /// Looks up a fact, and notes that it is used.
@@ -232,9 +233,7 @@ impl<'a, 's> Declarations<'a, 's> {
     }
 
     pub(super) fn def(&self, name: &str, from: FileId) -> Option<&'a Item<'s>> {
-        let defs = self.defs.get(name)?;
-        let mut files = self.visible[from.index()].iter();
-        let nearest = files.find_map(|&file| defs.iter().find(|def| def.file() == file))?;
+        let nearest = *self.visible[from.index()].iter().find_map(|&file| self.defs.get(&(name, file)))?;
         Some(&nearest.placed().item)
     }
 
@@ -267,7 +266,7 @@ impl<'a, 's> Declarations<'a, 's> {
     }
 
     fn def_names(&self, file: FileId) -> impl Iterator<Item = &str> {
-        self.defs.keys().copied().filter(move |name| self.def(name, file).is_some())
+        self.defs.keys().filter(move |key| self.visible[file.index()].contains(&key.1)).map(|key| key.0)
     }
 
     pub(super) fn into_facts(self) -> Vec<Fact> {

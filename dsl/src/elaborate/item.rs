@@ -96,7 +96,7 @@ pub(super) fn elaborate<'a, 's>(
     let terms = set.rules[known_rules..].iter().filter(|rule| rule.rewrites()).flat_map(Rule::terms);
     let built: BTreeSet<_> = terms.filter_map(named_symbol).map(Name::outline).collect();
     if !built.is_empty() {
-        set.built_names.push(Vec::from_iter(built).into());
+        set.built_names.push(Vec::from_iter(built).join("\0").into());
     }
     Ok(models)
 }

@@ -11,6 +11,7 @@ use std::ops::{Deref, Index};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 pub use self::body::Body;
 pub use self::precondition::{Precondition, PreconditionId, Preconditions, Subject};
@@ -237,8 +238,8 @@ impl Rule {
     }
 
     /// The nodes at the top of the match, one for each alternative, past names and types.
-    pub fn heads(&self, node: NodeId) -> Vec<NodeId> {
-        heads(&self.nodes, node).into_vec()
+    pub fn heads(&self, node: NodeId) -> SmallVec<[NodeId; 4]> {
+        heads(&self.nodes, node)
     }
 }
 

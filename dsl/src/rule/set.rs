@@ -1,5 +1,6 @@
 //! All that some pattern files declare: their rules, and the items beside those.
 
+use std::borrow::Cow;
 use std::ops::Index;
 use std::sync::Arc;
 
@@ -10,7 +11,6 @@ use crate::Symbol;
 use crate::datum::{Datum, Sort};
 use crate::name::Glob;
 use crate::source::{FileId, Source, Span};
-use crate::store::Lazy;
 
 /// Everything that some pattern files declare.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -36,9 +36,9 @@ pub struct RuleSet {
     pub without_instances: Vec<Arc<Header>>,
     #[serde(skip)]
     pub preconditions: Preconditions,
-    /// [`Self::built_names`], item by item.
+    /// [`Self::built_names`], item by item, with a NUL between two.
     #[serde(skip)]
-    pub(crate) built_names: Vec<Lazy<Vec<String>>>,
+    pub(crate) built_names: Vec<Cow<'static, str>>,
 }
 
 /// A file's items hold if one of its imports does.
@@ -154,7 +154,7 @@ impl RuleSet {
 
     /// The functions and variables that terms name, with `*` for what is computed. A name can come twice.
     pub fn built_names(&self) -> impl Iterator<Item = &str> {
-        self.built_names.iter().flat_map(Lazy::get).map(String::as_str)
+        self.built_names.iter().flat_map(|names| names.split('\0'))
     }
 
     pub fn text(&self, span: Span) -> &str {

@@ -1,5 +1,6 @@
 //! One item of a stored file.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::sync::Arc;
 
@@ -61,7 +62,7 @@ pub(crate) struct Compiled<'b> {
     pub(crate) once: bool,
     pub(crate) assume: Option<String>,
     pub(crate) is_without_instances: bool,
-    pub(crate) built_names: Option<Offset>,
+    pub(crate) built_names: Option<&'b str>,
     /// How the names of its models all start, and their [`Signatures`].
     pub(crate) models: Option<(&'b str, Offset)>,
     /// A rule set with its imports, links, effects, lists of kernels and conventions.
@@ -187,7 +188,7 @@ impl StoredItem {
         if compiled.is_without_instances {
             set.without_instances.push(header);
         }
-        set.built_names.extend(compiled.built_names.map(|names| Lazy::new(store, names)));
+        set.built_names.extend(compiled.built_names.map(Cow::Borrowed));
         if let Some(others) = compiled.others {
             let RuleSet { imports, links, effects, kernel_lists, conventions, .. } = store.read(others);
             set.imports.extend(imports);

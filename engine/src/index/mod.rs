@@ -86,10 +86,8 @@ impl Index {
     /// The rules to try on a value, in order.
     pub(crate) fn for_value(&mut self, context: Context<'_>, value: Value) -> Candidates {
         let module = context.module;
-        let operation = match module.kind(value) {
-            Kind::Instruction(operation) => operation,
-            Kind::Block => return self.heads.places[..].into(),
-            _ => return self.for_type(context, module.type_id(value))[..].into(),
+        let Kind::Instruction(operation) = module.kind(value) else {
+            return self.for_type(context, module.type_id(value))[..].into();
         };
         let bucket = self.bucket(context, operation).clone();
         let mut ranks = Ranks::new();
@@ -106,12 +104,21 @@ impl Index {
         self.in_order(ranks)
     }
 
-    /// The directed rules to try on an instruction, a block or a symbol, in order.
-    pub(crate) fn for_root(&mut self, context: Context<'_>, root: Value) -> Candidates {
+    /// The directed rules to try on an instruction, a block, an edge of a block or a symbol, in order.
+    pub(crate) fn for_root(&mut self, context: Context<'_>, root: Value, edge: Option<usize>) -> Candidates {
         match context.module.kind(root) {
-            Kind::Instruction(_) | Kind::Block => self.for_value(context, root),
+            Kind::Instruction(_) => self.for_value(context, root),
+            Kind::Block => self.for_place(context, edge),
             _ => self.for_symbol(context, root),
         }
+    }
+
+    /// The rules to try on an edge, or without one on a block, in order.
+    pub(crate) fn for_place(&self, context: Context<'_>, edge: Option<usize>) -> Candidates {
+        let kind = if edge.is_some() { RootKind::Edge } else { RootKind::Block };
+        let may_match =
+            |&rule: &RuleId| context.program.rules[rule].summary.heads.iter().any(|it| it.kind == kind);
+        self.heads.places.iter().copied().filter(may_match).collect()
     }
 
     /// The rules to try on a function, a parameter, a result, a variable or an alias, in order.

@@ -97,6 +97,7 @@ impl Module {
         }
     }
 
+    #[inline(always)]
     fn link(&mut self, at: u32, list: Value) {
         let slot = self.slot_mut(list);
         if slot.list_length == 0 {

@@ -3,14 +3,14 @@
 //! A pattern that shares a value with the match is looked for among that value's users, and any other in the
 //! whole function. Where that is more than a few places, the answer is [kept](crate::answers).
 
-use dsl::{Callee, Expr, NodeId, NodeKind, Op, RootKind};
+use dsl::{Callee, Dependence, Expr, NodeId, NodeKind, Op, RootKind};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::Matcher;
 use crate::answers::{Answer, Kept, Question};
 use crate::index::same_head;
-use crate::ir::{Module, Value};
+use crate::ir::{Module, Operation, Value};
 
 /// So many places are tried for each root sooner than keep an answer.
 const MAX_TRIED_ANEW: usize = 32;
@@ -28,7 +28,7 @@ type Anchors = SmallVec<[Anchor; 2]>;
 struct Search {
     function: Value,
     pattern: NodeId,
-    heads: Vec<NodeId>,
+    heads: SmallVec<[NodeId; 4]>,
     /// Whether it matches blocks or edges.
     is_of_places: bool,
     /// Whether each place that is tried is known to match.
@@ -156,8 +156,7 @@ impl<'a> Matcher<'a> {
                 .take(enough)
                 .count();
         }
-        let anchors: Option<Vec<_>> = search.heads.iter().map(|&head| self.anchors(head)).collect();
-        let anchors = anchors.filter(|_| !search.is_of_places).map(|anchors| anchors.concat());
+        let anchors = self.all_anchors(&search);
         let near =
             || anchors.iter().flatten().flat_map(|anchor| users_at(module, anchor.value, anchor.depth));
         let is_few = anchors.is_some() && near().nth(MAX_TRIED_ANEW).is_none();
@@ -205,7 +204,10 @@ impl<'a> Matcher<'a> {
         let mut answer = Answer::default();
         for place in places {
             answer.cost += 1;
-            answer.set(place, self.matches_at(search, place));
+            let count = self.matches_at(search, place);
+            if count > 0 {
+                answer.set(place, count);
+            }
             if answer.total >= enough {
                 break;
             }
@@ -234,6 +236,10 @@ impl<'a> Matcher<'a> {
 
     fn matches_at(&mut self, search: &Search, place: Value) -> usize {
         let module = self.context.module;
+        let found = module.operation(place).filter(|_| module.is_instruction(place));
+        if !search.needs_no_test && found.is_some_and(|found| !self.has_head(search, found)) {
+            return 0;
+        }
         if module.is_removed(place) || module.home(place) != Some(search.function) {
             return 0;
         }
@@ -245,15 +251,17 @@ impl<'a> Matcher<'a> {
                 .filter(|&edge| self.test(search.pattern, place, edge))
                 .count();
         }
-        let Some(found) = module.operation(place).filter(|_| module.is_instruction(place)) else {
-            return usize::from(search.needs_no_test || self.is_anchor(search, place));
+        let is_match = match found {
+            _ if search.needs_no_test => true,
+            Some(_) => self.test(search.pattern, place, None),
+            None => self.is_anchor(search, place),
         };
-        let has_head =
-            |&head: &NodeId| self.rule[head].operation().is_none_or(|it| same_head(module, it, found));
-        usize::from(
-            search.needs_no_test
-                || search.heads.iter().any(has_head) && self.test(search.pattern, place, None),
-        )
+        usize::from(is_match)
+    }
+
+    fn has_head(&self, search: &Search, found: &Operation) -> bool {
+        let mut patterns = search.heads.iter().map(|&head| self.rule[head].operation());
+        patterns.any(|pattern| pattern.is_none_or(|it| same_head(self.context.module, it, found)))
     }
 
     /// Whether the pattern is a name, and this is the parameter that it is bound to.
@@ -283,6 +291,19 @@ impl<'a> Matcher<'a> {
             NodeKind::All(parts) => parts.iter().find_map(|&part| self.bound(part)),
             _ => self.bindings.value(node),
         }
+    }
+
+    /// `None` unless each head has some.
+    fn all_anchors(&self, search: &Search) -> Option<Anchors> {
+        let Dependence { values, variables, .. } = self.rule.dependence(search.pattern);
+        if search.is_of_places || values.is_empty() && variables.is_empty() {
+            return None;
+        }
+        let mut all = Anchors::new();
+        for &head in &search.heads {
+            all.extend(self.anchors(head)?);
+        }
+        Some(all)
     }
 
     /// The nearest value that the match has bound and that every match of `head` uses. Failing that, the
