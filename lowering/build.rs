@@ -20,6 +20,10 @@ fn main() {
     }
     // The LLVM of a host, such as Julia's, may have no type information to refer to.
     build.flag("-fno-rtti");
+    // The assertions in LLVM's headers slow every import, and would abort a host.
+    if std::env::var_os("CARGO_CFG_DEBUG_ASSERTIONS").is_none() {
+        build.define("NDEBUG", None);
+    }
     build.cpp(true).cpp_link_stdlib(None).debug(false).file("shim/shim.cpp").compile("gpufix_shim");
     println!("cargo::rerun-if-changed=shim");
 
