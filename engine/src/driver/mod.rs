@@ -7,7 +7,7 @@ mod worklist;
 
 use dsl::{Reach, RuleId, StageId, Symbol};
 use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 
 use self::agenda::Agenda;
 use self::limits::Limits;
@@ -17,7 +17,7 @@ use crate::editor::{Event, Listener};
 use crate::equalities::Equalities;
 use crate::fault::{Fault, Obstacle};
 use crate::index::Index;
-use crate::ir::{Cfg, Kind, Value, Wave};
+use crate::ir::{Kind, Value, Wave};
 use crate::matcher::Matcher;
 use crate::outcome::Error;
 use crate::plan::Edit;
@@ -162,26 +162,16 @@ impl<'r, 'a> Stage<'r, 'a> {
         if self.directed.is_empty() || !module.is_defined(function) {
             return;
         }
-        let (mut roots, mut size) = (Vec::new(), 0);
-        for block in module.children(function) {
-            for instruction in module.children(block) {
-                size += 1;
-                if self.directed.has_candidates(context, instruction) {
-                    roots.push(instruction);
-                }
-            }
-            if places {
-                roots.push(block);
-            }
+        let mut is_root = |value: Value| self.directed.has_candidates(context, value);
+        if !places && !module.instructions(function).any(&mut is_root) {
+            return;
         }
-        let (Some(&first), Some(&last)) = (roots.first(), roots.last()) else { return };
-        if module.block_at(first) != module.block_at(last) {
-            // Blocks that the entry does not reach have no rank, and so go first.
-            let ranks: FxHashMap<_, usize> =
-                Cfg::new(module, function).order().into_iter().zip(0..).collect();
-            roots.sort_by_cached_key(|&root| ranks.get(&module.block_at(root)));
+        let dead = module.children(function).filter(|&block| !module.is_reachable(block));
+        let mut size = 0;
+        for block in dead.chain(module.reverse_postorder(function)) {
+            let roots = module.children(block).inspect(|_| size += 1).filter(|&it| is_root(it));
+            roots.chain(places.then_some(block)).for_each(|root| self.worklist.push(root));
         }
-        roots.into_iter().for_each(|root| self.worklist.push(root));
         self.limits.note_size(module, function, size);
     }
 

@@ -67,7 +67,8 @@ pub(super) struct Order {
 impl Order {
     pub(super) fn new(module: &Module, function: Value) -> Self {
         let cfg = Cfg::new(module, function);
-        let instructions: Vec<_> = cfg.order().into_iter().flat_map(|block| module.children(block)).collect();
+        let instructions: Vec<_> =
+            module.reverse_postorder(function).into_iter().flat_map(|block| module.children(block)).collect();
         Order { cfg, positions: instructions.iter().copied().zip(0..).collect(), instructions }
     }
 

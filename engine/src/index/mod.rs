@@ -181,8 +181,13 @@ impl Index {
         let (module, operation) = (context.module, &context.module[id]);
         let names: SmallVec<[_; 2]> = module.callee_names(operation).collect();
         let mut bucket = Bucket { sifted: Vec::new(), crowds: self.heads.crowds(module, operation) };
+        // Most types have no rule such as `%v: T`, and that is known once for all their operations.
+        let has_typed = !self.heads.wildcards.is_empty() && !self.for_type(context, operation.ty).is_empty();
         for entry in self.heads.entries(module, operation).chain(self.heads.wildcards.iter().copied()) {
             let head = self.heads.head(context.program.rules, entry);
+            if !head.is_operation && !has_typed {
+                continue;
+            }
             if !head.callee.is_empty() && !names.iter().any(|name| head.may_call(name)) {
                 continue;
             }

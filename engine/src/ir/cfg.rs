@@ -8,7 +8,6 @@ use dsl::{EdgeKind, Op, Traits};
 use petgraph::algo::dominators::{self, Dominators};
 use petgraph::algo::{kosaraju_scc, toposort};
 use petgraph::graph::{DiGraph, NodeIndex};
-use petgraph::visit::DfsPostOrder;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Kind, Module, Operation, Value};
@@ -140,6 +139,26 @@ impl Module {
         }
     }
 
+    /// The blocks that the entry reaches, each before those that it dominates.
+    pub(crate) fn reverse_postorder(&self, function: Value) -> Vec<Value> {
+        let (mut order, mut stack, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
+        let mut next = self.first_child(function);
+        loop {
+            if let Some(block) = next {
+                seen.insert(block);
+                stack.push((block, self.successors(block)));
+            }
+            let Some((block, targets)) = stack.last_mut() else { break };
+            next = targets.find(|it| self.is_reachable(*it) && !seen.contains(it));
+            if next.is_none() {
+                order.push(*block);
+                stack.pop();
+            }
+        }
+        order.reverse();
+        order
+    }
+
     /// Whether every path to the block `later` passes through `earlier`; `None` if that is too far to tell.
     pub(crate) fn dominates(&self, earlier: Value, later: Value) -> Option<bool> {
         if self.is_entry(earlier) {
@@ -192,15 +211,6 @@ impl Cfg {
             targets.for_each(|&target| _ = graph.add_edge(nodes[&block], target, ()));
         }
         Cfg { graph, nodes, dominated: OnceCell::new(), cycles: OnceCell::new() }
-    }
-
-    /// Each block before those that it dominates.
-    pub(crate) fn order(&self) -> Vec<Value> {
-        let mut walk = DfsPostOrder::new(&self.graph, NodeIndex::new(Self::ENTRY));
-        let mut order: Vec<_> =
-            std::iter::from_fn(|| walk.next(&self.graph)).map(|it| self.graph[it]).collect();
-        order.reverse();
-        order
     }
 
     /// Each block before its successors; `None` if there is a loop.

@@ -173,8 +173,8 @@ impl Module {
     pub const VOID: TypeId = TypeId::new(0);
     pub const LABEL: TypeId = TypeId::new(1);
 
-    /// Room for so many values spares a small kernel the growth of its tables.
-    pub const USUAL_VALUES: usize = 256;
+    /// Room for so many values spares a kernel the growth of its tables.
+    pub const USUAL_VALUES: usize = 1024;
 
     pub fn new(level: Level, arch: &str) -> Self {
         let mut module = Module {

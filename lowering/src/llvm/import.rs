@@ -9,7 +9,7 @@ use super::handle::Handle;
 use super::{Llvm, shim};
 
 /// A part is full at this many values, and so many more for each that all parts repeat.
-const PART_SIZE: (usize, usize) = (20_000, 20);
+const PART_SIZE: (usize, usize) = (20_000, 40);
 
 impl Llvm<'_> {
     pub(super) fn import_first_part(&mut self) -> Module {
