@@ -27,7 +27,7 @@ pub fn precompile(files: Vec<Source>, loader: &mut dyn Loader) -> Option<Vec<u8>
         own.sort_by_key(|product| product.placed.item.span);
         let rests: Vec<_> = own.iter().map(|product| writer.rest(product)).collect();
         let records = own.iter().zip(&rests).map(|(product, rest)| record(product, rest));
-        lists.push(encode(&Vec::from_iter(records)));
+        lists.push(Vec::from_iter(records.flat_map(|record| encode(&record))));
     }
     let preconditions = set.preconditions.iter().map(|it| Offset::append(&mut writer.store, it));
     let preconditions: Vec<u8> = preconditions.flat_map(Offset::to_bytes).collect();

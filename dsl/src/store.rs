@@ -122,3 +122,15 @@ pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
 pub(crate) fn decode<'b, T: Deserialize<'b>>(bytes: &'b [u8]) -> T {
     postcard::from_bytes(bytes).expect("this very version of the crate wrote the bytes")
 }
+
+/// The values that `bytes` are made of.
+pub(crate) fn decode_each<'b, T: Deserialize<'b>>(mut bytes: &'b [u8]) -> impl Iterator<Item = T> {
+    std::iter::from_fn(move || {
+        if bytes.is_empty() {
+            return None;
+        }
+        let (value, rest) = postcard::take_from_bytes(bytes).expect("this crate wrote the bytes");
+        bytes = rest;
+        Some(value)
+    })
+}

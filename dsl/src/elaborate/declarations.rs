@@ -14,7 +14,7 @@ use crate::datum::{Datum, Sort};
 use crate::diagnostic::Diagnostic;
 use crate::load::{Entry, Program};
 use crate::op::Op;
-use crate::rule::{Fact, FactId, ItemId, Preconditions, RuleSet};
+use crate::rule::{Fact, FactId, ItemId, Preconditions, Reason, RuleSet};
 use crate::source::FileId;
 use crate::store::Store;
 use crate::stored::{Declares, Precompiled, Reused, StoredItem};
@@ -177,7 +177,7 @@ impl<'a, 's> Declarations<'a, 's> {
             name: name.text.into(),
             sort,
             default: value.clone().unwrap_or(Datum::Absent),
-            reason: item.reason.clone(),
+            reason: Reason::new(&item.reason),
             span: name.span,
             used: false,
         };

@@ -64,7 +64,7 @@ pub(super) fn elaborate<'a, 's>(
             .into(),
         named: item.name.is_some(),
         once: item.once.is_some(),
-        reason: item.reason.clone().into(),
+        reason: Reason::new(&item.reason),
         span: item.span,
         level: placed.level,
         stage: placed.stage,

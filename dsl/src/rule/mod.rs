@@ -2,6 +2,7 @@
 
 mod body;
 mod precondition;
+mod reason;
 mod requirements;
 mod set;
 mod summary;
@@ -15,6 +16,7 @@ use smallvec::SmallVec;
 
 pub use self::body::Body;
 pub use self::precondition::{Precondition, PreconditionId, Preconditions, Subject};
+pub use self::reason::Reason;
 pub use self::set::{
     Effects, EffectsDeclaration, Fact, Import, KernelList, Level, Link, RuleSet, Stage, UsualConvention,
 };
@@ -69,8 +71,7 @@ pub struct Header {
     pub named: bool,
     /// It does not match what it built, what replaced that, or a root that it kept.
     pub once: bool,
-    /// The comment right above the item.
-    pub reason: Cow<'static, str>,
+    pub reason: Reason,
     pub span: Span,
     pub level: Level,
     /// Directed rules and equalities have one.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Guard, Header, Preconditions, Rule, RuleId};
+use super::{Guard, Header, Preconditions, Reason, Rule, RuleId};
 use crate::Symbol;
 use crate::datum::{Datum, Sort};
 use crate::name::Glob;
@@ -82,7 +82,7 @@ pub struct Fact {
     pub name: String,
     pub sort: Sort,
     pub default: Datum,
-    pub reason: String,
+    pub reason: Reason,
     pub span: Span,
     /// Whether any item reads it.
     pub used: bool,

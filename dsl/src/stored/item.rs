@@ -11,7 +11,9 @@ use crate::datum::{Datum, Sort};
 use crate::model::Signatures;
 use crate::parse;
 use crate::placed::{Outline, Placed};
-use crate::rule::{Fact, FactId, Header, ItemId, Level, Rule, RuleSet, Specificity, StageId, Summary};
+use crate::rule::{
+    Fact, FactId, Header, ItemId, Level, Reason, Rule, RuleSet, Specificity, StageId, Summary,
+};
 use crate::source::{FileId, Span};
 use crate::store::{Lazy, Offset, Store, decode};
 
@@ -121,15 +123,15 @@ impl StoredItem {
         Span { file: self.file, start, end }
     }
 
-    fn reason(&self) -> &'static str {
-        str::from_utf8(self.record.reason).expect("it was stored from a string")
+    fn reason(&self) -> Reason {
+        Reason::stored(self.record.reason)
     }
 
     /// The item as its text gives it.
     pub(crate) fn parsed(&self) -> &Placed<'static> {
         self.parsed.get_or_init(|| {
             let (span, line) = (self.span(self.record.range), self.record.line as usize);
-            let item = parse::item_at(self.text, span, self.reason().into(), line);
+            let item = parse::item_at(self.text, span, self.reason().to_string(), line);
             let item = item.expect("it was parsed before it was stored");
             Placed { item, level: self.level, stage: self.stage, imported: self.imported }.into()
         })
@@ -138,14 +140,7 @@ impl StoredItem {
     /// What a `fact` item declares.
     pub(crate) fn fact(&self) -> Fact {
         let StoredFact { name, range, sort, default } = decode(self.record.rest);
-        Fact {
-            name: name.into(),
-            sort,
-            default,
-            reason: self.reason().into(),
-            span: self.span(range),
-            used: false,
-        }
+        Fact { name: name.into(), sort, default, reason: self.reason(), span: self.span(range), used: false }
     }
 
     /// Adds to `set` what compiling the item would. `None`, with nothing added, if that may have changed.
@@ -173,7 +168,7 @@ impl StoredItem {
             name: compiled.name.into(),
             named: compiled.named,
             once: compiled.once,
-            reason: self.reason().into(),
+            reason: self.reason(),
             span: self.span(self.record.range),
             level: self.level,
             stage: self.stage,

@@ -30,7 +30,7 @@ pub struct Precompiled<'b> {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct File<'b> {
     pub(crate) identity: &'b str,
-    /// A list of [`Record`]s. `None` if the spans are not those of the text as it is, which has CRLF.
+    /// [`Record`]s, one after another. `None` if the spans are not those of the text as it is, which has CRLF.
     pub(crate) items: Option<&'b [u8]>,
 }
 
@@ -48,8 +48,8 @@ impl Precompiled<'static> {
     ) -> Option<impl Iterator<Item = (Outline<'static>, StoredItem)> + use<>> {
         let Cow::Borrowed(text) = source.text else { return None };
         let bytes = self.files.iter().find(|it| it.identity == source.identity)?.items?;
-        let records: Vec<Record<'static>> = store::decode(bytes);
-        Some(records.into_iter().map(move |record| (record.outline, StoredItem::new(record, file, text))))
+        let records = store::decode_each::<Record<'static>>(bytes);
+        Some(records.map(move |record| (record.outline, StoredItem::new(record, file, text))))
     }
 
     /// The store for a rule set that has these sources. `find` gives its facts.
