@@ -16,6 +16,7 @@ pub(super) fn run(args: &Rewrite) -> Status {
     if let Some(product) = args.generate {
         return generate::run(product);
     }
+    lowering::process::map_heap();
     let tasks = tasks(args);
     let start = Instant::now();
     let mut rewriter = args.rules.builder().build()?;

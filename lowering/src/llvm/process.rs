@@ -8,6 +8,7 @@
 use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_int};
 use std::fs::File;
+use std::hint::black_box;
 use std::io;
 use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, RawFd};
 use std::os::unix::process::ExitStatusExt;
@@ -52,6 +53,26 @@ pub fn catch_crashes() {
         {
             libc::sigaction(signal, &action, null_mut());
         }
+    }
+}
+
+/// Has Linux map the heap that a usual kernel needs in one call, which costs half as much as a fault for each page.
+pub fn map_heap() {
+    const USUAL_HEAP: usize = 640 << 10;
+    // glibc maps a block this large apart, and keeps smaller ones in its heap only once it has freed one.
+    drop(black_box(Vec::<u8>::with_capacity(2 * USUAL_HEAP)));
+    #[cfg(target_os = "linux")]
+    {
+        let mut block = Vec::<u8>::with_capacity(USUAL_HEAP);
+        let skipped = block.as_ptr().align_offset(4096);
+        // SAFETY: the range is inside the block, and what it holds does not change. A refusal costs only time.
+        unsafe {
+            libc::madvise(
+                block.as_mut_ptr().add(skipped).cast(),
+                USUAL_HEAP - skipped,
+                libc::MADV_POPULATE_WRITE,
+            )
+        };
     }
 }
 
