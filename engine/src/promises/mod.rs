@@ -6,6 +6,7 @@
 
 mod alignment;
 mod calls;
+mod convergence;
 mod functions;
 mod linked;
 mod metadata;
@@ -77,8 +78,7 @@ pub(crate) fn settle(builder: &mut Builder<'_>, ending: &Ending) -> Decided<()> 
     slots::admit_slot(builder, ending, &mut revisions);
     returns::admit_return(builder, ending, &mut revisions);
     signature::admit_returned(builder, ending, &mut revisions);
-    revisions.add_to(builder);
-    Ok(())
+    revisions.add_to(builder)
 }
 
 /// The new annotations of values that the module has.
@@ -90,8 +90,10 @@ impl Revisions {
         self.0.into_iter().map(|(value, annotations)| Edit::Annotate(value, annotations))
     }
 
-    fn add_to(self, builder: &mut Builder<'_>) {
+    fn add_to(self, builder: &mut Builder<'_>) -> Decided<()> {
+        convergence::check_old_calls(builder.context(), &self)?;
         builder.plan.edits.extend(self.into_edits());
+        Ok(())
     }
 
     fn revise(&mut self, context: Context<'_>, value: Value, change: impl FnOnce(&mut Annotations)) {

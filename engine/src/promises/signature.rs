@@ -43,7 +43,7 @@ pub(crate) fn annotate_symbol(builder: &mut Builder<'_>, symbol: Value, written:
         let gained = Footprint { hazards: Hazards::CONVERGES, ..Footprint::default() };
         functions::admit_in(builder, symbol, gained, &mut revisions);
     }
-    revisions.add_to(builder);
+    revisions.add_to(builder)?;
     builder.plan.push(Edit::Note(Note::Restated));
     let Signature { result, parameters, .. } = builder.module().function(symbol).signature.clone();
     check_function(builder, parameters, result, new)

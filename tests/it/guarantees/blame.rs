@@ -50,3 +50,9 @@ fn an_instruction_that_is_its_own_operand_does_not_replace_itself() {
         use(i32 %r)";
     assert_snapshot!(changes(rules, &function("", body)), @"unchanged");
 }
+
+#[test]
+fn a_rule_that_makes_a_declaration_invalid_is_named() {
+    let rules = "rule r: fn[name = \"g\", cc = ccc] => fn[cc = spir_kernel]";
+    assert_snapshot!(changes(rules, "declare i32 @g()"), @"error: rule `r` (rules.pat:1) made invalid IR");
+}

@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 
-use super::outcome::changes;
+use super::outcome::{changes, passed_over};
 
 #[test]
 fn an_unknown_call_reaches_up_a_chain_and_its_call_sites() {
@@ -432,4 +432,32 @@ fn an_unknown_call_may_reach_an_argument_that_has_escaped() {
     + ret i32 0
     + declare void @bump()
     ");
+}
+
+const WITH_TOKENS: &str = "declare token @llvm.experimental.convergence.anchor()
+    declare void @barrier() convergent
+    define void @leaf(i32 %x) {
+    %y = freeze i32 %x
+    ret void
+    }
+    define void @f(ptr %callee) convergent {
+    %t = call token @llvm.experimental.convergence.anchor()
+    call void @barrier() [\"convergencectrl\"(token %t)]
+    call void @leaf(i32 0)
+    ret void
+    }";
+
+#[test]
+fn a_callee_does_not_become_convergent_where_its_call_would_need_a_token() {
+    let why = "a call would become convergent, without a token, in a function that uses them";
+    let indirect =
+        WITH_TOKENS.replace("void @leaf(i32 0)", "void %callee(i32 0)") + "\n@table = global ptr @leaf";
+    let barrier = "freeze(%x) => @barrier(); %x";
+    let attribute = "fn[name = \"leaf\", convergent = false] => fn[convergent]";
+    for (rules, module) in [(barrier, WITH_TOKENS), (barrier, &indirect), (attribute, WITH_TOKENS)] {
+        let said = passed_over(rules, module);
+        assert!(said.ends_with(why), "{rules}: {said}");
+    }
+    let uncalled = WITH_TOKENS.replace("call void @leaf(i32 0)", "");
+    assert!(changes(barrier, &uncalled).contains("+ define void @leaf(i32 %x) convergent {"));
 }

@@ -6,6 +6,7 @@ use crate::fault::{Decided, Obstacle};
 use crate::ir::Bundle;
 use crate::plan::Refs;
 use crate::program::Context;
+use crate::promises::convergence::uses_tokens;
 
 impl Call {
     fn is_convergent(&self, context: Context<'_>, declared: &Declared) -> bool {
@@ -54,9 +55,7 @@ impl Call {
         });
     }
 
-    /// LLVM wants a token on all the convergent calls of a function, or on none.
     pub(super) fn check_convergence(&self, builder: &Builder<'_>, declared: &Declared) -> Decided<()> {
-        let module = builder.module();
         let has_token = self.annotations.has_convergence_token();
         if has_token && builder.flow.repeats(self.value) {
             return Err(Obstacle::Pass("its call would use a convergence token in a loop that has none"));
@@ -64,9 +63,7 @@ impl Call {
         if has_token || self.is_same || !self.is_convergent(builder.context(), declared) {
             return Ok(());
         }
-        let sources = ["llvm.experimental.convergence.entry", "llvm.experimental.convergence.anchor"];
-        let mut tokens = sources.iter().filter_map(|name| module.named(name)).flat_map(|it| module.users(it));
-        if tokens.any(|token| module.home(token) == Some(builder.function)) {
+        if uses_tokens(builder.module(), builder.function) {
             return Err(Obstacle::Pass(
                 "its convergent call would have no token in a function that uses them",
             ));
