@@ -30,7 +30,7 @@ use std::{io, thread};
 pub use edit::Edit;
 pub use rule::{Item, items};
 use solver::Solver;
-pub use verdict::{Counterexample, Gap, Proof, Reach, Verdict};
+pub use verdict::{Caveat, Counterexample, Gap, Proof, Verdict};
 
 /// The work that z3 may spend on one question, in its own units, which do not depend on the machine.
 pub const DEFAULT_LIMIT: u32 = 30_000_000;

@@ -7,7 +7,7 @@ use crate::claim::Claim;
 use crate::refinement::{self, Outcome};
 use crate::solver::{Answer, Effort, Solver};
 use crate::term::Terms;
-use crate::verdict::{Counterexample, Gap, Reach, Stop};
+use crate::verdict::{Caveat, Counterexample, Gap, Stop};
 
 /// How many rounds of each loop are run, until it must have ended. A loop over the bits of a value takes one
 /// round more than there are bits.
@@ -26,8 +26,8 @@ pub(crate) struct Question<'e> {
 }
 
 impl Question<'_> {
-    /// If the claim holds, adds to `reach` how far.
-    pub(crate) fn ask(&self, solver: &mut Solver, reach: &mut BTreeSet<Reach>) -> io::Result<Outcome> {
+    /// If the claim holds, adds its conditions to `caveats`.
+    pub(crate) fn ask(&self, solver: &mut Solver, caveats: &mut BTreeSet<Caveat>) -> io::Result<Outcome> {
         let mut unrolled = 0;
         for rounds in ROUNDS {
             let terms = Terms::default();
@@ -45,7 +45,7 @@ impl Question<'_> {
             let runs_on = claim.given & !claim.machine.undefined[0] & claim.machine.runs_on;
             let answer = solver.find(runs_on, &[], Effort::Full)?;
             if matches!(answer, Answer::Never) {
-                return self.decide(&mut claim, solver, reach);
+                return self.decide(&mut claim, solver, caveats);
             }
             let is_last = matches!(answer, Answer::GaveUp)
                 || rounds >= SEARCHED_ROUNDS && (self.is_past_proving || is_irrefutable);
@@ -67,7 +67,7 @@ impl Question<'_> {
         &self,
         claim: &mut Claim<'_>,
         solver: &mut Solver,
-        reach: &mut BTreeSet<Reach>,
+        caveats: &mut BTreeSet<Caveat>,
     ) -> io::Result<Outcome> {
         match refinement::check(claim, solver)? {
             Outcome::Holds => {}
@@ -88,7 +88,7 @@ impl Question<'_> {
                 _ => return Ok(Outcome::Open(Gap(reservation.reason))),
             }
         }
-        reach.append(&mut claim.machine.reach);
+        caveats.append(&mut claim.machine.caveats);
         Ok(Outcome::Holds)
     }
 }

@@ -26,12 +26,12 @@ pub struct Proof {
     /// The inputs that one side reads twice. Two reads of an `undef` can differ, which the proof
     /// does not cover.
     pub reread: Vec<String>,
-    pub reach: BTreeSet<Reach>,
+    pub caveats: BTreeSet<Caveat>,
 }
 
 /// A condition on a proof.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Reach {
+pub enum Caveat {
     /// A name, and the only values that it was tried at.
     Samples(String, Vec<Datum>),
     /// The most operands that a `..` was tried with.
@@ -45,23 +45,23 @@ pub enum Reach {
     Llvm,
 }
 
-impl fmt::Display for Reach {
+impl fmt::Display for Caveat {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Reach::Samples(name, values) if values[..] == [Datum::Absent] => write!(f, "for {name}"),
-            Reach::Samples(name, values) => {
+            Caveat::Samples(name, values) if values[..] == [Datum::Absent] => write!(f, "for {name}"),
+            Caveat::Samples(name, values) => {
                 write!(
                     f,
                     "for {name} = {}",
                     values.iter().map(Datum::to_string).collect::<Vec<_>>().join(", ")
                 )
             }
-            Reach::Operands(most) => write!(f, "for up to {most} operands in `..`"),
-            Reach::OneThread => f.write_str("for one thread"),
-            Reach::NaturalAlignments => f.write_str("where types have their natural alignments"),
-            Reach::AllMarkers => f.write_str("if the slot's other lifetime markers go too"),
-            Reach::RoundTrip => f.write_str("for the round trip of a value"),
-            Reach::Llvm => f.write_str("if LLVM does its part rightly"),
+            Caveat::Operands(most) => write!(f, "for up to {most} operands in `..`"),
+            Caveat::OneThread => f.write_str("for one thread"),
+            Caveat::NaturalAlignments => f.write_str("where types have their natural alignments"),
+            Caveat::AllMarkers => f.write_str("if the slot's other lifetime markers go too"),
+            Caveat::RoundTrip => f.write_str("for the round trip of a value"),
+            Caveat::Llvm => f.write_str("if LLVM does its part rightly"),
         }
     }
 }
@@ -106,7 +106,7 @@ impl fmt::Display for Proof {
         if !self.reread.is_empty() {
             write!(f, "; not for an undef {}", self.reread.join(" or "))?;
         }
-        self.reach.iter().try_for_each(|reach| write!(f, "; {reach}"))
+        self.caveats.iter().try_for_each(|caveat| write!(f, "; {caveat}"))
     }
 }
 

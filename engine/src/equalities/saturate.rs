@@ -10,7 +10,7 @@ use super::Equalities;
 use super::graph::{Ancestry, Graph, Head, Node, as_class, as_value};
 use super::region::{Entry, is_movable};
 use super::search::{Match, Search, anchors, growth};
-use super::sides::{self, Side, Sides, Situation};
+use super::sides::{self, OtherSide, OtherSides, Situation};
 use crate::build::Builder;
 use crate::ir::{Module, Value};
 use crate::ledger::Failure;
@@ -49,7 +49,7 @@ pub(super) fn saturate(
         true => (1, below_root(&graph, entries)),
         false => (MAX_ITERATIONS, Vec::new()),
     };
-    let (mut applied, mut sides) = (FxHashSet::default(), Sides::default());
+    let (mut applied, mut sides) = (FxHashSet::default(), OtherSides::default());
     for iteration in 1..=iterations {
         let is_full = graph.classes.total_size() >= budget;
         let most_nodes = if is_full { 2 * budget } else { budget };
@@ -99,7 +99,7 @@ fn below_root(graph: &Graph, entries: &[Entry]) -> Vec<Id> {
 /// Returns whether the e-graph changed. A direction that cannot be built here is left out.
 fn apply(
     graph: &mut Graph,
-    sides: &mut Sides,
+    sides: &mut OtherSides,
     rewriter: &mut Rewriter<'_>,
     found: Match,
     root: Value,
@@ -113,7 +113,7 @@ fn apply(
             let Some((plan, result)) = plan(graph, rewriter, rule, class, form, bindings, root) else {
                 return false;
             };
-            let side = Side { plan, result, classes: classes.clone() };
+            let side = OtherSide { plan, result, classes: classes.clone() };
             if sides::searches(&rewriter.editor.unit.program.rules[rule]) {
                 unshared = side;
                 &unshared
@@ -172,12 +172,12 @@ fn can_build(graph: &mut Graph, context: Context<'_>, plan: &Plan, class: Id, ro
 fn add(
     graph: &mut Graph,
     module: &Module,
-    side: &Side,
+    side: &OtherSide,
     classes: &[Value],
     class: Id,
     ancestry: Ancestry,
 ) -> bool {
-    let Side { plan, result, .. } = side;
+    let OtherSide { plan, result, .. } = side;
     let mut built = FxHashMap::default();
     let class_of = |graph: &mut Graph, built: &FxHashMap<Ref, Id>, value| match value {
         Ref::Class(planned, _) => {

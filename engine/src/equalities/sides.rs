@@ -14,9 +14,9 @@ use crate::plan::{Plan, Ref};
 /// The classes of a match, each once.
 pub(super) type Classes = SmallVec<[Value; 8]>;
 
-pub(super) type Sides = FxHashMap<Situation, Side>;
+pub(super) type OtherSides = FxHashMap<Situation, OtherSide>;
 
-pub(super) struct Side {
+pub(super) struct OtherSide {
     pub(super) plan: Plan,
     pub(super) result: Ref,
     /// Those of the match that it was planned for.

@@ -25,13 +25,13 @@ pub struct Edit<'e> {
 
 pub(crate) fn verdict(edit: Edit<'_>, solver: &mut Solver) -> io::Result<Verdict> {
     let Edit { set, fragments: Fragments { narrow, wide }, names, .. } = edit;
-    let mut reach = BTreeSet::new();
+    let mut caveats = BTreeSet::new();
     let mut ask = |fragment: &Fragment, names: &Names, checks_alignment| {
         let question = Question {
             encode: &|terms, rounds| walk::claim(terms, set, (fragment, names), rounds, checks_alignment),
             is_past_proving: false,
         };
-        question.ask(solver, &mut reach)
+        question.ask(solver, &mut caveats)
     };
     let mut outcome = ask(narrow, &names[0], true)?;
     // What makes an address can show that it is aligned, and is of no help with anything else.
@@ -42,7 +42,7 @@ pub(crate) fn verdict(edit: Edit<'_>, solver: &mut Solver) -> io::Result<Verdict
         };
     }
     Ok(match outcome {
-        Outcome::Holds => Verdict::Proved(Proof { reach, ..Proof::default() }),
+        Outcome::Holds => Verdict::Proved(Proof { caveats, ..Proof::default() }),
         Outcome::Fails(_) if edit.rules.iter().any(|&rule| looks_beyond(&set[rule], narrow)) => {
             Verdict::Unknown(Gap("it may rest on the code around it, which its rule looks at".into()))
         }

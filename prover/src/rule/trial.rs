@@ -12,7 +12,7 @@ use super::{choices, unfolding, usual, walk};
 use crate::question::Question;
 use crate::refinement::Outcome;
 use crate::solver::Solver;
-use crate::verdict::{Counterexample, Gap, Proof, Reach, Verdict};
+use crate::verdict::{Caveat, Counterexample, Gap, Proof, Verdict};
 
 /// A case that z3 cannot finish is seldom alone, so after this many only narrower ones are tried.
 const MAX_UNFINISHED: usize = 2;
@@ -26,7 +26,7 @@ struct Trial {
     /// The cases that are in doubt or were not tried.
     undecided: Vec<Coordinates>,
     reread: Vec<String>,
-    reach: BTreeSet<Reach>,
+    caveats: BTreeSet<Caveat>,
     samples: BTreeMap<String, BTreeSet<Datum>>,
     /// The first reason why there is no proof.
     gap: Option<Gap>,
@@ -81,7 +81,7 @@ impl Trial {
         // These state no value, so no match can make them wrong.
         match rule.last_action().filter(|_| rule.header.level == Level::Llvm) {
             Some(ActionKind::Inline | ActionKind::ConstantFold) => {
-                self.reach.insert(Reach::Llvm);
+                self.caveats.insert(Caveat::Llvm);
                 return Ok(None);
             }
             Some(ActionKind::Split) => return Ok(None),
@@ -145,7 +145,7 @@ impl Trial {
             encode: &|terms, rounds| walk::claim(terms, case, converse, rounds),
             is_past_proving: self.gap.is_some(),
         };
-        let mut outcome = question.ask(solver, &mut self.reach)?;
+        let mut outcome = question.ask(solver, &mut self.caveats)?;
         match &mut outcome {
             Outcome::Holds => {
                 self.reread.extend(case.variant.reread(converse));
@@ -187,10 +187,12 @@ impl Trial {
         self.reread.sort();
         self.reread.dedup();
         let (rows, types) = (self.rows_that_hold(), self.types_that_hold());
-        let samples =
-            self.samples.into_iter().map(|(name, values)| Reach::Samples(name, values.into_iter().collect()));
-        self.reach.extend(samples);
-        let proof = Proof { types, reread: self.reread, reach: self.reach };
+        let samples = self
+            .samples
+            .into_iter()
+            .map(|(name, values)| Caveat::Samples(name, values.into_iter().collect()));
+        self.caveats.extend(samples);
+        let proof = Proof { types, reread: self.reread, caveats: self.caveats };
         let reason = match self.gap {
             None => return Verdict::Proved(proof),
             Some(Gap(reason)) if self.ran_out => reason,

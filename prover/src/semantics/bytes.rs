@@ -8,7 +8,7 @@ use super::{Machine, Side};
 use crate::layout::Piece;
 use crate::term::{Sort, Term};
 use crate::value::{Lane, Value, scalars};
-use crate::verdict::{Reach, Stop, unmodelled};
+use crate::verdict::{Caveat, Stop, unmodelled};
 
 /// The most bytes that one load or store may have.
 pub(super) const MAX_BYTES: u64 = 512;
@@ -18,7 +18,7 @@ impl<'t> Machine<'t> {
     pub(super) fn stored(&mut self, ty: &Type) -> Result<usize, Stop> {
         scalars(ty)?;
         if ty.field_count().is_some() && self.layout.guesses(ty) {
-            self.reach.insert(Reach::NaturalAlignments);
+            self.caveats.insert(Caveat::NaturalAlignments);
         }
         match self.layout.stored(ty).ok_or(Stop::Impossible)? {
             bytes @ ..=MAX_BYTES => Ok(bytes as usize),

@@ -4,7 +4,7 @@ use super::control::Target;
 use super::{Instruction, Machine, Side};
 use crate::term::Sort;
 use crate::value::Lane;
-use crate::verdict::{Reach, Stop};
+use crate::verdict::{Caveat, Stop};
 
 impl<'t> Machine<'t> {
     /// `None` for another intrinsic.
@@ -35,7 +35,7 @@ impl<'t> Machine<'t> {
                 if self.side == Side::After {
                     self.reserve(self.reached, format!("it builds `@{}`, which is not modelled", it.name));
                 } else if name == "lifetime.start" {
-                    self.reach.insert(Reach::AllMarkers);
+                    self.caveats.insert(Caveat::AllMarkers);
                 }
                 Vec::new()
             }

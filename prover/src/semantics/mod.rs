@@ -34,7 +34,7 @@ pub(crate) use quirk::Quirk;
 use crate::layout::Layout;
 use crate::term::{Sort, Term, Terms};
 use crate::value::{Lane, Value, scalars};
-use crate::verdict::{Reach, Stop, unmodelled};
+use crate::verdict::{Caveat, Stop, unmodelled};
 
 /// Who runs an instruction. What both sides share is settled before either.
 #[derive(Clone, Copy, PartialEq)]
@@ -97,7 +97,7 @@ pub(crate) struct Machine<'t> {
     pub(crate) causes: Vec<Remark<'t>>,
     /// Of the old code, and of the new.
     pub(crate) traces: [Trace<'t>; 2],
-    pub(crate) reach: BTreeSet<Reach>,
+    pub(crate) caveats: BTreeSet<Caveat>,
     /// When a loop is still running after the rounds that were encoded.
     pub(crate) runs_on: Term<'t>,
     /// Whether the new code is held to the alignments that it states.
@@ -118,7 +118,7 @@ pub(crate) struct Machine<'t> {
 impl<'t> Machine<'t> {
     pub(crate) fn new(terms: &'t Terms, layout: Layout) -> Self {
         let (choices, doubts, reservations, causes, floats) = Default::default();
-        let (traces, reach, looked_at, locals, new_slots) = Default::default();
+        let (traces, caveats, looked_at, locals, new_slots) = Default::default();
         Machine {
             terms,
             layout,
@@ -128,7 +128,7 @@ impl<'t> Machine<'t> {
             reservations,
             causes,
             traces,
-            reach,
+            caveats,
             runs_on: terms.bool(false),
             checks_alignment: true,
             looked_at,

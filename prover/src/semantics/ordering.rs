@@ -9,7 +9,7 @@ use super::memory::Address;
 use super::pointer::distance;
 use super::{Instruction, Machine};
 use crate::term::Term;
-use crate::verdict::{Reach, Stop};
+use crate::verdict::{Caveat, Stop};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Access {
@@ -176,7 +176,7 @@ impl<'t> Machine<'t> {
             strength: strength.ok_or(Stop::Impossible)?,
             scope,
         });
-        self.reach.insert(Reach::OneThread);
+        self.caveats.insert(Caveat::OneThread);
         Ok(())
     }
 

@@ -10,7 +10,7 @@ use super::integer::{compare, overflows};
 use super::{Instruction, Machine, Step, lane_at, unknown_step};
 use crate::term::{Head, Sort, Term};
 use crate::value::{Lane, either};
-use crate::verdict::{Reach, Stop, unmodelled};
+use crate::verdict::{Caveat, Stop, unmodelled};
 
 pub(super) fn address(pointer: Term<'_>) -> Term<'_> {
     pointer.slice(0, pointer.width() / 3)
@@ -182,7 +182,7 @@ impl<'t> Machine<'t> {
 
     pub(crate) fn stride(&mut self, ty: &Type) -> Result<u64, Stop> {
         if self.layout.guesses(ty) {
-            self.reach.insert(Reach::NaturalAlignments);
+            self.caveats.insert(Caveat::NaturalAlignments);
         }
         self.layout.size(ty).map_or_else(|| unmodelled(format!("the size of `{ty}` is not fixed")), Ok)
     }

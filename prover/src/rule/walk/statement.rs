@@ -9,7 +9,7 @@ use crate::rule::spelling::MAX_OPEN_OPERANDS;
 use crate::rule::variant::Replacement;
 use crate::semantics::{Machine, Side, Target};
 use crate::term::Terms;
-use crate::verdict::{Gap, Reach, Stop};
+use crate::verdict::{Caveat, Gap, Stop};
 
 /// With `converse`, the claim is that the match refines the term.
 pub(in crate::rule) fn claim<'t>(
@@ -97,7 +97,7 @@ impl Walk<'_, '_> {
         let sides = Sides::of(variant.rule).map_err(|error| Gap(error.message))?;
         self.in_order(&sides.before.terms)?;
         self.in_order(&sides.parameters)?;
-        self.machine.reach.insert(Reach::RoundTrip);
+        self.machine.caveats.insert(Caveat::RoundTrip);
         let is_of_kernel = self.machine.terms.bool(variant.rule.asks_for(Property::Kernel, true));
         self.machine.doubt(is_of_kernel, "it depends on what the host passes to a kernel");
         // The function's frame is gone behind a call, and its body may have written anything.
@@ -140,14 +140,14 @@ impl Walk<'_, '_> {
     }
 
     fn note_reach(&mut self) {
-        let (variant, reach) = (self.case.variant, &mut self.machine.reach);
+        let (variant, caveats) = (self.case.variant, &mut self.machine.caveats);
         if variant.is_cut_short {
-            reach.insert(Reach::Operands(MAX_OPEN_OPERANDS));
+            caveats.insert(Caveat::Operands(MAX_OPEN_OPERANDS));
         }
         let mut look_at = |expr: &Expr| {
             expr.walk(&mut |part| {
                 if matches!(part, Expr::Query(Query::Size | Query::Alignment | Query::Offset, ..)) {
-                    reach.insert(Reach::NaturalAlignments);
+                    caveats.insert(Caveat::NaturalAlignments);
                 }
             })
         };
