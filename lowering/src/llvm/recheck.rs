@@ -12,9 +12,13 @@ use super::{Llvm, verifier};
 /// a module that has any as a whole.
 const MAX_VERIFIED_ALONE: usize = 2;
 
+/// Judging a copy of an instruction costs about as much as verifying this many in place. A few are made regardless.
+const COST_OF_A_COPY: usize = 4;
+const FEW_COPIES: usize = 16;
+
 impl Llvm<'_> {
-    /// The instructions that are new or changed, if nothing else can have made their function invalid. LLVM must have
-    /// the `new` ones, and still have those that are removed.
+    /// The instructions that are new or changed, if they are few and nothing else can have made their function
+    /// invalid. LLVM must have the `new` ones, and still have those that are removed.
     pub(super) fn touched_instructions(
         &mut self,
         module: &mut Module,
@@ -40,7 +44,9 @@ impl Llvm<'_> {
         }
         let changed = changes.edited.iter().chain(&changes.annotated).copied();
         let changed = changed.filter(|&it| it != function && !module.is_removed(it));
-        Some(new.chain(changed).map(|it| self.handle(it)).collect())
+        let touched: Vec<_> = new.chain(changed).map(|it| self.handle(it)).collect();
+        let worthwhile_size = touched.len().saturating_sub(FEW_COPIES) * COST_OF_A_COPY;
+        if module.instructions(function).nth(worthwhile_size).is_some() { Some(touched) } else { None }
     }
 
     /// Leaves a function to be verified, unless the instructions that were `touched` show that it is valid.
