@@ -1,5 +1,8 @@
 //! Verifies again as little as will do: the instructions that changed, else their functions, else the module.
 
+#[cfg(test)]
+mod tests;
+
 use std::time::Instant;
 
 use dsl::Class;
